@@ -1,0 +1,2 @@
+find_package(CAF REQUIRED)
+find_package(fmt REQUIRED)

@@ -1,0 +1,2 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
