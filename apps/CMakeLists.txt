@@ -1,2 +1,3 @@
 find_package(CAF REQUIRED)
 find_package(fmt REQUIRED)
+add_subdirectory(compute/files)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "compute/values/element.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+/// The file formats of the `compute` program. Every error is a `std::runtime_error` of one line,
+/// which starts with the path if there is one.
+namespace compute::files {
+
+/// Numbers in any number of dimensions, with their type known at run time.
+struct array {
+  /// Always one lane.
+  element_type type;
+  std::vector<std::size_t> shape;
+  /// In C order and the host's byte order.
+  std::vector<std::byte> bytes;
+
+  /// Returns the number of elements.
+  std::size_t size() const;
+};
+
+/// Returns NumPy's name, such as `float32`.
+std::string dtype_name(const element_type& type);
+
+/// Returns a Python tuple: `(3, 4)`, `(3,)` or `()`.
+std::string shape_text(std::span<const std::size_t> shape);
+
+/// Reads a `T` from memory of any alignment.
+template <element T>
+T load(const std::byte* from) noexcept {
+  T value;
+  std::memcpy(static_cast<void*>(&value), from, sizeof(T));
+  return value;
+}
+
+/// Writes a `T` to memory of any alignment.
+template <element T>
+void store(std::byte* to, const T& value) noexcept {
+  std::memcpy(to, &value, sizeof(T));
+}
+
+/// Calls `f` with `std::type_identity<T>` for the one of the listed types that `type` describes.
+template <class T, class... Ts, class F>
+decltype(auto) visit_among(element_type type, F& f) {
+  if (type == element_type_of<T>)
+    return f(std::type_identity<T>{});
+  if constexpr (sizeof...(Ts) > 0)
+    return visit_among<Ts...>(type, f);
+  else
+    throw std::runtime_error{to_string(type) + " is not a scalar number type"};
+}
+
+/// Calls `f` with `std::type_identity<T>` for the scalar type `T` that `type` describes.
+template <class F>
+decltype(auto) visit(element_type type, F&& f) {
+  return visit_among<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
+                     std::uint32_t, std::int64_t, std::uint64_t, half, float, double>(type, f);
+}
+
+} // namespace compute::files
