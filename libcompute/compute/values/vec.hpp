@@ -1,6 +1,9 @@
 #pragma once
 
+#include "compute/values/half.hpp"
+
 #include <cstddef>
+#include <cstdint>
 
 namespace compute {
 
@@ -24,5 +27,27 @@ struct vec {
   /// Aligned as on the device, so that a struct with a vector has the same layout on both sides.
   alignas(sizeof(T) * (N == 3 ? 4 : N)) T lanes[N == 3 ? 4 : N];
 };
+
+/// Gives each vector type its OpenCL name, from `char2` to `double16`.
+#define COMPUTE_VECTOR_NAMES(name, type)                                                           \
+  using name##2 = vec<type, 2>;                                                                    \
+  using name##3 = vec<type, 3>;                                                                    \
+  using name##4 = vec<type, 4>;                                                                    \
+  using name##8 = vec<type, 8>;                                                                    \
+  using name##16 = vec<type, 16>;
+
+COMPUTE_VECTOR_NAMES(char, std::int8_t)
+COMPUTE_VECTOR_NAMES(uchar, std::uint8_t)
+COMPUTE_VECTOR_NAMES(short, std::int16_t)
+COMPUTE_VECTOR_NAMES(ushort, std::uint16_t)
+COMPUTE_VECTOR_NAMES(int, std::int32_t)
+COMPUTE_VECTOR_NAMES(uint, std::uint32_t)
+COMPUTE_VECTOR_NAMES(long, std::int64_t)
+COMPUTE_VECTOR_NAMES(ulong, std::uint64_t)
+COMPUTE_VECTOR_NAMES(half, half)
+COMPUTE_VECTOR_NAMES(float, float)
+COMPUTE_VECTOR_NAMES(double, double)
+
+#undef COMPUTE_VECTOR_NAMES
 
 } // namespace compute

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "compute/internal/driver/discovery.hpp"
+#include "compute/internal/driver/quirks.hpp"
+#include "compute/values/pixel_format.hpp"
+#include "compute/values/sampler.hpp"
+
+#include <vector>
+
+namespace compute::driver {
+
+/// An OpenCL context with one of its devices: the factory for memory. Every member may block.
+class context {
+public:
+  /// Creates a context, or shares `adopted` if it is not null.
+  context(const physical_device& device, _cl_context* adopted);
+
+  _cl_context* native() const noexcept { return context_.get(); }
+
+  _cl_device_id* device_id() const noexcept { return device_.id; }
+
+  const device& info() const noexcept { return device_.info; }
+
+  const driver::quirks& quirks() const noexcept { return quirks_; }
+
+  memory make_buffer(std::size_t bytes) const;
+
+  /// Returns a buffer that, once mapped, is host memory which the device reads at full speed.
+  memory make_pinned(std::size_t bytes) const;
+
+  /// Returns a buffer that is stored at `data`.
+  memory wrap(void* data, std::size_t bytes) const;
+
+  memory make_image(const image_shape& shape) const;
+
+  /// Lists the formats of images with that many dimensions.
+  std::vector<pixel_format> image_formats(std::size_t dimensions) const;
+
+  handle<_cl_sampler> make_sampler(const sampler& settings) const;
+
+private:
+  physical_device device_;
+  driver::quirks quirks_;
+  handle<_cl_context> context_;
+};
+
+/// Returns a view of a part of `parent`, which must not be such a view itself.
+memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes);
+
+/// A buffer that the application created.
+struct foreign_buffer {
+  memory object;
+  _cl_context* context = nullptr;
+  std::size_t bytes = 0;
+  bool is_sub_buffer = false;
+};
+
+/// Takes a reference to `object`, which must be a buffer.
+foreign_buffer share_buffer(memory_ref object);
+
+/// Takes a reference to `object`, which must hold `device`.
+handle<_cl_context> share_context(_cl_context* object, _cl_device_id* device);
+
+} // namespace compute::driver

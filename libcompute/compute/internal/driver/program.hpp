@@ -1,0 +1,55 @@
+#pragma once
+
+#include "compute/internal/driver/context.hpp"
+#include "compute/values/kernel_info.hpp"
+
+#include <span>
+#include <string>
+
+namespace compute::driver {
+
+/// A kernel object. Its arguments are state, so one thread at a time may use it.
+class kernel {
+public:
+  explicit kernel(handle<_cl_kernel> object) : object_{std::move(object)} {}
+
+  _cl_kernel* native() const noexcept { return object_.get(); }
+
+  /// Sets a value, or reserves local memory if `value` is null.
+  void set(std::size_t index, const void* value, std::size_t bytes);
+
+  void set(std::size_t index, memory_ref object);
+
+private:
+  handle<_cl_kernel> object_;
+};
+
+/// A program built for one device.
+class program {
+public:
+  /// Compiles `source`. A failure carries the log.
+  static program from_source(const context& where, const std::string& source,
+                             const std::string& options);
+
+  /// Loads the result of `binary`. Damaged input can crash the driver.
+  static program from_binary(const context& where, std::span<const unsigned char> binary);
+
+  std::vector<unsigned char> binary() const;
+
+  std::string log() const;
+
+  /// Describes the kernels of a program from source. Only built-in type names are resolved.
+  std::vector<kernel_info> kernels() const;
+
+  kernel make_kernel(const std::string& name) const;
+
+private:
+  program(_cl_program* object, _cl_device_id* device) : object_{object}, device_{device} {}
+
+  void build(const std::string& options);
+
+  handle<_cl_program> object_;
+  _cl_device_id* device_;
+};
+
+} // namespace compute::driver

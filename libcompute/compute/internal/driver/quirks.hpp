@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compute/values/device.hpp"
+
+namespace compute::driver {
+
+/// Where a driver gives more or less than the specification. No other file asks for its name.
+struct quirks {
+  /// A buffer over host memory is that memory at all times, so neither side needs a transfer to see
+  /// the other's finished writes.
+  bool coherent_host_memory = false;
+  /// The work-group limit reported for a kernel is too low. A real excess fails cleanly at enqueue.
+  bool understates_group_size = false;
+  /// Memory is only allocated at its first use, which then blocks and may fail.
+  bool allocates_lazily = false;
+  /// The compiler takes NVIDIA's options.
+  bool nvidia_compiler = false;
+};
+
+inline quirks quirks_of(const device& info) {
+  const bool pocl_cpu =
+      info.platform.name == "Portable Computing Language" && info.type == device_type::cpu;
+  const bool nvidia = info.platform.name.starts_with("NVIDIA");
+  return {.coherent_host_memory = pocl_cpu,
+          .understates_group_size = nvidia,
+          .allocates_lazily = nvidia,
+          .nvidia_compiler = nvidia};
+}
+
+} // namespace compute::driver

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "compute/internal/runtime/memory_pool.hpp"
+#include "compute/values/errc.hpp"
+
+#include <atomic>
+#include <optional>
+
+namespace compute::detail {
+
+class engine;
+struct job;
+
+/// What later work needs to know of a job that used resident memory.
+struct milestone {
+  /// Whether the job's place in the device's queue is fixed. Later work may then be queued too.
+  bool passed = false;
+  /// Whether the job waits for a gate, itself or through earlier work.
+  bool gated = false;
+  std::vector<std::shared_ptr<job>> successors;
+  /// Set once, before `failed`.
+  std::optional<failure> error;
+  std::atomic<bool> failed{false};
+};
+
+/// A root buffer or image, which handles and slices refer to. It gets its memory when the first
+/// job that uses it starts.
+class allocation {
+public:
+  allocation(std::shared_ptr<engine> device, const block_kind& needed, std::size_t bytes)
+      : owner{std::move(device)}, kind{needed}, size{bytes} {}
+
+  /// Returns the memory, or null if there is none and `allocate` gives none.
+  template <class Allocate>
+  driver::memory_ref memory(Allocate allocate) {
+    if (auto* known = object_.load())
+      return known;
+    auto fresh = allocate();
+    driver::memory_ref expected = nullptr;
+    if (fresh && object_.compare_exchange_strong(expected, fresh->object.get()))
+      storage_ = std::move(fresh);
+    return object_;
+  }
+
+  const std::shared_ptr<engine> owner;
+  const block_kind kind;
+  /// The bytes that handles can reach. A rounded-up range may need more.
+  const std::size_t size;
+  /// False for an adopted sub-buffer, which OpenCL cannot divide again.
+  bool divisible = true;
+
+  // The engine's lock guards the rest.
+
+  std::shared_ptr<milestone> last_writer;
+  /// The readers since then.
+  std::vector<std::shared_ptr<milestone>> readers;
+  /// The last job that was declared to change the contents, which are bad if it failed.
+  std::shared_ptr<milestone> producer;
+
+private:
+  std::atomic<driver::memory_ref> object_{nullptr};
+  std::shared_ptr<block> storage_;
+};
+
+} // namespace compute::detail

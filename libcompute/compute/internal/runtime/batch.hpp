@@ -1,0 +1,36 @@
+#pragma once
+
+#include "compute/internal/runtime/slab.hpp"
+
+namespace compute::detail {
+
+/// Jobs that go to the device's queue together and are awaited through one event.
+class batch {
+public:
+  static constexpr std::size_t max_jobs = 64;
+
+  explicit batch(device_context& device) : device_{device}, slab_{device} {}
+
+  /// Hands the jobs to the driver. A job whose commands are refused fails; the others go on.
+  void enqueue() noexcept;
+
+  bool has_ended() const noexcept { return !done_ || driver::has_ended(done_); }
+
+  /// Waits for the jobs, fetches their small results, and gives them up.
+  std::vector<job_ptr> retire() noexcept;
+
+  std::vector<job_ptr> jobs;
+
+private:
+  void enqueue(job& subject, driver::event* done);
+  void fail_all() noexcept;
+
+  device_context& device_;
+  slab slab_;
+  driver::event done_;
+};
+
+/// Tells whether enqueueing the job's commands could block, so that an actor's thread should not.
+bool may_block(const job& subject);
+
+} // namespace compute::detail

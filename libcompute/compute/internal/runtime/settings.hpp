@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace compute::detail {
+
+/// Host values up to this size share transfers, and need no thread of their own.
+constexpr std::size_t small_transfer = std::size_t{256} << 10;
+
+/// The configuration options. docs/configuration.md describes each.
+struct settings {
+  std::string device;
+  std::string cache_dir;
+  std::size_t cache_size = std::size_t{256} << 20;
+  std::size_t pool_size = std::size_t{4} << 30;
+  std::size_t memory_limit = 0;
+  std::chrono::nanoseconds poll_time = std::chrono::microseconds{100};
+  bool in_place = true;
+};
+
+/// The live form of `statistics`.
+struct counters {
+  using counter = std::atomic<std::uint64_t>;
+
+  counter builds{0};
+  counter memory_cache_hits{0};
+  counter disk_cache_hits{0};
+  counter launches{0};
+  counter bytes_uploaded{0};
+  counter bytes_downloaded{0};
+  counter device_allocations{0};
+  counter host_allocations{0};
+  counter anonymous_failures{0};
+};
+
+} // namespace compute::detail

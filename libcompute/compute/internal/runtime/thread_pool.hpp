@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace compute::detail {
+
+/// Runs tasks in the order of posting, on threads that start when needed and sleep when idle.
+class thread_pool {
+public:
+  explicit thread_pool(std::size_t max_threads) : max_threads_{max_threads} {}
+
+  thread_pool(const thread_pool&) = delete;
+  thread_pool& operator=(const thread_pool&) = delete;
+
+  ~thread_pool() { stop(); }
+
+  /// Queues `task`, which must not throw. After `stop`, drops it.
+  void post(std::function<void()> task);
+
+  /// Calls `body` with 0 to `count` - 1, at once where threads are free, and waits for all calls.
+  /// The caller takes part. Rethrows the first exception.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
+
+  /// Runs what is queued and ends the threads.
+  void stop();
+
+private:
+  void serve();
+
+  std::size_t max_threads_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> tasks_;
+  std::vector<std::thread> threads_;
+  std::size_t idle_ = 0;
+  bool stopping_ = false;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "compute/internal/runtime/device_context.hpp"
+#include "compute/runtime/operand.hpp"
+
+namespace compute::detail {
+
+/// Moves large host values in one direction, on a queue of its own. One thread uses it, and waits.
+///
+/// Pinned memory goes in one command. Other memory goes in chunks through several lanes, each with
+/// a pinned block, so that copies on the host overlap with each other and with the transfers.
+class transfer {
+public:
+  enum class direction { upload, download };
+
+  transfer(device_context& device, thread_pool& helpers, direction way)
+      : device_{device}, helpers_{helpers}, way_{way}, queue_{device.context()} {}
+
+  /// Returns how many threads should copy at once on this host.
+  static std::size_t lane_count();
+
+  void run(const host_memory& host, driver::memory_ref object);
+
+private:
+  void move(std::byte* host, driver::address place, std::size_t bytes);
+
+  device_context& device_;
+  thread_pool& helpers_;
+  direction way_;
+  driver::queue queue_;
+  std::vector<std::unique_ptr<block>> lanes_;
+};
+
+} // namespace compute::detail

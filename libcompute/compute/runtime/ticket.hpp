@@ -1,0 +1,66 @@
+#pragma once
+
+#include "compute/runtime/access.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace compute {
+
+namespace detail {
+struct gate_opener;
+struct ticket_state;
+} // namespace detail
+
+/// Holds back the requests whose tickets name it. Copies are the same gate. It starts shut and is
+/// opened or cancelled once; dropping its last copy cancels it.
+class gate {
+public:
+  gate();
+
+  void open() const;
+
+  /// Fails the requests that wait here or arrive later. Does nothing to an open gate.
+  void cancel() const;
+
+private:
+  friend detail::access;
+
+  std::shared_ptr<detail::gate_opener> state_;
+};
+
+enum class ticket_status : std::uint8_t {
+  queued,   ///< Not yet sent, or waiting on the host.
+  running,  ///< Handed to the driver. It can no longer be dropped.
+  complete, ///< Finished on the device.
+  failed,   ///< Refused, dropped, or failed on the device.
+};
+
+std::string to_string(ticket_status status);
+
+/// Watches and controls one request. Send a copy with the request and keep one. As a role,
+/// `ticket{}` says that requests carry a ticket in that place.
+class ticket {
+public:
+  ticket();
+
+  /// Creates a ticket whose request waits for `barrier`. It cannot open the gate or keep it alive.
+  explicit ticket(const gate& barrier);
+
+  ticket_status status() const;
+
+  /// Drops the request unless it has started. Returns false if it is running or complete.
+  bool cancel() const;
+
+  /// Drops the request if it has not started by then.
+  void set_deadline(std::chrono::steady_clock::time_point deadline) const;
+
+private:
+  friend detail::access;
+
+  std::shared_ptr<detail::ticket_state> state_;
+};
+
+} // namespace compute
