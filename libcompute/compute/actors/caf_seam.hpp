@@ -1,0 +1,212 @@
+#pragma once
+
+// All that differs between CAF 0.17 and 1.x. Only this header and its source file test the version.
+
+#include "compute/runtime/operand.hpp"
+#include "compute/values/errc.hpp"
+
+#include <caf/actor.hpp>
+#include <caf/config.hpp>
+#include <caf/error.hpp>
+#include <caf/expected.hpp>
+#include <caf/message.hpp>
+#include <caf/response_promise.hpp>
+#include <caf/send.hpp>
+#include <caf/type_id.hpp>
+#include <caf/typed_actor.hpp>
+
+#if CAF_MAJOR_VERSION >= 1
+#  include <caf/anon_mail.hpp>
+#  include <caf/init_global_meta_objects.hpp>
+CAF_ERROR_CODE_ENUM(compute::errc)
+#else
+CAF_ERROR_CODE_ENUM(compute::errc, "compute")
+#endif
+
+#include <tuple>
+#include <typeinfo>
+
+namespace compute::detail {
+
+/// One entry of a typed actor's interface, from two tuples.
+template <class Request, class Reply>
+struct signature;
+
+#if CAF_MAJOR_VERSION >= 1
+
+template <class... Is, class... Os>
+struct signature<std::tuple<Is...>, std::tuple<Os...>> {
+  using type = caf::result<Os...>(Is...);
+};
+
+template <class T>
+inline constexpr bool has_type_id = caf::has_type_id_v<caf::detail::squash_if_int_t<T>>;
+
+template <class T>
+bool is_registered() {
+  return !caf::query_type_name(caf::type_id_v<T>).empty();
+}
+
+template <class Block>
+void register_types() {
+  caf::init_global_meta_objects<Block>();
+}
+
+inline bool is_exclusive(const caf::message& message) {
+  return message.unique();
+}
+
+template <class Self, class Handle, class... Ts>
+auto request(Self& self, const Handle& receiver, Ts&&... values) {
+  return self->mail(std::forward<Ts>(values)...).request(receiver, caf::infinite);
+}
+
+template <class Self, class Handle, class... Ts>
+void send(Self& self, const Handle& receiver, Ts&&... values) {
+  self->mail(std::forward<Ts>(values)...).send(receiver);
+}
+
+template <class Handle, class... Ts>
+void send_anonymously(const Handle& receiver, Ts&&... values) {
+  caf::anon_mail(std::forward<Ts>(values)...).send(receiver);
+}
+
+template <class Inspector>
+using inspect_result = bool;
+
+template <class Inspector, class... Ts>
+bool inspect_fields(Inspector& f, Ts&... fields) {
+  return f.begin_tuple(sizeof...(Ts)) && (f.apply(fields) && ...) && f.end_tuple();
+}
+
+template <class Inspector, class Enum>
+bool inspect_enum(Inspector& f, Enum& value) {
+  if constexpr (!Inspector::is_loading) {
+    if (auto name = to_string(value); f.has_human_readable_format())
+      return f.apply(name);
+  }
+  return f.apply([&] { return static_cast<std::uint8_t>(value); },
+                 [&](std::uint8_t number) {
+                   value = static_cast<Enum>(number);
+                   return true;
+                 });
+}
+
+template <class Inspector>
+bool inspect_bytes(Inspector& f, void* data, std::size_t bytes) {
+  return f.value(caf::make_span(static_cast<std::byte*>(data), bytes));
+}
+
+template <class Inspector>
+bool inspect(Inspector& f, host_memory& memory) {
+  std::uint64_t bytes = memory.bytes;
+  if (!f.begin_tuple(2) || !f.apply(bytes))
+    return false;
+  if constexpr (Inspector::is_loading)
+    memory = allocate_host(bytes, {});
+  return inspect_bytes(f, memory.data, memory.bytes) && f.end_tuple();
+}
+
+#else
+
+template <class... Is, class... Os>
+struct signature<std::tuple<Is...>, std::tuple<Os...>> {
+  using type = typename caf::replies_to<Is...>::template with<Os...>;
+};
+
+// This generation needs type ids only to send messages to other nodes.
+template <class T>
+inline constexpr bool has_type_id = true;
+
+template <class T>
+bool is_registered() {
+  return true;
+}
+
+template <class Block>
+void register_types() {}
+
+inline bool is_exclusive(const caf::message& message) {
+  return !message.shared();
+}
+
+template <class Self, class Handle, class... Ts>
+auto request(Self& self, const Handle& receiver, Ts&&... values) {
+  return self->request(receiver, caf::infinite, std::forward<Ts>(values)...);
+}
+
+template <class Self, class Handle, class... Ts>
+void send(Self& self, const Handle& receiver, Ts&&... values) {
+  self->send(receiver, std::forward<Ts>(values)...);
+}
+
+template <class Handle, class... Ts>
+void send_anonymously(const Handle& receiver, Ts&&... values) {
+  caf::anon_send(receiver, std::forward<Ts>(values)...);
+}
+
+template <class Inspector>
+using inspect_result = typename Inspector::result_type;
+
+template <class Inspector, class... Ts>
+inspect_result<Inspector> inspect_fields(Inspector& f, Ts&... fields) {
+  return f(fields...);
+}
+
+template <class Inspector>
+inspect_result<Inspector> inspect_bytes(Inspector& f, void* data, std::size_t bytes) {
+  if constexpr (requires { f.apply_raw(bytes, data); })
+    return f.apply_raw(bytes, data);
+  else
+    return f(bytes);
+}
+
+template <class Inspector, class Enum>
+inspect_result<Inspector> inspect_enum(Inspector& f, Enum& value) {
+  return inspect_bytes(f, &value, sizeof value);
+}
+
+template <class Inspector>
+inspect_result<Inspector> inspect(Inspector& f, host_memory& memory) {
+  std::uint64_t bytes = memory.bytes;
+  if constexpr (requires { f.apply_raw(bytes, memory.data); }) {
+    if (auto error = f(bytes))
+      return error;
+    if constexpr (Inspector::writes_state)
+      memory = allocate_host(bytes, {});
+  }
+  return inspect_bytes(f, memory.data, memory.bytes);
+}
+
+#endif
+
+/// Tells whether `error` holds an error.
+bool failed(const caf::error& error) noexcept;
+
+/// Tells whether `error` is in the category `errc`.
+bool is_ours(const caf::error& error) noexcept;
+
+/// Returns CAF's own text for an error.
+std::string render_foreign(const caf::error& error);
+
+/// Returns the types of a message's values, as `(int, float)`.
+std::string type_names(const caf::message& message);
+
+std::string type_name(const std::type_info& type);
+
+/// Returns the configuration's list of options.
+caf::config_option_set& options_of(caf::actor_system_config& config);
+
+/// Registers CAF's own types, and the way to print an `errc`.
+void prepare_caf(caf::actor_system_config& config);
+
+/// Returns a behavior that gives `handler` every message but CAF's own, and its promise. A stray
+/// `caf::error` is passed on only if it is a request, and so does not end the actor.
+caf::behavior catch_all(caf::event_based_actor* self,
+                        std::function<void(caf::message&, caf::response_promise&)> handler);
+
+/// Makes `handler` get the errors that arrive as plain messages at an actor with this behavior.
+caf::behavior with_error_handler(caf::event_based_actor* self, const caf::message_handler& handlers,
+                                 std::function<void(caf::error&)> handler);
+
+} // namespace compute::detail

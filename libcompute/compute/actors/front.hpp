@@ -1,0 +1,68 @@
+#pragma once
+
+#include "compute/actors/error.hpp"
+#include "compute/actors/rule.hpp"
+#include "compute/runtime/ticket.hpp"
+
+#include <span>
+
+namespace compute::detail {
+
+/// A request without its C++ types.
+struct request_values {
+  std::vector<operand> inputs;
+  std::shared_ptr<ticket_state> ticket;
+  /// The results of the rules that are functions, at the rules' indices.
+  std::vector<rule_value> computed;
+};
+
+using type_list = std::vector<const std::type_info*>;
+
+/// The typed side of an actor: it turns messages into operands and back. One actor uses it.
+class front {
+public:
+  front(type_list request_types, type_list input_types)
+      : request_types_{std::move(request_types)}, input_types_{std::move(input_types)} {}
+
+  front(const front&) = delete;
+  front& operator=(const front&) = delete;
+
+  virtual ~front() = default;
+
+  /// Throws if a message type has not been registered with CAF.
+  virtual void check_types() const = 0;
+
+  virtual bool accepts(const caf::message& message) const = 0;
+
+  /// Fills `result`, or returns a mapping's refusal. Leaves in `message` only what `encode` needs.
+  virtual caf::error decode(caf::message& message, request_values& result) = 0;
+
+  virtual caf::expected<caf::message> encode(std::span<operand> outputs,
+                                             const caf::message& request) = 0;
+
+  /// Has `decode` put the result of `function` at `index`. Throws if its parameters fit neither the
+  /// request nor the kernel's inputs.
+  void add_rule(std::size_t index, rule function);
+
+  /// Returns the request's types, as `(int, float)`.
+  std::string request_signature() const;
+
+protected:
+  /// Runs the rules that take the request, or else those that take the mapped inputs.
+  void apply_rules(bool to_inputs, const void* const* values, request_values& result) const;
+
+private:
+  struct bound_rule {
+    std::size_t index;
+    bool takes_inputs;
+    rule function;
+  };
+
+  type_list request_types_;
+  type_list input_types_;
+  std::vector<bound_rule> rules_;
+};
+
+[[noreturn]] void throw_unregistered(const std::type_info& type);
+
+} // namespace compute::detail

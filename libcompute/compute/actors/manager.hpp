@@ -1,0 +1,181 @@
+#pragma once
+
+#include "compute/actors/tasks.hpp"
+#include "compute/actors/type_ids.hpp"
+#include "compute/values/statistics.hpp"
+
+namespace compute {
+
+enum class reduce_op : std::uint8_t;
+
+/// Adds the library's message types and options. Call it before `config.parse` and before the actor
+/// system exists.
+void setup(caf::actor_system_config& config);
+
+namespace detail {
+
+/// The calls of a manager that never wait.
+class manager_base {
+public:
+  /// Lists the devices of all platforms.
+  std::vector<device> devices() const;
+
+  /// Returns the device that serves calls without a target.
+  caf::expected<device> default_device() const;
+
+  /// Returns the best device for an index, `gpu`, `cpu` or part of a name.
+  caf::expected<device> find_device(std::string_view selector) const;
+
+  compute::statistics statistics() const;
+
+  /// Returns the manager actor, to monitor or link. When it ends, so do all its actors.
+  caf::actor handle() const;
+
+protected:
+  friend access;
+
+  explicit manager_base(std::shared_ptr<manager_core> core) : state_{std::move(core)} {}
+
+  std::shared_ptr<manager_core> state_;
+};
+
+} // namespace detail
+
+/// The calls of a manager that take time. `Result` is `caf::expected` where they block, and
+/// `pending` where they do not.
+template <template <class> class Result>
+class basic_manager : public detail::manager_base {
+public:
+  /// Builds a program, or takes it from a cache.
+  Result<program> build(source code, build_options options = {}, target where = {}) const {
+    return run<program>(detail::build_task(std::move(code), std::move(options), where),
+                        [](std::any&& built) { return std::any_cast<program>(std::move(built)); });
+  }
+
+  /// Spawns an actor for the kernel `name`, and gives its typed handle.
+  ///
+  /// `args` are one role for each parameter, in the kernel's order. Anywhere among them may stand
+  /// an `nd_range` or a function of the request that returns one, a `ticket`, `map_request`,
+  /// `map_reply`, `build_options`, `limits`, and a `device`.
+  template <class... Args>
+  auto spawn(source code, std::string name, Args... args) const {
+    detail::kernel_description kernel{std::move(code), std::move(name)};
+    (detail::add_argument(kernel, args), ...);
+    const auto typed = detail::make_front(args...);
+    return run_spawn(typed, detail::spawn_task(std::move(kernel), typed));
+  }
+
+  /// Spawns the actor that `what` describes, such as a pipeline. `options` are `limits` and a
+  /// `device`.
+  template <detail::spawnable Description, class... Options>
+  auto spawn(const Description& what, const Options&... options) const {
+    detail::actor_options actor;
+    (actor.add(options), ...);
+    auto [typed, work] = detail::spawner<Description>::prepare(what, actor);
+    return run_spawn(typed, std::move(work));
+  }
+
+  /// Spawns an actor that takes two `matrix<X>` and answers their product as a `matrix<Y>`.
+  /// `options` are `limits` and a `device`.
+  template <class X, class Y = X, class... Options>
+  auto spawn_matmul(Options... options) const;
+
+  /// Spawns an actor that reduces an array `X` to a `Y`: a number, or a `buffer` of one. `Y` is the
+  /// element type by default, and may be wider. `options` are `limits` and a `device`.
+  template <class X, class Y = typename detail::carrier_of<X>::element, class... Options>
+  auto spawn_reduce(reduce_op op, Options... options) const;
+
+  /// Gives `count` elements with arbitrary contents.
+  template <element T>
+  Result<host_array<T>> make_host_array(std::size_t count, target where = {}) const {
+    return run_for<host_array<T>>(detail::host_array_task(count, sizeof(T), where));
+  }
+
+  /// Gives an image with arbitrary contents. A `row_pitch` of zero means rows without padding.
+  Result<host_image> make_host_image(const image_shape& shape, std::size_t row_pitch = 0,
+                                     target where = {}) const {
+    return run_for<host_image>(detail::host_image_task(shape, row_pitch, where));
+  }
+
+  /// Gives `count` zeros.
+  template <element T>
+  Result<buffer<T>> make_buffer(std::size_t count, target where = {}) const {
+    return run_for<buffer<T>>(detail::zeroed_buffer_task(count, sizeof(T), where));
+  }
+
+  template <element T>
+  Result<buffer<T>> make_buffer(std::vector<T> values, target where = {}) const {
+    return upload<buffer<T>>(std::move(values), where);
+  }
+
+  template <element T>
+  Result<buffer<T>> make_buffer(host_array<T> values, target where = {}) const {
+    return upload<buffer<T>>(std::move(values), where);
+  }
+
+  /// Gives an image of zeros.
+  Result<image> make_image(const image_shape& shape, target where = {}) const {
+    return run_for<image>(detail::zeroed_image_task(shape, where));
+  }
+
+  Result<image> make_image(host_image pixels, target where = {}) const {
+    return upload<image>(std::move(pixels), where);
+  }
+
+protected:
+  friend class manager;
+  friend detail::access;
+
+  explicit basic_manager(std::shared_ptr<detail::manager_core> core)
+      : manager_base{std::move(core)} {}
+
+private:
+  template <class T>
+  Result<T> run(detail::task work, detail::converter<T> typed) const {
+    if constexpr (std::is_same_v<Result<T>, pending<T>>)
+      return {detail::run_later(*state_, std::move(work)), typed};
+    else
+      return detail::convert(detail::run_now(*state_, work), typed);
+  }
+
+  template <class T>
+  Result<T> run_for(detail::task work) const {
+    return run<T>(std::move(work), detail::from_any<T>);
+  }
+
+  template <class T, class Values>
+  Result<T> upload(Values values, target where) const {
+    return run_for<T>(detail::upload_task(detail::to_operand(std::move(values)),
+                                          std::is_same_v<T, image>, where));
+  }
+
+  template <class Front>
+  Result<typename Front::handle> run_spawn(const std::shared_ptr<Front>&, detail::task work) const {
+    return run<typename Front::handle>(std::move(work), [](std::any&& spawned) {
+      return caf::actor_cast<typename Front::handle>(std::any_cast<caf::actor>(std::move(spawned)));
+    });
+  }
+};
+
+/// A manager's calls for use in event-based actors: none waits. It can be copied and kept, and
+/// gives errors once the manager is gone.
+using async_manager = basic_manager<pending>;
+
+/// Owns the manager actor, which finds the devices, builds programs and spawns kernel actors.
+/// Its calls block, and any thread may make them. Destroy it before the actor system.
+class manager : public basic_manager<caf::expected> {
+public:
+  /// `selector` chooses the default device as in `find_device`. If it is empty, the option
+  /// `compute.device` does, then `COMPUTE_DEVICE`, and else the best device is taken.
+  explicit manager(caf::actor_system& system, std::string_view selector = {});
+
+  manager(const manager&) = delete;
+  manager& operator=(const manager&) = delete;
+
+  /// Finishes the admitted work, fails what waits for a gate, and ends all its actors.
+  ~manager();
+
+  async_manager async() const { return async_manager{state_}; }
+};
+
+} // namespace compute

@@ -1,0 +1,57 @@
+#include "compute/actors/pending.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/event_based_actor.hpp>
+
+#include <utility>
+
+namespace compute::detail {
+
+void completion::set(caf::expected<std::any> outcome) {
+  std::unique_lock lock{mutex_};
+  if (std::exchange(done_, true))
+    return;
+  outcome_ = std::move(outcome);
+  const auto listener = std::exchange(listener_, nullptr);
+  lock.unlock();
+  changed_.notify_all();
+  if (listener)
+    listener();
+}
+
+caf::expected<std::any> completion::take() {
+  std::unique_lock lock{mutex_};
+  changed_.wait(lock, [this] { return done_; });
+  return std::exchange(outcome_, make_error(errc::invalid_argument, "the result was taken before"));
+}
+
+void completion::listen(std::function<void()> listener) {
+  std::unique_lock lock{mutex_};
+  if (!done_) {
+    listener_ = std::move(listener);
+    return;
+  }
+  lock.unlock();
+  listener();
+}
+
+actor<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
+                                               std::shared_ptr<completion> state) {
+  // A promise must stay on its actor's thread, so the thread with the result sends a message.
+  const auto relay = [state = std::move(state)](caf::event_based_actor* self) -> caf::behavior {
+    const auto promise = std::make_shared<caf::response_promise>();
+    return {[self, state, promise](caf::get_atom) {
+              *promise = self->make_response_promise();
+              state->listen([handle = caf::actor_cast<caf::actor>(self)] {
+                send_anonymously(handle, caf::ok_atom_v);
+              });
+            },
+            [self, promise](caf::ok_atom) {
+              promise->deliver(caf::ok_atom_v);
+              self->quit();
+            }};
+  };
+  return caf::actor_cast<actor<caf::ok_atom(caf::get_atom)>>(system.spawn(relay));
+}
+
+} // namespace compute::detail

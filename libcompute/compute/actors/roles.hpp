@@ -1,0 +1,170 @@
+#pragma once
+
+#include "compute/actors/buffer.hpp"
+#include "compute/actors/image.hpp"
+#include "compute/actors/rule.hpp"
+#include "compute/values/sampler.hpp"
+
+/// A role says where one kernel parameter comes from and where it goes. `X` is an element type for
+/// a `std::vector` of it, or a `host_array`, `buffer`, `host_image` or `image`. Each length may be
+/// a number or a function of the request's first values.
+namespace compute {
+
+namespace detail {
+
+enum class role_kind : std::uint8_t { in, out, in_out, scalar, fixed, scratch, local };
+
+/// A role without its C++ types.
+struct role {
+  role_kind kind;
+  element_type type{};
+  form request{};
+  form reply{};
+  /// A length, or the shape of an output image.
+  rule size{};
+  std::optional<pixel_format> format{};
+  bool zeroed = false;
+  /// The parameter that holds the length of this output.
+  std::optional<std::size_t> trimmed_by{};
+  operand value{};
+  std::optional<sampler> sampling{};
+};
+
+/// What the roles share: their description, and the types that they add to request and reply.
+template <class Request, class Reply>
+struct role_base {
+  using request_types = Request;
+  using reply_types = Reply;
+
+  role description;
+};
+
+template <class X>
+using carrier_of = carrier<message_type<X>>;
+
+template <class X, class Y = X>
+role describe_role(role_kind kind, rule size = {}) {
+  return {kind, element_type_of<typename carrier_of<X>::element>, carrier_of<X>::where,
+          carrier_of<Y>::where, std::move(size)};
+}
+
+template <class N, class Role>
+concept size_for = !std::is_same_v<N, Role>;
+
+template <class T>
+inline constexpr bool fixable = element<T> || std::is_same_v<T, image>;
+
+template <class T>
+inline constexpr bool fixable<buffer<T>> = true;
+
+} // namespace detail
+
+/// An input. With a length, it refuses shorter ones.
+template <class X>
+struct in : detail::role_base<std::tuple<detail::message_type<X>>, std::tuple<>> {
+  in() : in::role_base{detail::describe_role<X>(detail::role_kind::in)} {}
+
+  template <detail::size_for<in> N>
+  explicit in(N least_length) : in{} {
+    static_assert(!detail::carrier_of<X>::where.image, "compute::in: an image takes no length");
+    this->description.size = detail::make_rule<std::size_t>(std::move(least_length));
+  }
+};
+
+/// An output. By default it has one element per work item; an image has the range's size and the
+/// first input image's format, or else `rgba unorm8`. What the kernel leaves unwritten is
+/// arbitrary.
+template <class X>
+struct out : detail::role_base<std::tuple<>, std::tuple<detail::message_type<X>>> {
+  out() : out::role_base{detail::describe_role<X>(detail::role_kind::out)} {}
+
+  /// Takes a length. For an image, takes a `pixel_format` or an `image_shape`.
+  template <detail::size_for<out> N>
+  explicit out(N size) : out{} {
+    if constexpr (!detail::carrier_of<X>::where.image)
+      this->description.size = detail::make_rule<std::size_t>(std::move(size));
+    else if constexpr (std::is_same_v<N, pixel_format>)
+      this->description.format = size;
+    else
+      this->description.size = detail::make_rule<image_shape>(std::move(size));
+  }
+
+  /// Fills the output with zeros before the kernel runs.
+  out zeroed() const {
+    auto result = *this;
+    result.description.zeroed = true;
+    return result;
+  }
+
+  /// Cuts the output to the count that the kernel writes to its parameter number `index`, from 0.
+  /// That is an `out` or `scratch` of integers, and starts as zero.
+  out trimmed_by(std::size_t index) const {
+    static_assert(!detail::carrier_of<X>::where.image, "compute::out: an image cannot be trimmed");
+    auto result = *this;
+    result.description.trimmed_by = index;
+    return result;
+  }
+};
+
+/// An input that the kernel changes, answered in the form `Y`.
+template <class X, class Y = X>
+struct in_out
+    : detail::role_base<std::tuple<detail::message_type<X>>, std::tuple<detail::message_type<Y>>> {
+  static_assert(std::is_same_v<typename detail::carrier_of<X>::element,
+                               typename detail::carrier_of<Y>::element> &&
+                    detail::carrier_of<X>::where.image == detail::carrier_of<Y>::where.image,
+                "compute::in_out: both forms must hold the same elements");
+
+  in_out() : in_out::role_base{detail::describe_role<X, Y>(detail::role_kind::in_out)} {}
+
+  template <detail::size_for<in_out> N>
+  explicit in_out(N least_length) : in_out{} {
+    this->description.size = in<X>{std::move(least_length)}.description.size;
+  }
+};
+
+/// A by-value parameter that each request brings.
+template <element T>
+struct scalar : detail::role_base<std::tuple<T>, std::tuple<>> {
+  scalar() : scalar::role_base{{detail::role_kind::scalar, element_type_of<T>}} {}
+};
+
+/// A by-value parameter, `sampler`, `buffer` or `image` that is the same for all requests.
+struct fixed : detail::role_base<std::tuple<>, std::tuple<>> {
+  explicit fixed(const sampler& settings)
+      : role_base{{.kind = detail::role_kind::fixed, .sampling = settings}} {}
+
+  template <class T>
+  requires detail::fixable<T>
+  explicit fixed(T value)
+      : role_base{{.kind = detail::role_kind::fixed,
+                   .type = element_type_of<typename detail::carrier<T>::element>,
+                   .request = detail::carrier<T>::where,
+                   .value = detail::to_operand(std::move(value))}} {}
+};
+
+/// Global memory for one request. Its contents start arbitrary.
+template <element T>
+struct scratch : detail::role_base<std::tuple<>, std::tuple<>> {
+  template <detail::size_for<scratch> N>
+  explicit scratch(N length)
+      : role_base{detail::describe_role<T>(detail::role_kind::scratch,
+                                           detail::make_rule<std::size_t>(std::move(length)))} {}
+
+  scratch zeroed() const {
+    auto result = *this;
+    result.description.zeroed = true;
+    return result;
+  }
+};
+
+/// Local memory for each work group.
+template <element T>
+struct local : detail::role_base<std::tuple<>, std::tuple<>> {
+  template <detail::size_for<local> N>
+  explicit local(N length)
+      : role_base{detail::describe_role<T>(detail::role_kind::local,
+                                           detail::make_rule<std::size_t>(std::move(length)))} {}
+};
+
+} // namespace compute

@@ -1,0 +1,123 @@
+#include "compute/actors/tasks.hpp"
+
+#include "compute/internal/actors/direct_job.hpp"
+#include "compute/internal/actors/kernel_stage.hpp"
+#include "compute/internal/actors/manager_core.hpp"
+#include "compute/values/checked.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+program_cache::program_ptr obtain(manager_core& core, const source& code,
+                                  const std::optional<build_options>& options, target where) {
+  const auto& state = access::state(code);
+  if (!state.is_built)
+    return core.programs().build(core.engine_for(where), code, options.value_or(build_options{}));
+  const auto& built = access::state(state.built);
+  if (!built || options)
+    throw failure{errc::invalid_source, built ? "a built program takes no build options"
+                                              : "the program is empty, or joined to other sources"};
+  if (core.engine_for(where.device_index() ? where : target{built->owner->info()}) != built->owner)
+    throw failure{errc::invalid_argument, "the program was built for another device or manager"};
+  return built;
+}
+
+/// Creates resident memory now, so that a lack of it is this call's error, and has `fill` plan its
+/// contents.
+template <class Fill>
+operand make_resident(const std::shared_ptr<engine>& device, const block_kind& kind, Fill fill) {
+  const auto next = make_direct_job(device, "allocation");
+  auto memory = next->plan.allocate(kind, kind.bytes);
+  memory.root->memory([&] { return device->open().device_pool().acquire(kind); });
+  fill(next->plan, next->plan.use(memory, usage::overwrite));
+  submit(next);
+  return {.resident = std::move(memory)};
+}
+
+template <class Fill>
+operand make_image(const std::shared_ptr<engine>& device, const image_shape& shape, Fill fill) {
+  device->open().check_image(shape);
+  auto result = make_resident(device, image_block(shape), fill);
+  result.shape = shape;
+  return result;
+}
+
+void zero(work& plan, region memory) {
+  plan.zero(memory);
+}
+
+} // namespace
+
+task build_task(source code, build_options options, target where) {
+  return [code = std::move(code), options = std::move(options), where](manager_core& core) {
+    const bool is_built = access::state(code).is_built;
+    return access::make<program>(
+        obtain(core, code, is_built ? std::nullopt : std::optional{options}, where));
+  };
+}
+
+task spawn_task(kernel_description kernel, std::shared_ptr<front> typed) {
+  return [kernel = std::move(kernel), typed = std::move(typed)](manager_core& core) {
+    const auto& [where, bounds] = kernel.actor;
+    if (!access::state(kernel.code).is_built)
+      check_device_support(kernel, core.engine_for(where)->info());
+    auto program = obtain(core, kernel.code, kernel.options, where);
+    return core.spawn(std::make_shared<kernel_stage>(std::move(program), kernel, *typed), typed,
+                      bounds);
+  };
+}
+
+task host_array_task(std::size_t count, std::size_t element_size, target where) {
+  return [=](manager_core& core) {
+    const auto bytes = checked_multiply(count, element_size);
+    return operand{.host = allocate_host(bytes, core.engine_for(where)->open().host_pool())};
+  };
+}
+
+task host_image_task(const image_shape& shape, std::size_t row_pitch, target where) {
+  return [=](manager_core& core) {
+    auto& device = core.engine_for(where)->open();
+    device.check_image(shape);
+    const auto row = shape.size[0] * shape.format.size();
+    const auto channel = shape.format.size() / shape.format.channels();
+    if (row_pitch != 0 && (row_pitch < row || row_pitch % channel != 0))
+      throw failure{errc::invalid_argument,
+                    fmt::format("a row pitch of {} bytes must be at least {} and a multiple of {}",
+                                row_pitch, row, channel)};
+    const auto pitch = std::max(row_pitch, row);
+    const auto bytes = checked_multiply(pitch, shape.size[1] * shape.size.value_or(2, 1));
+    return operand{allocate_host(bytes, device.host_pool()), {}, shape, pitch};
+  };
+}
+
+task zeroed_buffer_task(std::size_t count, std::size_t element_size, target where) {
+  return [=](manager_core& core) {
+    return make_resident(core.engine_for(where), {checked_multiply(count, element_size)}, zero);
+  };
+}
+
+task zeroed_image_task(const image_shape& shape, target where) {
+  return [=](manager_core& core) { return make_image(core.engine_for(where), shape, zero); };
+}
+
+task upload_task(operand values, bool is_image, target where) {
+  return [values = std::move(values), is_image, where](manager_core& core) {
+    const auto device = core.engine_for(where);
+    const auto fill = [&](work& plan, region to) { plan.copy(upload_tight(plan, values), to); };
+    return is_image ? make_image(device, values.shape, fill)
+                    : make_resident(device, {values.bytes()}, fill);
+  };
+}
+
+caf::expected<std::any> run_now(manager_core& core, const task& work) {
+  return attempt([&] { return work(core); });
+}
+
+std::shared_ptr<completion> run_later(manager_core& core, task work) {
+  return start([&](const std::shared_ptr<completion>& done) { core.send(std::move(work), done); });
+}
+
+} // namespace compute::detail

@@ -1,0 +1,188 @@
+#include "compute/internal/actors/manager_core.hpp"
+
+#include "compute/actors/type_ids.hpp"
+#include "compute/internal/actors/options.hpp"
+#include "compute/internal/actors/stage_actor.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/event_based_actor.hpp>
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+failure has_shut_down() {
+  return {errc::shut_down, "the manager has shut down"};
+}
+
+class manager_actor final : public caf::event_based_actor {
+public:
+  manager_actor(caf::actor_config& config, std::shared_ptr<manager_core> core)
+      : caf::event_based_actor{config}, core_{std::move(core)} {}
+
+  const char* name() const override { return "compute.manager"; }
+
+  caf::behavior make_behavior() override {
+    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
+      if (message.match_elements<errand>() && message.get_as<errand>(0).state)
+        core_->run(message.get_as<errand>(0).state);
+      else if (promise.source())
+        promise.deliver(make_error(errc::unexpected_message,
+                                   "the manager does not take " + type_names(message)));
+    });
+  }
+
+  void on_exit() override { std::exchange(core_, nullptr)->stop(); }
+
+private:
+  std::shared_ptr<manager_core> core_;
+};
+
+} // namespace
+
+/// A task on its way. If it is dropped anywhere, its caller still gets an answer.
+struct errand_state {
+  errand_state(task to_run, std::shared_ptr<completion> result)
+      : work{std::move(to_run)}, done{std::move(result)} {}
+
+  errand_state(const errand_state&) = delete;
+  errand_state& operator=(const errand_state&) = delete;
+
+  ~errand_state() { done->set(to_error(has_shut_down())); }
+
+  task work;
+  std::shared_ptr<completion> done;
+};
+
+manager_core::manager_core(caf::actor_system& system, settings options)
+    : system_{system}, options_{std::move(options)}, programs_{options_},
+      builders_{std::clamp(std::thread::hardware_concurrency(), 4U, 16U)} {}
+
+std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
+                                                  std::string_view selector) {
+  auto core = std::make_shared<manager_core>(system, read_options(system.config()));
+  if (!is_registered<errand>()) {
+    core->stopped_.emplace(errc::not_set_up,
+                           "call compute::setup(config) before the actor system is created");
+    return core;
+  }
+  for (auto& found : driver::discover())
+    core->add_device(std::move(found), nullptr);
+  try {
+    core->default_index_ =
+        select_device(core->devices(), selector.empty() ? core->options_.device : selector).index;
+  } catch (const failure& error) {
+    core->no_default_ = error;
+  }
+  const std::lock_guard lock{core->mutex_};
+  core->handle_ = system.spawn<manager_actor>(core);
+  return core;
+}
+
+void manager_core::check_running() const {
+  if (stopped_)
+    throw failure{*stopped_};
+}
+
+device manager_core::add_device(driver::physical_device found,
+                                driver::handle<_cl_context> adopted) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  auto& info = found.info;
+  info.index = engines_.size();
+  if (options_.memory_limit > 0) {
+    info.global_memory = std::min(info.global_memory, options_.memory_limit);
+    info.max_allocation = std::min(info.max_allocation, options_.memory_limit);
+  }
+  engines_.push_back(std::make_shared<engine>(found, std::move(adopted), options_, totals_));
+  return info;
+}
+
+std::vector<device> manager_core::devices() const {
+  const std::lock_guard lock{mutex_};
+  std::vector<device> result;
+  result.reserve(engines_.size());
+  for (const auto& next : engines_)
+    result.push_back(next->info());
+  return result;
+}
+
+std::shared_ptr<engine> manager_core::engine_for(target where) const {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  if (!where.device_index() && no_default_)
+    throw failure{*no_default_};
+  const auto index = where.device_index().value_or(default_index_);
+  if (index >= engines_.size())
+    throw failure{errc::no_device, fmt::format("the manager has no device {}", index)};
+  return engines_[index];
+}
+
+caf::actor manager_core::handle() const {
+  const std::lock_guard lock{mutex_};
+  return handle_;
+}
+
+caf::actor manager_core::spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
+                               const limits& bounds) {
+  typed->check_types();
+  const std::lock_guard lock{mutex_};
+  check_running();
+  if (actors_.size() == actors_.capacity()) {
+    std::erase_if(actors_,
+                  [](const auto& address) { return !caf::actor_cast<caf::actor>(address); });
+    actors_.reserve(2 * actors_.size());
+  }
+  auto spawned = spawn_stage_actor(system_, std::move(behavior), std::move(typed), bounds);
+  actors_.push_back(spawned.address());
+  return spawned;
+}
+
+void manager_core::send(task work, std::shared_ptr<completion> done) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  send_anonymously(handle_,
+                   errand{std::make_shared<errand_state>(std::move(work), std::move(done))});
+}
+
+void manager_core::run(std::shared_ptr<errand_state> received) {
+  builders_.post([this, received = std::move(received)] {
+    received->done->set(run_now(*this, received->work));
+  });
+}
+
+std::vector<std::shared_ptr<engine>> manager_core::refuse_more() {
+  std::unique_lock lock{mutex_};
+  if (!stopped_)
+    stopped_ = has_shut_down();
+  auto engines = engines_;
+  lock.unlock();
+  for (const auto& next : engines)
+    next->refuse_more();
+  return engines;
+}
+
+void manager_core::stop() {
+  refuse_more();
+  std::unique_lock lock{mutex_};
+  auto actors = std::exchange(actors_, {});
+  const auto manager = std::exchange(handle_, nullptr);
+  lock.unlock();
+  for (const auto& address : actors)
+    caf::anon_send_exit(address, caf::exit_reason::user_shutdown);
+  caf::anon_send_exit(manager, caf::exit_reason::user_shutdown);
+}
+
+void manager_core::shut_down() {
+  const auto engines = refuse_more();
+  builders_.stop();
+  // Each finished job has told its actor by now, so the results go out before the exit arrives.
+  for (const auto& next : engines)
+    next->close();
+  stop();
+  programs_.clear();
+}
+
+} // namespace compute::detail

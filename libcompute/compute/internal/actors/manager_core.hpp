@@ -1,0 +1,72 @@
+#pragma once
+
+#include "compute/actors/tasks.hpp"
+#include "compute/internal/actors/stage.hpp"
+#include "compute/internal/runtime/engine.hpp"
+#include "compute/internal/runtime/program_cache.hpp"
+
+namespace compute::detail {
+
+/// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
+/// blocking calls run on the caller's thread and the others on the actor's builder threads.
+class manager_core {
+public:
+  /// Finds the devices and spawns the manager actor.
+  static std::shared_ptr<manager_core> start(caf::actor_system& system, std::string_view selector);
+
+  manager_core(caf::actor_system& system, settings options);
+
+  std::vector<device> devices() const;
+
+  /// Throws if there is no such device, or the manager has ended.
+  std::shared_ptr<engine> engine_for(target where) const;
+
+  /// Adds a device, in a context of the application's if `adopted` is not null.
+  device add_device(driver::physical_device found, driver::handle<_cl_context> adopted);
+
+  program_cache& programs() noexcept { return programs_; }
+
+  const counters& totals() const noexcept { return *totals_; }
+
+  const settings& options() const noexcept { return options_; }
+
+  caf::actor handle() const;
+
+  /// Spawns an actor that ends with the manager.
+  caf::actor spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
+                   const limits& bounds);
+
+  /// Sends a task to the manager actor.
+  void send(task work, std::shared_ptr<completion> done);
+
+  /// Runs a task that the manager actor has received.
+  void run(std::shared_ptr<errand_state> received);
+
+  /// Refuses all new work and ends the actors. Does not block.
+  void stop();
+
+  /// Drains the devices, and then stops.
+  void shut_down();
+
+private:
+  /// Throws if the manager cannot work. Needs the lock.
+  void check_running() const;
+
+  std::vector<std::shared_ptr<engine>> refuse_more();
+
+  caf::actor_system& system_;
+  settings options_;
+  std::shared_ptr<counters> totals_ = std::make_shared<counters>();
+  program_cache programs_;
+  thread_pool builders_;
+
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<engine>> engines_;
+  std::size_t default_index_ = 0;
+  std::optional<failure> no_default_;
+  std::optional<failure> stopped_;
+  caf::actor handle_;
+  std::vector<caf::actor_addr> actors_;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,43 @@
+#include "compute/internal/actors/options.hpp"
+
+#include "compute/actors/caf_seam.hpp"
+
+#include <caf/actor_system_config.hpp>
+#include <caf/config_option_adder.hpp>
+
+#include <cstdlib>
+
+namespace compute::detail {
+
+void add_options(caf::actor_system_config& config) {
+  auto& options = options_of(config);
+  if (options.qualified_name_lookup("compute.device") != nullptr)
+    return;
+  caf::config_option_adder{options, "compute"}
+      .add<std::string>("device", "default device: an index, gpu, cpu or part of a name")
+      .add<std::string>("cache-dir", "folder of the program cache")
+      .add<std::size_t>("cache-size", "bytes of the program cache on disk; 0 turns it off")
+      .add<std::size_t>("pool-size", "idle bytes that each memory pool keeps")
+      .add<std::size_t>("memory-limit", "bytes to use on each device; 0 means all")
+      .add<caf::timespan>("poll-time", "how long an actor polls for a lone small request")
+      .add<bool>("in-place", "let a device that shares the host's memory use it in place");
+}
+
+settings read_options(const caf::actor_system_config& config) {
+  settings result;
+  if (const char* const device = std::getenv("COMPUTE_DEVICE"))
+    result.device = device;
+  const auto read = [&](const char* name, auto& value) {
+    value = caf::get_or(config, name, value);
+  };
+  read("compute.device", result.device);
+  read("compute.cache-dir", result.cache_dir);
+  read("compute.cache-size", result.cache_size);
+  read("compute.pool-size", result.pool_size);
+  read("compute.memory-limit", result.memory_limit);
+  read("compute.poll-time", result.poll_time);
+  read("compute.in-place", result.in_place);
+  return result;
+}
+
+} // namespace compute::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "compute/actors/front.hpp"
+#include "compute/internal/actors/planning.hpp"
+
+namespace compute::detail {
+
+/// What an actor does for a request: a user's kernel, or a built-in algorithm.
+class stage {
+public:
+  stage(std::shared_ptr<engine> device, std::string name)
+      : owner{std::move(device)}, label{std::make_shared<const std::string>(std::move(name))} {}
+
+  stage(const stage&) = delete;
+  stage& operator=(const stage&) = delete;
+
+  virtual ~stage() = default;
+
+  /// Adds the request's steps to `plan` and returns its outputs, or throws. Never blocks.
+  virtual std::vector<output> plan(request_values& request, work& plan) const = 0;
+
+  const std::shared_ptr<engine> owner;
+  /// What its errors begin with.
+  const std::shared_ptr<const std::string> label;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,287 @@
+#include "compute/internal/actors/stage_actor.hpp"
+
+#include "compute/actors/type_ids.hpp"
+#include "compute/internal/runtime/engine.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/event_based_actor.hpp>
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <list>
+
+namespace compute::detail {
+
+namespace {
+
+/// A request that is answered when its job has ended.
+struct open_request {
+  using place = std::list<open_request>::iterator;
+
+  caf::response_promise promise;
+  caf::message message;
+  job_ptr work;
+  std::vector<output> outputs;
+  std::size_t bytes;
+  /// The order of one sender's replies: whether this one keeps it, and who is before and after.
+  bool in_line = false;
+  bool follows_another = false;
+  std::optional<place> next{};
+  bool ended = false;
+};
+
+/// What the actor shares with the threads on which its jobs end.
+struct inbox {
+  inbox(const limits& bounds, caf::actor_addr address) : load{bounds}, owner{std::move(address)} {}
+
+  /// Has the actor woken, unless that is under way. A burst of work thus costs one message.
+  void wake(std::optional<open_request::place> request) {
+    std::unique_lock lock{mutex};
+    if (request)
+      ended.push_back(*request);
+    if (std::exchange(woken, true))
+      return;
+    lock.unlock();
+    if (const auto handle = caf::actor_cast<caf::actor>(owner))
+      send_anonymously(handle, signal{});
+  }
+
+  void take(std::vector<open_request::place>& into) {
+    const std::lock_guard lock{mutex};
+    woken = false;
+    into.swap(ended);
+  }
+
+  load_gauge load;
+  caf::actor_addr owner;
+  std::mutex mutex;
+  std::vector<open_request::place> ended;
+  bool woken = false;
+};
+
+class stage_actor final : public caf::event_based_actor {
+public:
+  stage_actor(caf::actor_config& config, std::shared_ptr<const stage> behavior,
+              std::shared_ptr<front> typed, const limits& bounds)
+      : caf::event_based_actor{config}, stage_{std::move(behavior)}, front_{std::move(typed)},
+        inbox_{std::make_shared<inbox>(bounds, address())} {}
+
+  const char* name() const override { return "compute.kernel"; }
+
+  caf::behavior make_behavior() override {
+    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
+      if (front_->accepts(message))
+        on_request(message, promise);
+      else if (message.match_elements<signal>())
+        on_signal();
+      else
+        answer(promise, refusal({errc::unexpected_message,
+                                 fmt::format("it takes {}, and got {}", front_->request_signature(),
+                                             type_names(message))}));
+    });
+  }
+
+  void on_exit() override {
+    deliver_ended();
+    const failure ended{errc::shut_down, "the actor has ended"};
+    for (auto& request : open_) {
+      device().cancel(request.work, ended);
+      answer(request.promise, request.ended ? result_of(request) : refusal(ended));
+    }
+    open_.clear();
+    device().flush();
+    // CAF frees an actor only after its last handle, but device memory should go now.
+    stage_ = nullptr;
+    front_ = nullptr;
+  }
+
+private:
+  /// A long mailbox should not keep the device idle, so work starts after this many requests.
+  static constexpr std::size_t flush_interval = 32;
+
+  engine& device() const { return *stage_->owner; }
+
+  caf::error refusal(const failure& cause) const { return to_error(cause.within(*stage_->label)); }
+
+  void on_request(caf::message& message, caf::response_promise& promise) {
+    request_values request;
+    auto error = decode(message, request);
+    try {
+      if (request.ticket)
+        request.ticket->claim();
+    } catch (const failure& cause) {
+      answer(promise, refusal(cause));
+      return;
+    }
+    try {
+      if (!failed(error))
+        admit(request, message, promise);
+    } catch (...) {
+      error = refusal(current_failure());
+    }
+    if (!failed(error))
+      return;
+    if (request.ticket)
+      request.ticket->status = ticket_status::failed;
+    answer(promise, std::move(error));
+  }
+
+  caf::error decode(caf::message& message, request_values& request) {
+    try {
+      return front_->decode(message, request);
+    } catch (...) {
+      return refusal(current_failure(errc::function_failed).within("a mapping or size function"));
+    }
+  }
+
+  void admit(request_values& request, caf::message& message, caf::response_promise& promise) {
+    const auto next = std::make_shared<job>(stage_->owner);
+    next->label = stage_->label;
+    next->ticket = request.ticket;
+    auto outputs = stage_->plan(request, next->plan);
+    const bool answers_now =
+        !outputs.empty() && std::none_of(outputs.begin(), outputs.end(),
+                                         [](const output& x) { return x.needs_completion(); });
+    const auto bytes = next->plan.transient_bytes();
+    inbox_->load.add(bytes);
+    const auto place =
+        open_.insert(open_.end(), {{}, std::move(message), next, std::move(outputs), bytes});
+    if (answers_now)
+      next->on_done = [shared = inbox_, bytes](job&) { shared->load.remove(bytes); };
+    else
+      next->on_done = [shared = inbox_, place](job&) { shared->wake(place); };
+    try {
+      device().admit(next);
+    } catch (...) {
+      inbox_->load.remove(bytes);
+      open_.erase(place);
+      throw;
+    }
+    if (answers_now) {
+      answer(promise, encode(*place));
+      open_.erase(place);
+    } else {
+      place->promise = std::move(promise);
+      if (!next->gated)
+        join_line(place);
+    }
+    // The signal arrives after the requests that are in the mailbox now, so they share a batch.
+    if (++unflushed_ == 1)
+      inbox_->wake(std::nullopt);
+    else if (unflushed_ % flush_interval == 0)
+      device().flush();
+  }
+
+  void join_line(open_request::place request) {
+    request->in_line = true;
+    const auto [last, is_first] =
+        last_in_line_.try_emplace(request->promise.source().get(), request);
+    if (is_first)
+      return;
+    request->follows_another = true;
+    std::exchange(last->second, request)->next = request;
+  }
+
+  void on_signal() {
+    if (std::exchange(unflushed_, 0) > 0)
+      start_work();
+    deliver_ended();
+  }
+
+  /// Polls only while that pays: each miss in a row doubles the pause before the next try.
+  void start_work() {
+    if (open_.empty() || poll_pause_ > 0) {
+      poll_pause_ -= poll_pause_ > 0 ? 1U : 0U;
+      device().flush();
+    } else if (device().flush_and_poll()) {
+      poll_misses_ = 0;
+    } else {
+      poll_pause_ = (1U << poll_misses_) - 1;
+      poll_misses_ = std::min(poll_misses_ + 1, 6U);
+    }
+  }
+
+  void deliver_ended() {
+    inbox_->take(ended_);
+    for (const auto place : ended_) {
+      place->ended = true;
+      std::optional<open_request::place> next = place;
+      while (next && (*next)->ended && !(*next)->follows_another)
+        next = deliver(*next);
+    }
+    ended_.clear();
+  }
+
+  /// Answers a request that has ended, and returns its sender's next.
+  std::optional<open_request::place> deliver(open_request::place request) {
+    const auto next = request->next;
+    if (next)
+      (*next)->follows_another = false;
+    else if (request->in_line)
+      last_in_line_.erase(request->promise.source().get());
+    inbox_->load.remove(request->bytes);
+    answer(request->promise, result_of(*request));
+    open_.erase(request);
+    return next;
+  }
+
+  caf::expected<caf::message> result_of(open_request& request) {
+    if (request.work->error)
+      return to_error(*request.work->error);
+    return encode(request);
+  }
+
+  caf::expected<caf::message> encode(open_request& request) {
+    try {
+      std::vector<operand> values;
+      values.reserve(request.outputs.size());
+      for (auto& planned : request.outputs)
+        values.push_back(complete(planned, request.work->plan));
+      return front_->encode(values, request.message);
+    } catch (const failure& cause) {
+      return refusal(cause);
+    } catch (...) {
+      return refusal(current_failure(errc::function_failed).within("the reply's mapping"));
+    }
+  }
+
+  void answer(caf::response_promise& promise, caf::expected<caf::message> result) {
+    if (!promise.source()) {
+      if (!result)
+        log_anonymous(result.error());
+    } else if (!result) {
+      promise.deliver(std::move(result.error()));
+    } else if (!result->empty() || !promise.async()) {
+      promise.deliver(std::move(*result));
+    }
+  }
+
+  void log_anonymous(const caf::error& error) const {
+    const auto count = ++device().totals().anonymous_failures;
+    if (count <= 16 || std::has_single_bit(count))
+      std::fputs(fmt::format("libcompute: anonymous request failed ({} so far): {}\n", count,
+                             compute::to_string(error))
+                     .c_str(),
+                 stderr);
+  }
+
+  std::shared_ptr<const stage> stage_;
+  std::shared_ptr<front> front_;
+  std::shared_ptr<inbox> inbox_;
+  std::list<open_request> open_;
+  std::unordered_map<const void*, open_request::place> last_in_line_;
+  std::vector<open_request::place> ended_;
+  std::size_t unflushed_ = 0;
+  unsigned poll_misses_ = 0;
+  unsigned poll_pause_ = 0;
+};
+
+} // namespace
+
+caf::actor spawn_stage_actor(caf::actor_system& system, std::shared_ptr<const stage> behavior,
+                             std::shared_ptr<front> typed, const limits& bounds) {
+  return system.spawn<stage_actor, caf::lazy_init>(std::move(behavior), std::move(typed), bounds);
+}
+
+} // namespace compute::detail
