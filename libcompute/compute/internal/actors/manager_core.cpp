@@ -62,7 +62,7 @@ manager_core::manager_core(caf::actor_system& system, settings options)
 
 std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
                                                   std::string_view selector) {
-  auto core = std::make_shared<manager_core>(system, read_options(system.config()));
+  auto core = std::make_shared<manager_core>(system, read_settings(system.config()));
   if (!is_registered<errand>()) {
     core->stopped_.emplace(errc::not_set_up,
                            "call compute::setup(config) before the actor system is created");

@@ -7,6 +7,8 @@
 
 namespace compute::detail {
 
+struct errand_state;
+
 /// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
 /// blocking calls run on the caller's thread and the others on the actor's builder threads.
 class manager_core {

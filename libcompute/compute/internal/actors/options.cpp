@@ -23,7 +23,7 @@ void add_options(caf::actor_system_config& config) {
       .add<bool>("in-place", "let a device that shares the host's memory use it in place");
 }
 
-settings read_options(const caf::actor_system_config& config) {
+settings read_settings(const caf::actor_system_config& config) {
   settings result;
   if (const char* const device = std::getenv("COMPUTE_DEVICE"))
     result.device = device;

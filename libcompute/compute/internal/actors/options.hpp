@@ -9,7 +9,7 @@ namespace compute::detail {
 /// Declares the CAF options of the group `compute`.
 void add_options(caf::actor_system_config& config);
 
-settings read_options(const caf::actor_system_config& config);
+settings read_settings(const caf::actor_system_config& config);
 
 /// Set before `main` if the application includes std_vectors.hpp.
 inline void (*register_std_vectors)() = nullptr;
