@@ -1,3 +1,31 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
-add_subdirectory(files)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# Registers a test that keeps its caches in the build folder.
+function(compute_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+    "COMPUTE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/compute;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl")
+endfunction()
+
+add_library(compute-test-support STATIC support/fixture.cpp)
+target_include_directories(compute-test-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(compute-test-support PUBLIC compute::compute doctest::doctest)
+# Tests spend far longer compiling than running.
+target_compile_options(compute-test-support PUBLIC -O0)
+compute_warnings(compute-test-support)
+
+# Builds compute-NAME-test from the sources, to run on each device, and registers it.
+function(compute_add_suite name)
+  add_executable(compute-${name}-test ${ARGN})
+  target_link_libraries(compute-${name}-test PRIVATE compute-test-support)
+  compute_warnings(compute-${name}-test)
+  compute_add_test(${name} compute-${name}-test)
+endfunction()
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()

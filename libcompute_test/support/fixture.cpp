@@ -1,0 +1,104 @@
+#define DOCTEST_CONFIG_IMPLEMENT
+#include "support/fixture.hpp"
+
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+
+namespace test {
+
+namespace {
+
+device tested;
+bool in_place = true;
+std::unique_ptr<node> shared_node;
+
+caf::actor_system_config& prepare(caf::actor_system_config& config, const configure& change) {
+  setup(config);
+  config.set("compute.in-place", in_place);
+  if (change)
+    change(config);
+  return config;
+}
+
+/// Returns the device that `COMPUTE_DEVICE` names, or else all.
+std::vector<device> devices_to_test() {
+  const node probe;
+  const char* const selector = std::getenv("COMPUTE_DEVICE");
+  auto devices = probe.mgr.devices();
+  if (selector != nullptr || devices.empty())
+    return {must(probe.mgr.find_device(selector != nullptr ? selector : ""))};
+  std::erase_if(devices, [](const device& next) { return !next.available; });
+  return devices;
+}
+
+int run_all(int argc, char** argv) {
+  int status = 0;
+  for (const auto& next : devices_to_test()) {
+    tested = next;
+    for (const bool allowed : {true, false}) {
+      if (!allowed && !next.shares_host_memory)
+        continue;
+      in_place = allowed;
+      std::cout << "device " << next.index << ": " << next.name << (allowed ? "" : ", staged")
+                << std::endl;
+      status |= doctest::Context{argc, argv}.run();
+      shared_node = nullptr;
+    }
+  }
+  return status;
+}
+
+} // namespace
+
+node::node(const configure& change)
+    : system{prepare(config, change)}, mgr{system, std::to_string(tested.index)}, self{system} {}
+
+node& shared() {
+  if (!shared_node)
+    shared_node = std::make_unique<node>();
+  return *shared_node;
+}
+
+const device& current_device() {
+  return tested;
+}
+
+void check_error(const caf::error& error, errc code,
+                 std::initializer_list<std::string_view> words) {
+  const auto text = compute::to_string(error);
+  INFO("expected ", compute::to_string(code), ", got ", text);
+  CHECK((code_of(error) == code));
+  for (const auto word : words)
+    CHECK_MESSAGE(text.find(word) != std::string::npos, "it lacks ", std::string{word});
+}
+
+temporary_folder::temporary_folder() {
+  auto name = (std::filesystem::temp_directory_path() / "compute-test-XXXXXX").string();
+  if (::mkdtemp(name.data()) == nullptr)
+    throw std::runtime_error{"cannot create " + name};
+  path = name;
+}
+
+temporary_folder::~temporary_folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+std::string temporary_folder::write(const std::string& name, std::string_view bytes) const {
+  const auto file = path / name;
+  std::filesystem::create_directories(file.parent_path());
+  std::ofstream{file, std::ios::binary} << bytes;
+  return file;
+}
+
+} // namespace test
+
+int main(int argc, char** argv) {
+  try {
+    return test::run_all(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

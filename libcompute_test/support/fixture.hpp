@@ -1,0 +1,147 @@
+#pragma once
+
+#include "compute/all.hpp"
+#include "compute/std_vectors.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/scoped_actor.hpp>
+#include <doctest/doctest.h>
+
+#include <filesystem>
+#include <numeric>
+
+/// What the tests share. `main` runs all tests once for each device, and once more with staging
+/// forced if the device works on host memory in place.
+namespace test {
+
+using namespace compute;
+
+/// Changes the options of a `node`.
+using configure = std::function<void(caf::actor_system_config&)>;
+
+/// An actor system and a manager whose default is the device under test.
+struct node {
+  explicit node(const configure& change = nullptr);
+
+  caf::actor_system_config config;
+  caf::actor_system system;
+  manager mgr;
+  caf::scoped_actor self;
+};
+
+/// Returns the node that most tests use.
+node& shared();
+
+inline manager& mgr() {
+  return shared().mgr;
+}
+
+/// Returns the device under test.
+const device& current_device();
+
+/// Returns the value, or ends the test with the error's text.
+template <class T>
+T must(caf::expected<T> result) {
+  if (!result)
+    throw std::runtime_error{compute::to_string(result.error())};
+  if constexpr (!std::is_void_v<T>)
+    return std::move(*result);
+}
+
+template <class T>
+T must(pending<T> result) {
+  return must(std::move(result).get());
+}
+
+/// Checks an error's code, and that its text has each of `words`.
+void check_error(const caf::error& error, errc code, std::initializer_list<std::string_view> words);
+
+template <class T>
+void fails(const caf::expected<T>& result, errc code,
+           std::initializer_list<std::string_view> words = {}) {
+  check_error(result ? caf::error{} : result.error(), code, words);
+}
+
+template <class T>
+void fails(pending<T> result, errc code, std::initializer_list<std::string_view> words = {}) {
+  fails(std::move(result).get(), code, words);
+}
+
+/// A request that has been sent. `get` waits for its answer.
+template <class Reply, class Response>
+struct answer {
+  caf::expected<Reply> get() { return receive(static_cast<Reply*>(nullptr)); }
+
+  Response response;
+
+private:
+  template <class... Ts>
+  caf::expected<Reply> take() {
+    std::optional<caf::expected<Reply>> result;
+    response.receive(
+        [&](Ts&... values) {
+          if constexpr (std::is_void_v<Reply>)
+            result.emplace(caf::unit);
+          else
+            result.emplace(Reply{std::move(values)...});
+        },
+        [&](caf::error& error) { result.emplace(std::move(error)); });
+    return std::move(*result);
+  }
+
+  template <class T>
+  caf::expected<Reply> receive(T*) {
+    return take<T>();
+  }
+
+  template <class... Ts>
+  caf::expected<Reply> receive(std::tuple<Ts...>*) {
+    return take<Ts...>();
+  }
+
+  caf::expected<Reply> receive(void*) { return take<>(); }
+};
+
+/// Sends a request from `self`. `Reply` is a type, a `std::tuple` or `void`.
+template <class Reply, class Handle, class... Ts>
+auto post_from(caf::scoped_actor& self, const Handle& receiver, Ts... values) {
+  auto response = detail::request(self, receiver, std::move(values)...);
+  return answer<Reply, decltype(response)>{std::move(response)};
+}
+
+template <class Reply, class Handle, class... Ts>
+auto post(const Handle& receiver, Ts... values) {
+  return post_from<Reply>(shared().self, receiver, std::move(values)...);
+}
+
+/// Sends a request and waits for its answer.
+template <class Reply, class Handle, class... Ts>
+caf::expected<Reply> ask(const Handle& receiver, Ts... values) {
+  return post<Reply>(receiver, std::move(values)...).get();
+}
+
+/// Returns `first`, `first` + 1, and so on.
+template <class T>
+std::vector<T> iota(std::size_t count, T first = T{0}) {
+  std::vector<T> values(count);
+  std::iota(values.begin(), values.end(), first);
+  return values;
+}
+
+/// A folder that is removed with this object.
+class temporary_folder {
+public:
+  temporary_folder();
+  temporary_folder(const temporary_folder&) = delete;
+  temporary_folder& operator=(const temporary_folder&) = delete;
+  ~temporary_folder();
+
+  /// Creates or replaces a file and its folders, and returns its path.
+  std::string write(const std::string& name, std::string_view bytes) const;
+
+  std::filesystem::path path;
+};
+
+} // namespace test
