@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(compute-bench ${sources})
+compute_warnings(compute-bench)
+target_link_libraries(compute-bench PRIVATE
+  compute::compute compute-terminal OpenCL::OpenCL nlohmann_json::nlohmann_json)
+include(peers.cmake)

@@ -1,0 +1,18 @@
+add_subdirectory(files)
+
+# What the benchmark and the examples share with the program.
+file(GLOB sources CONFIGURE_DEPENDS terminal/*.cpp)
+add_library(compute-terminal STATIC ${sources})
+compute_warnings(compute-terminal)
+target_include_directories(compute-terminal PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(compute-terminal PUBLIC fmt::fmt PRIVATE CLI11::CLI11)
+set_source_files_properties(terminal/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(compute-program ${sources})
+set_target_properties(compute-program PROPERTIES OUTPUT_NAME compute)
+compute_warnings(compute-program)
+# The heavy loops are in the library and in compute-files.
+target_compile_options(compute-program PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(compute-program PRIVATE
+  compute-files compute-terminal nlohmann_json::nlohmann_json)

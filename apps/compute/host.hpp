@@ -1,0 +1,55 @@
+#pragma once
+
+#include "compute/actors/manager.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/scoped_actor.hpp>
+
+namespace compute::cli {
+
+/// Returns the value, or throws the error's text.
+template <class T>
+T value_of(caf::expected<T> result) {
+  if (!result)
+    throw std::runtime_error{compute::to_string(result.error())};
+  if constexpr (!std::is_void_v<T>)
+    return std::move(*result);
+}
+
+template <class T>
+T value_of(pending<T> result) {
+  return value_of(std::move(result).get());
+}
+
+/// What commands run on. The actor system and the manager start when first needed.
+class host {
+public:
+  /// `options` are CAF's, as `--compute.cache-size=0`.
+  host(std::string selector, std::vector<std::string> options);
+
+  const caf::actor_system_config& config() const noexcept { return config_; }
+
+  caf::actor_system& system();
+
+  manager& mgr();
+
+  /// Sends a request, and returns its one reply or throws its error.
+  template <class Reply, class Handle, class... Ts>
+  Reply ask(const Handle& receiver, Ts... values) {
+    caf::scoped_actor self{system()};
+    caf::expected<Reply> result{Reply{}};
+    detail::request(self, receiver, std::move(values)...)
+        .receive([&](Reply& reply) { result = std::move(reply); },
+                 [&](caf::error& error) { result = std::move(error); });
+    return value_of(std::move(result));
+  }
+
+private:
+  std::string selector_;
+  caf::actor_system_config config_;
+  std::optional<caf::actor_system> system_;
+  std::optional<manager> manager_;
+};
+
+} // namespace compute::cli

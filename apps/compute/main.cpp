@@ -1,0 +1,47 @@
+#include "command.hpp"
+#include "host.hpp"
+
+#include <map>
+
+namespace compute::cli {
+
+command::command(const char* command_name, const char* command_summary,
+                 action (*declare_options)(arguments&)) noexcept
+    : name{command_name}, summary{command_summary}, declare{declare_options},
+      next{std::exchange(first, this)} {}
+
+namespace {
+
+void run(std::vector<std::string> words) {
+  arguments line{"compute", "Runs OpenCL kernels as actors.", COMPUTE_VERSION};
+  std::string selector;
+  line.option("--device", selector, "An index, gpu, cpu or part of a name; or set COMPUTE_DEVICE");
+  line.footer("The library's settings are taken as --compute.NAME=VALUE.");
+
+  std::map<std::string, const command*> by_name;
+  for (const auto* next = command::first; next != nullptr; next = next->next)
+    by_name[next->name] = next;
+  std::vector<std::pair<arguments, action>> commands;
+  for (const auto& [name, known] : by_name) {
+    auto options = line.command(name, known->summary);
+    auto work = known->declare(options);
+    commands.emplace_back(std::move(options), std::move(work));
+  }
+
+  const auto settings = std::stable_partition(
+      words.begin(), words.end(), [](const auto& word) { return !word.starts_with("--compute."); });
+  if (!line.parse({words.begin(), settings}))
+    return;
+  host environment{selector, {settings, words.end()}};
+  for (const auto& [options, work] : commands)
+    if (options.chosen())
+      work(environment);
+}
+
+} // namespace
+
+} // namespace compute::cli
+
+int main(int argc, char** argv) {
+  return compute::terminal::exit_status("compute", compute::cli::run, argc, argv);
+}
