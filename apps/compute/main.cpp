@@ -7,8 +7,8 @@ namespace compute::cli {
 
 command::command(const char* command_name, const char* command_summary,
                  action (*declare_options)(arguments&)) noexcept
-    : name{command_name}, summary{command_summary}, declare{declare_options},
-      next{std::exchange(first, this)} {}
+    : name{command_name}, summary{command_summary}, declare{declare_options}, next{std::exchange(
+                                                                                  first, this)} {}
 
 namespace {
 

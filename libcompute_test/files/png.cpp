@@ -151,8 +151,7 @@ TEST_CASE("picture: other extensions and pixel formats are not written") {
   for (const auto* name : {"a.gif", "png", "a.png/b"})
     CHECK(cause_of(check_picture_path, name) == "a picture's name must end in .png, .jpg or .jpeg");
   const scratch_file file{"a.png"};
-  const picture floats{{{1, 1}, {channel_order::gray, channel_type::float32}},
-                       bytes_of<float>({1})};
+  const picture floats{{{1, 1}, {channel_order::gray, channel_type::real32}}, bytes_of<float>({1})};
   CHECK(cause_of([&](const auto& path) { write_picture(path, floats); }, file.holding("old"))
             .starts_with("cannot hold a 1x1 gray float32 image"));
   CHECK(file.contents() == "old");

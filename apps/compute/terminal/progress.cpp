@@ -26,7 +26,8 @@ void progress::show(double share) {
   constexpr std::size_t width = 40;
   share = share >= 0 ? std::min(share, 1.0) : 0;
   const std::string done(static_cast<std::size_t>(share * width), '#');
-  std::fputs(fmt::format("\r{} [{:<{}}] {:3.0f}%", label_, done, width, share * 100).c_str(), stderr);
+  std::fputs(fmt::format("\r{} [{:<{}}] {:3.0f}%", label_, done, width, share * 100).c_str(),
+             stderr);
 }
 
 } // namespace compute::terminal

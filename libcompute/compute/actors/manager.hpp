@@ -132,10 +132,7 @@ protected:
 private:
   template <class T>
   Result<T> run(detail::task work, detail::converter<T> typed) const {
-    if constexpr (std::is_same_v<Result<T>, pending<T>>)
-      return {detail::run_later(*state_, std::move(work)), typed};
-    else
-      return detail::convert(detail::run_now(*state_, work), typed);
+    return detail::run_task<Result, T>(*state_, std::move(work), typed);
   }
 
   template <class T>

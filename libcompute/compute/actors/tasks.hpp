@@ -44,4 +44,13 @@ caf::expected<std::any> run_now(manager_core& core, const task& work);
 /// Sends a task to the manager actor, which runs it on a thread of its own.
 std::shared_ptr<completion> run_later(manager_core& core, task work);
 
+/// Runs a task in the way that `Result` stands for: `caf::expected` or `pending`.
+template <template <class> class Result, class T>
+Result<T> run_task(manager_core& core, task work, converter<T> typed) {
+  if constexpr (std::is_same_v<Result<T>, pending<T>>)
+    return {run_later(core, std::move(work)), typed};
+  else
+    return convert(run_now(core, work), typed);
+}
+
 } // namespace compute::detail

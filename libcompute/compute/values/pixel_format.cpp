@@ -18,8 +18,12 @@ const property& property_of(channel_order order) {
 }
 
 const property& property_of(channel_type type) {
-  static constexpr std::array<property, 6> bytes{
-      {{"unorm8", 1}, {"unorm16", 2}, {"uint8", 1}, {"uint16", 2}, {"float16", 2}, {"float32", 4}}};
+  static constexpr std::array<property, 6> bytes{{{"unorm8", 1},
+                                                  {"unorm16", 2},
+                                                  {"unsigned8", 1},
+                                                  {"unsigned16", 2},
+                                                  {"real16", 2},
+                                                  {"real32", 4}}};
   return bytes[static_cast<std::size_t>(type)];
 }
 

@@ -11,9 +11,9 @@ namespace compute {
 /// The channels of a pixel, in memory order. A kernel finds a gray value in `.x`.
 enum class channel_order : std::uint8_t { gray, rgb, rgba, bgra };
 
-/// How a channel is stored. `uint8` and `uint16` go with `read_imageui`, the others with
-/// `read_imagef`, which scales `unorm8` and `unorm16` to 0...1.
-enum class channel_type : std::uint8_t { unorm8, unorm16, uint8, uint16, float16, float32 };
+/// How a channel is stored. `unsigned8` and `unsigned16` go with `read_imageui`, the others
+/// with `read_imagef`, which scales `unorm8` and `unorm16` to 0...1.
+enum class channel_type : std::uint8_t { unorm8, unorm16, unsigned8, unsigned16, real16, real32 };
 
 struct pixel_format {
   channel_order order = channel_order::rgba;

@@ -143,8 +143,10 @@ private:
                                 bytes / given.type.size, declared_bytes(index) / given.type.size)};
     const auto room = capacity(index, bytes);
     if (given.kind == role_kind::in) {
-      const auto memory = place_input(plan_, std::move(value), given.request, usage::read, room);
-      return parameter(index).writable ? writes(memory) : reads(memory);
+      const bool writable = parameter(index).writable;
+      const auto memory = place_input(plan_, std::move(value), given.request,
+                                      writable ? usage::may_write : usage::read, room);
+      return writable ? writes(memory) : reads(memory);
     }
     auto& result = outputs_.emplace_back(output{.value = {.shape = value.shape}});
     if (given.request.resident || !given.reply.resident) {

@@ -128,16 +128,31 @@ caf::actor manager_core::handle() const {
 caf::actor manager_core::spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
                                const limits& bounds) {
   typed->check_types();
+  return spawn(
+      [&](caf::actor_system& system) { return spawn_stage_actor(system, behavior, typed, bounds); },
+      {behavior, typed});
+}
+
+caf::actor manager_core::spawn(const std::function<caf::actor(caf::actor_system&)>& make,
+                               const actor_parts& parts) {
   const std::lock_guard lock{mutex_};
   check_running();
   if (actors_.size() == actors_.capacity()) {
     std::erase_if(actors_,
-                  [](const auto& address) { return !caf::actor_cast<caf::actor>(address); });
+                  [](const auto& known) { return !caf::actor_cast<caf::actor>(known.address); });
     actors_.reserve(2 * actors_.size());
   }
-  auto spawned = spawn_stage_actor(system_, std::move(behavior), std::move(typed), bounds);
-  actors_.push_back(spawned.address());
+  auto spawned = make(system_);
+  actors_.push_back({spawned.address(), parts.behavior, parts.typed});
   return spawned;
+}
+
+actor_parts manager_core::parts_of(const caf::actor& handle) const {
+  const std::lock_guard lock{mutex_};
+  for (const auto& known : actors_)
+    if (known.address == handle.address())
+      return {known.behavior.lock(), known.typed.lock()};
+  return {};
 }
 
 void manager_core::send(task work, std::shared_ptr<completion> done) {
@@ -170,8 +185,8 @@ void manager_core::stop() {
   auto actors = std::exchange(actors_, {});
   const auto manager = std::exchange(handle_, nullptr);
   lock.unlock();
-  for (const auto& address : actors)
-    caf::anon_send_exit(address, caf::exit_reason::user_shutdown);
+  for (const auto& known : actors)
+    caf::anon_send_exit(known.address, caf::exit_reason::user_shutdown);
   caf::anon_send_exit(manager, caf::exit_reason::user_shutdown);
 }
 

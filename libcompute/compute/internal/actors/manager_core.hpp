@@ -9,6 +9,12 @@ namespace compute::detail {
 
 struct errand_state;
 
+/// What stands behind one of the manager's actors. Both are null if it is not one stage.
+struct actor_parts {
+  std::shared_ptr<const stage> behavior;
+  std::shared_ptr<front> typed;
+};
+
 /// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
 /// blocking calls run on the caller's thread and the others on the actor's builder threads.
 class manager_core {
@@ -38,6 +44,12 @@ public:
   caf::actor spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
                    const limits& bounds);
 
+  /// Calls `make`, which spawns any actor, and has that actor end with the manager.
+  caf::actor spawn(const std::function<caf::actor(caf::actor_system&)>& make,
+                   const actor_parts& parts = {});
+
+  actor_parts parts_of(const caf::actor& handle) const;
+
   /// Sends a task to the manager actor.
   void send(task work, std::shared_ptr<completion> done);
 
@@ -51,6 +63,12 @@ public:
   void shut_down();
 
 private:
+  struct known_actor {
+    caf::actor_addr address;
+    std::weak_ptr<const stage> behavior;
+    std::weak_ptr<front> typed;
+  };
+
   /// Throws if the manager cannot work. Needs the lock.
   void check_running() const;
 
@@ -68,7 +86,7 @@ private:
   std::optional<failure> no_default_;
   std::optional<failure> stopped_;
   caf::actor handle_;
-  std::vector<caf::actor_addr> actors_;
+  std::vector<known_actor> actors_;
 };
 
 } // namespace compute::detail

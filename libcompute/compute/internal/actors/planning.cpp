@@ -43,6 +43,8 @@ region upload_image(work& plan, operand value) {
 } // namespace
 
 region upload_tight(work& plan, operand value) {
+  if (value.resident.root)
+    return plan.use(value.resident, usage::read);
   return value.shape.size.empty() ? plan.upload(std::move(value.host))
                                   : upload_image(plan, std::move(value));
 }
@@ -50,6 +52,15 @@ region upload_tight(work& plan, operand value) {
 region place_input(work& plan, operand value, form where, usage how, std::size_t capacity) {
   if (where.resident)
     return plan.use(value.resident, how);
+  if (const auto& root = value.resident.root) {
+    const bool may_change = how < usage::may_write || value.host.exclusive;
+    if (may_change && (where.image || capacity <= value.resident.bytes))
+      return plan.use(value.resident, how);
+    const auto bytes = value.resident.bytes;
+    const auto own = plan.scratch(where.image ? root->kind : block_kind{std::max(bytes, capacity)});
+    plan.copy(plan.use(value.resident, usage::read), own.part(0, bytes));
+    return own.part(0, bytes);
+  }
   if (!where.image)
     return plan.upload(std::move(value.host), capacity);
   plan.owner->open().check_image(value.shape);

@@ -21,7 +21,8 @@ struct output {
 /// Uploads a host value, and removes the padding from an image's rows.
 region upload_tight(work& plan, operand value);
 
-/// Returns where kernels find an input.
+/// Returns where kernels find an input that was declared in the form `where`. In a pipeline, such
+/// a value can arrive resident; it is then copied if need be, so that it still acts as a value.
 region place_input(work& plan, operand value, form where, usage how, std::size_t capacity = 0);
 
 /// Returns new memory for an output of `bytes`, and notes it in `result` if it is resident.

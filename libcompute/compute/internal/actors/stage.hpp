@@ -16,7 +16,8 @@ public:
 
   virtual ~stage() = default;
 
-  /// Adds the request's steps to `plan` and returns its outputs, or throws. Never blocks.
+  /// Adds the request's steps to `plan` and returns its outputs, or throws. It never blocks, never
+  /// reads an array's bytes, and may run on several threads at once.
   virtual std::vector<output> plan(request_values& request, work& plan) const = 0;
 
   const std::shared_ptr<engine> owner;

@@ -140,9 +140,9 @@ private:
     next->label = stage_->label;
     next->ticket = request.ticket;
     auto outputs = stage_->plan(request, next->plan);
-    const bool answers_now =
-        !outputs.empty() && std::none_of(outputs.begin(), outputs.end(),
-                                         [](const output& x) { return x.needs_completion(); });
+    const bool answers_now = (!outputs.empty() || next->plan.changes_resident()) &&
+                             std::none_of(outputs.begin(), outputs.end(),
+                                          [](const output& x) { return x.needs_completion(); });
     const auto bytes = next->plan.transient_bytes();
     inbox_->load.add(bytes);
     const auto place =

@@ -29,9 +29,13 @@ void slab::assign(job& subject, const device& info) {
     if (!memory.transfers())
       continue;
     const auto bytes = footprint(memory, info);
-    if (bytes <= small_transfer && subject.slab_bytes + bytes <= capacity) {
+    // A check must run before later work retires, so half of the slab is kept for checks.
+    const auto room = memory.check ? capacity : capacity / 2;
+    if (bytes <= small_transfer && subject.slab_bytes + bytes <= room) {
       subject.bindings[i].in_slab = true;
       subject.slab_bytes += bytes;
+    } else if (memory.check) {
+      throw failure{errc::unsupported, "the work has too many status checks"};
     } else {
       subject.heavy = true;
     }
@@ -88,6 +92,8 @@ void slab::unload(job& subject) {
     make_result(memory, device_);
     std::copy_n(host_ + subject.bindings[i].place.offset, memory.result.bytes, memory.result.data);
     device_.totals().bytes_downloaded += memory.result.bytes;
+    if (memory.check)
+      memory.check({memory.result.data, memory.result.bytes});
   }
 }
 

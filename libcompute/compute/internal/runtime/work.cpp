@@ -196,6 +196,19 @@ void work::zero(region to) {
   fill(to, std::span{zeros}.first(width));
 }
 
+void work::check(region status, std::function<void(std::span<const std::byte>)> verify) {
+  const auto copied = scratch({status.bytes});
+  copy(status, copied);
+  download(copied, nullptr);
+  slots[copied.slot].check = std::move(verify);
+}
+
+bool work::changes_resident() const noexcept {
+  return std::any_of(slots.begin(), slots.end(), [](const slot& memory) {
+    return memory.resident && memory.use >= usage::write;
+  });
+}
+
 std::size_t work::transient_bytes() const noexcept {
   std::size_t bytes = 0;
   for (const auto& memory : slots)

@@ -34,6 +34,8 @@ struct slot {
   host_factory make_result = nullptr;
   /// The alignment that host memory needs to serve as this slot.
   std::size_t host_alignment = 16;
+  /// Gets the result, and throws if that shows the work to have failed.
+  std::function<void(std::span<const std::byte>)> check{};
 
   bool transfers() const noexcept { return source.bytes > 0 || downloads; }
 };
@@ -143,6 +145,13 @@ public:
   void fill(region to, std::span<const std::byte> pattern);
 
   void zero(region to);
+
+  /// Has `verify` called with what the steps so far leave in a small region. If it throws a
+  /// `failure`, the work fails, and so does all that uses its resident results.
+  void check(region status, std::function<void(std::span<const std::byte>)> verify);
+
+  /// Tells whether the work is declared to change memory that outlives it.
+  bool changes_resident() const noexcept;
 
   /// Returns the memory that exists for this work alone.
   std::size_t transient_bytes() const noexcept;
