@@ -34,6 +34,9 @@ public:
 
   manager& mgr();
 
+  /// Returns where the command line says that actors should run.
+  target where() { return {}; }
+
   /// Sends a request, and returns its one reply or throws its error.
   template <class Reply, class Handle, class... Ts>
   Reply ask(const Handle& receiver, Ts... values) {

@@ -33,6 +33,24 @@ memory create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, 
       create(COMPUTE_CL(clCreateBuffer), context, CL_MEM_READ_WRITE | flags, bytes, data)};
 }
 
+image_shape shape_of(cl_mem image, bool has_depth) {
+  const auto get = [image]<class T>(T, cl_image_info name) {
+    return query<T>(COMPUTE_CL(clGetImageInfo), image, name);
+  };
+  const auto size = [&](cl_image_info name) { return get(std::size_t{}, name); };
+  const auto format = get(cl_image_format{}, CL_IMAGE_FORMAT);
+  const auto* const order =
+      std::find(channel_orders.begin(), channel_orders.end(), format.image_channel_order);
+  const auto* const type =
+      std::find(channel_types.begin(), channel_types.end(), format.image_channel_data_type);
+  if (order == channel_orders.end() || type == channel_types.end())
+    throw detail::failure{errc::unsupported, "the image's format is not a compute::pixel_format"};
+  return {has_depth ? dims{size(CL_IMAGE_WIDTH), size(CL_IMAGE_HEIGHT), size(CL_IMAGE_DEPTH)}
+                    : dims{size(CL_IMAGE_WIDTH), size(CL_IMAGE_HEIGHT)},
+          {static_cast<channel_order>(order - channel_orders.begin()),
+           static_cast<channel_type>(type - channel_types.begin())}};
+}
+
 } // namespace
 
 context::context(const physical_device& device, cl_context adopted)
@@ -106,14 +124,18 @@ memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes)
                        cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region)};
 }
 
-foreign_buffer share_buffer(memory_ref object) {
+foreign_memory share_memory(memory_ref object, bool is_image) {
   const auto get = [object]<class T>(T, cl_mem_info name) {
     return query<T>(COMPUTE_CL(clGetMemObjectInfo), object, name);
   };
-  if (object == nullptr || get(cl_mem_object_type{}, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
-    throw detail::failure{errc::invalid_argument, "the memory object is not a buffer"};
-  foreign_buffer result{nullptr, get(cl_context{}, CL_MEM_CONTEXT), get(std::size_t{}, CL_MEM_SIZE),
+  const auto type = object != nullptr ? get(cl_mem_object_type{}, CL_MEM_TYPE) : 0;
+  if (is_image ? type != image_type(2) && type != image_type(3) : type != CL_MEM_OBJECT_BUFFER)
+    throw detail::failure{errc::invalid_argument, std::string{"the memory object is not a "} +
+                                                      (is_image ? "2D or 3D image" : "buffer")};
+  foreign_memory result{nullptr, get(cl_context{}, CL_MEM_CONTEXT), get(std::size_t{}, CL_MEM_SIZE),
                         get(cl_mem{}, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr};
+  if (is_image)
+    result.shape = shape_of(object, type == image_type(3));
   check("clRetainMemObject", clRetainMemObject(object));
   result.object.reset(object);
   return result;

@@ -47,16 +47,17 @@ private:
 /// Returns a view of a part of `parent`, which must not be such a view itself.
 memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes);
 
-/// A buffer that the application created.
-struct foreign_buffer {
+/// A buffer or image that the application created.
+struct foreign_memory {
   memory object;
   _cl_context* context = nullptr;
   std::size_t bytes = 0;
   bool is_sub_buffer = false;
+  image_shape shape{};
 };
 
-/// Takes a reference to `object`, which must be a buffer.
-foreign_buffer share_buffer(memory_ref object);
+/// Takes a reference to `object`, which must be a buffer, or else a 2D or 3D image.
+foreign_memory share_memory(memory_ref object, bool is_image);
 
 /// Takes a reference to `object`, which must hold `device`.
 handle<_cl_context> share_context(_cl_context* object, _cl_device_id* device);
