@@ -25,6 +25,8 @@ enum class errc : std::uint8_t {
   deadline_exceeded,  ///< The request had not started by its deadline.
   shut_down,          ///< The actor or its manager has ended.
   driver_error,       ///< An OpenCL call failed. The text names the call and its status.
+  invalid_expression, ///< An expression has a syntax error, fails a check or is too large.
+  too_many_steps,     ///< The loops of an expression went past their step limit.
 };
 
 /// Returns the enumerator's name.
