@@ -1,6 +1,7 @@
 #include "compute/internal/actors/stage_actor.hpp"
 
 #include "compute/actors/type_ids.hpp"
+#include "compute/internal/actors/reply_queue.hpp"
 #include "compute/internal/runtime/engine.hpp"
 
 #include <caf/actor_system.hpp>
@@ -8,7 +9,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <list>
 
 namespace compute::detail {
@@ -19,16 +19,11 @@ namespace {
 struct open_request {
   using place = std::list<open_request>::iterator;
 
-  caf::response_promise promise;
   caf::message message;
   job_ptr work;
   std::vector<output> outputs;
   std::size_t bytes;
-  /// The order of one sender's replies: whether this one keeps it, and who is before and after.
-  bool in_line = false;
-  bool follows_another = false;
-  std::optional<place> next{};
-  bool ended = false;
+  reply_queue::place reply{};
 };
 
 /// What the actor shares with the threads on which its jobs end.
@@ -65,7 +60,7 @@ public:
   stage_actor(caf::actor_config& config, std::shared_ptr<const stage> behavior,
               std::shared_ptr<front> typed, const limits& bounds)
       : caf::event_based_actor{config}, stage_{std::move(behavior)}, front_{std::move(typed)},
-        inbox_{std::make_shared<inbox>(bounds, address())} {}
+        inbox_{std::make_shared<inbox>(bounds, address())}, replies_{device().shared_totals()} {}
 
   const char* name() const override { return "compute.kernel"; }
 
@@ -76,7 +71,8 @@ public:
       else if (message.match_elements<signal>())
         on_signal();
       else
-        answer(promise, refusal({errc::unexpected_message,
+        replies_.answer(promise,
+                        refusal({errc::unexpected_message,
                                  fmt::format("it takes {}, and got {}", front_->request_signature(),
                                              type_names(message))}));
     });
@@ -87,7 +83,7 @@ public:
     const failure ended{errc::shut_down, "the actor has ended"};
     for (auto& request : open_) {
       device().cancel(request.work, ended);
-      answer(request.promise, request.ended ? result_of(request) : refusal(ended));
+      replies_.close(request.reply, refusal(ended));
     }
     open_.clear();
     device().flush();
@@ -111,7 +107,7 @@ private:
       if (request.ticket)
         request.ticket->claim();
     } catch (const failure& cause) {
-      answer(promise, refusal(cause));
+      replies_.answer(promise, refusal(cause));
       return;
     }
     try {
@@ -124,7 +120,7 @@ private:
       return;
     if (request.ticket)
       request.ticket->status = ticket_status::failed;
-    answer(promise, std::move(error));
+    replies_.answer(promise, std::move(error));
   }
 
   caf::error decode(caf::message& message, request_values& request) {
@@ -146,7 +142,7 @@ private:
     const auto bytes = next->plan.transient_bytes();
     inbox_->load.add(bytes);
     const auto place =
-        open_.insert(open_.end(), {{}, std::move(message), next, std::move(outputs), bytes});
+        open_.insert(open_.end(), {std::move(message), next, std::move(outputs), bytes});
     if (answers_now)
       next->on_done = [shared = inbox_, bytes](job&) { shared->load.remove(bytes); };
     else
@@ -159,28 +155,16 @@ private:
       throw;
     }
     if (answers_now) {
-      answer(promise, encode(*place));
+      replies_.answer(promise, encode(*place));
       open_.erase(place);
     } else {
-      place->promise = std::move(promise);
-      if (!next->gated)
-        join_line(place);
+      place->reply = replies_.open(std::move(promise), !next->gated);
     }
     // The signal arrives after the requests that are in the mailbox now, so they share a batch.
     if (++unflushed_ == 1)
       inbox_->wake(std::nullopt);
     else if (unflushed_ % flush_interval == 0)
       device().flush();
-  }
-
-  void join_line(open_request::place request) {
-    request->in_line = true;
-    const auto [last, is_first] =
-        last_in_line_.try_emplace(request->promise.source().get(), request);
-    if (is_first)
-      return;
-    request->follows_another = true;
-    std::exchange(last->second, request)->next = request;
   }
 
   void on_signal() {
@@ -205,25 +189,13 @@ private:
   void deliver_ended() {
     inbox_->take(ended_);
     for (const auto place : ended_) {
-      place->ended = true;
-      std::optional<open_request::place> next = place;
-      while (next && (*next)->ended && !(*next)->follows_another)
-        next = deliver(*next);
+      inbox_->load.remove(place->bytes);
+      auto result = result_of(*place);
+      const auto reply = place->reply;
+      open_.erase(place);
+      replies_.close(reply, std::move(result));
     }
     ended_.clear();
-  }
-
-  /// Answers a request that has ended, and returns its sender's next.
-  std::optional<open_request::place> deliver(open_request::place request) {
-    const auto next = request->next;
-    if (next)
-      (*next)->follows_another = false;
-    else if (request->in_line)
-      last_in_line_.erase(request->promise.source().get());
-    inbox_->load.remove(request->bytes);
-    answer(request->promise, result_of(*request));
-    open_.erase(request);
-    return next;
   }
 
   caf::expected<caf::message> result_of(open_request& request) {
@@ -246,31 +218,11 @@ private:
     }
   }
 
-  void answer(caf::response_promise& promise, caf::expected<caf::message> result) {
-    if (!promise.source()) {
-      if (!result)
-        log_anonymous(result.error());
-    } else if (!result) {
-      promise.deliver(std::move(result.error()));
-    } else if (!result->empty() || !promise.async()) {
-      promise.deliver(std::move(*result));
-    }
-  }
-
-  void log_anonymous(const caf::error& error) const {
-    const auto count = ++device().totals().anonymous_failures;
-    if (count <= 16 || std::has_single_bit(count))
-      std::fputs(fmt::format("libcompute: anonymous request failed ({} so far): {}\n", count,
-                             compute::to_string(error))
-                     .c_str(),
-                 stderr);
-  }
-
   std::shared_ptr<const stage> stage_;
   std::shared_ptr<front> front_;
   std::shared_ptr<inbox> inbox_;
+  reply_queue replies_;
   std::list<open_request> open_;
-  std::unordered_map<const void*, open_request::place> last_in_line_;
   std::vector<open_request::place> ended_;
   std::size_t unflushed_ = 0;
   unsigned poll_misses_ = 0;

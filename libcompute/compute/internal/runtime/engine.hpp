@@ -35,6 +35,8 @@ public:
 
   counters& totals() const noexcept { return *totals_; }
 
+  const std::shared_ptr<counters>& shared_totals() const noexcept { return totals_; }
+
   /// Bounds the jobs that come from handles and not from actors.
   load_gauge& direct_load() noexcept { return direct_load_; }
 
