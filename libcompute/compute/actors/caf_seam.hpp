@@ -18,6 +18,7 @@
 #if CAF_MAJOR_VERSION >= 1
 #  include <caf/anon_mail.hpp>
 #  include <caf/init_global_meta_objects.hpp>
+#  define COMPUTE_HAS_FLOWS
 CAF_ERROR_CODE_ENUM(compute::errc)
 #else
 CAF_ERROR_CODE_ENUM(compute::errc, "compute")
@@ -32,11 +33,21 @@ namespace compute::detail {
 template <class Request, class Reply>
 struct signature;
 
+/// The inverse: the tuples `request` and `reply` of such an entry.
+template <class Entry>
+struct signature_parts;
+
 #if CAF_MAJOR_VERSION >= 1
 
 template <class... Is, class... Os>
 struct signature<std::tuple<Is...>, std::tuple<Os...>> {
   using type = caf::result<Os...>(Is...);
+};
+
+template <class... Is, class... Os>
+struct signature_parts<caf::result<Os...>(Is...)> {
+  using request = std::tuple<Is...>;
+  using reply = std::tuple<Os...>;
 };
 
 template <class T>
@@ -112,6 +123,12 @@ bool inspect(Inspector& f, host_memory& memory) {
 template <class... Is, class... Os>
 struct signature<std::tuple<Is...>, std::tuple<Os...>> {
   using type = typename caf::replies_to<Is...>::template with<Os...>;
+};
+
+template <class... Is, class... Os>
+struct signature_parts<caf::typed_mpi<caf::detail::type_list<Is...>, caf::output_tuple<Os...>>> {
+  using request = std::tuple<Is...>;
+  using reply = std::tuple<Os...>;
 };
 
 // This generation needs type ids only to send messages to other nodes.

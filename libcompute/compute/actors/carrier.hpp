@@ -9,29 +9,32 @@ namespace compute::detail {
 
 /// Converts a type that travels in messages to and from its untyped form. A specialization has
 /// `element`, `where`, `pack` and `unpack`, and `lend` if it can be read without a copy.
-/// This one is for scalars.
+/// This one is for single values: scalars, and in a pipeline whatever host stages exchange.
 template <class T>
 struct carrier {
-  static_assert(compute::element<T>, "compute: a kernel takes numbers, vectors (compute::vec) and "
-                                     "trivially copyable structs, but no bool and no pointer");
-
   using element = T;
+  using single = T;
 
   static constexpr form where{};
 
-  static operand pack(const T& value) {
-    const auto copy = std::make_shared<T>(value);
+  static operand pack(T value) {
+    const auto copy = std::make_shared<T>(std::move(value));
     return {.host = {copy, reinterpret_cast<std::byte*>(copy.get()), sizeof(T)}};
   }
 
   static T unpack(operand&& value) {
-    T result;
-    std::memcpy(&result, value.host.data, sizeof(T));
-    return result;
+    if constexpr (compute::element<T>) {
+      T result;
+      std::memcpy(static_cast<void*>(&result), value.host.data, sizeof(T));
+      return result;
+    } else {
+      auto& held = *static_cast<T*>(value.host.owner.get());
+      return is_unshared(value.host) ? std::move(held) : T{held};
+    }
   }
 };
 
-template <class T>
+template <compute::element T>
 struct carrier<std::vector<T>> {
   using element = typename carrier<T>::element;
 

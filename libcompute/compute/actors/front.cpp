@@ -37,6 +37,9 @@ std::string front::request_signature() const {
 }
 
 void front::apply_rules(bool to_inputs, const void* const* values, request_values& result) const {
+  if (rules_.empty())
+    return;
+  const std::lock_guard lock{rules_mutex_};
   for (const auto& [index, takes_inputs, bound] : rules_) {
     if (takes_inputs != to_inputs)
       continue;

@@ -4,6 +4,7 @@
 #include "compute/actors/rule.hpp"
 #include "compute/runtime/ticket.hpp"
 
+#include <mutex>
 #include <span>
 
 namespace compute::detail {
@@ -18,7 +19,8 @@ struct request_values {
 
 using type_list = std::vector<const std::type_info*>;
 
-/// The typed side of an actor: it turns messages into operands and back. One actor uses it.
+/// The typed side of an actor: it turns messages into operands and back. One actor uses it, but
+/// pipelines share `apply_rules`.
 class front {
 public:
   front(type_list request_types, type_list input_types)
@@ -47,7 +49,11 @@ public:
   /// Returns the request's types, as `(int, float)`.
   std::string request_signature() const;
 
-protected:
+  /// Tells whether requests and replies are the stage's own inputs and outputs, with no mapping.
+  virtual bool is_plain() const noexcept { return false; }
+
+  bool has_rules() const noexcept { return !rules_.empty(); }
+
   /// Runs the rules that take the request, or else those that take the mapped inputs.
   void apply_rules(bool to_inputs, const void* const* values, request_values& result) const;
 
@@ -61,6 +67,7 @@ private:
   type_list request_types_;
   type_list input_types_;
   std::vector<bound_rule> rules_;
+  mutable std::mutex rules_mutex_;
 };
 
 [[noreturn]] void throw_unregistered(const std::type_info& type);

@@ -44,6 +44,10 @@ using carrier_of = carrier<message_type<X>>;
 
 template <class X, class Y = X>
 role describe_role(role_kind kind, rule size = {}) {
+  static_assert(
+      !requires { typename carrier_of<X>::single; },
+      "compute: a kernel takes numbers, vectors (compute::vec) and trivially copyable "
+      "structs, but no bool and no pointer");
   return {kind, element_type_of<typename carrier_of<X>::element>, carrier_of<X>::where,
           carrier_of<Y>::where, std::move(size)};
 }

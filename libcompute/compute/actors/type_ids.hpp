@@ -20,11 +20,18 @@ struct errand {
   std::shared_ptr<errand_state> state;
 };
 
+/// Brings untyped values to an actor inside a pipeline, and back.
+struct parcel {
+  std::vector<operand> values;
+  std::shared_ptr<ticket_state> ticket{};
+};
+
 /// A type that means something on this node alone. It reaches others empty, and is refused there.
 template <class T>
 inline constexpr bool is_local_handle =
     std::is_same_v<T, image> || std::is_same_v<T, ticket> || std::is_same_v<T, gate> ||
-    std::is_same_v<T, launch> || std::is_same_v<T, signal> || std::is_same_v<T, errand>;
+    std::is_same_v<T, launch> || std::is_same_v<T, signal> || std::is_same_v<T, errand> ||
+    std::is_same_v<T, parcel>;
 
 template <class T>
 inline constexpr bool is_local_handle<buffer<T>> = true;
@@ -89,6 +96,7 @@ detail::inspect_result<Inspector> inspect(Inspector& f, host_image& value) {
 CAF_BEGIN_TYPE_ID_BLOCK(libcompute, COMPUTE_FIRST_TYPE_ID + 10)
   COMPUTE_ADD_TYPE(compute::detail::signal)
   COMPUTE_ADD_TYPE(compute::detail::errand)
+  COMPUTE_ADD_TYPE(compute::detail::parcel)
   COMPUTE_ADD_TYPE(compute::launch)
   COMPUTE_ADD_TYPE(compute::ticket)
   COMPUTE_ADD_TYPE(compute::gate)

@@ -70,6 +70,10 @@ public:
     check_registered(static_cast<typename reply::type*>(nullptr));
   }
 
+  bool is_plain() const noexcept override {
+    return std::is_same_v<MapRequest, no_mapping> && std::is_same_v<MapReply, no_mapping>;
+  }
+
   bool accepts(const caf::message& message) const override {
     return message.match_elements<Rs...>();
   }

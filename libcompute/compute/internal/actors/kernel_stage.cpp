@@ -263,6 +263,10 @@ void kernel_stage::bind(std::size_t index, front& typed) {
   }
 }
 
+bool kernel_stage::trims_outputs() const noexcept {
+  return std::any_of(roles_.begin(), roles_.end(), [](const role& x) { return x.trimmed_by; });
+}
+
 std::vector<output> kernel_stage::plan(request_values& request, work& plan) const {
   return planner{*this, request, plan}.run();
 }

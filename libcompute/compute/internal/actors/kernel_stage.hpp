@@ -14,6 +14,8 @@ public:
 
   std::vector<output> plan(request_values& request, work& plan) const override;
 
+  bool trims_outputs() const noexcept override;
+
 private:
   class planner;
 

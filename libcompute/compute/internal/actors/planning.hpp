@@ -14,8 +14,10 @@ struct output {
   /// The slot that gives the number of elements to keep, and their size.
   std::optional<std::size_t> count_slot{};
   std::size_t element_size = 1;
+  /// Whether `value` is only right once the work has run.
+  bool awaited = false;
 
-  bool needs_completion() const noexcept { return slot || count_slot; }
+  bool needs_completion() const noexcept { return slot || count_slot || awaited; }
 };
 
 /// Uploads a host value, and removes the padding from an image's rows.

@@ -20,6 +20,12 @@ public:
   /// reads an array's bytes, and may run on several threads at once.
   virtual std::vector<output> plan(request_values& request, work& plan) const = 0;
 
+  /// Tells whether a pipeline may put this stage's steps into one job with others.
+  virtual bool can_be_fused() const noexcept { return true; }
+
+  /// Tells whether the length of an output is only known when the work has run.
+  virtual bool trims_outputs() const noexcept { return false; }
+
   const std::shared_ptr<engine> owner;
   /// What its errors begin with.
   const std::shared_ptr<const std::string> label;
