@@ -49,6 +49,10 @@ void arguments::footer(const std::string& text) {
 }
 
 bool arguments::parse(std::vector<std::string> words) {
+  // CLI11 knows a negative number only by a digit after the sign.
+  for (auto& word : words)
+    if (word.starts_with("-.") || word.starts_with("-inf") || word.starts_with("-nan"))
+      word.insert(0, " ");
   std::reverse(words.begin(), words.end());
   try {
     app_->parse(std::move(words));

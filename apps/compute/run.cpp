@@ -1,0 +1,263 @@
+#include "command.hpp"
+#include "host.hpp"
+#include "run_data.hpp"
+
+#include "compute/internal/runtime/source_text.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace compute::cli {
+
+namespace {
+
+struct run_options {
+  std::string file;
+  std::string kernel;
+  std::string global;
+  std::string local;
+  std::string offset;
+  std::vector<std::string> macros;
+  std::vector<std::string> include_dirs;
+  std::optional<std::size_t> repeat;
+  std::vector<std::string> words;
+};
+
+/// An array or picture on the device, which each run starts from its host contents.
+class resident_data {
+public:
+  resident_data(manager& mgr, run_data data, bool as_integers, std::string output)
+      : data_{std::move(data)}, output_{std::move(output)} {
+    auto shape = data_.image;
+    if (shape.size.empty()) {
+      array_ = value_of(mgr.make_buffer<std::byte>(data_.size_in_bytes));
+      values_ = value_of(mgr.make_host_array<std::byte>(data_.bytes.size()));
+      std::copy(data_.bytes.begin(), data_.bytes.end(), values_.begin());
+    } else {
+      if (as_integers)
+        shape.format.type = shape.format.type == channel_type::unorm8 ? channel_type::unsigned8
+                                                                      : channel_type::unsigned16;
+      picture_ = value_of(mgr.make_image(shape));
+      pixels_ = value_of(mgr.make_host_image(shape));
+      data_.bytes.resize(pixels_.bytes().size());
+      std::copy(data_.bytes.begin(), data_.bytes.end(), pixels_.bytes().begin());
+    }
+    data_.bytes = std::vector<std::byte>{};
+  }
+
+  detail::role role() const { return (is_image() ? fixed{picture_} : fixed{array_}).description; }
+
+  void upload() const {
+    value_of(is_image()        ? picture_.write(pixels_)
+             : values_.empty() ? array_.fill({})
+                               : array_.write(values_));
+  }
+
+  void wait() const { value_of(is_image() ? picture_.ready() : array_.ready()); }
+
+  void download() {
+    if (output_.empty())
+      return;
+    if (is_image()) {
+      const auto result = value_of(picture_.read());
+      data_.bytes.assign(result.bytes().begin(), result.bytes().end());
+    } else {
+      data_.bytes.resize(array_.size());
+      value_of(array_.read_into(data_.bytes));
+    }
+  }
+
+  void save() {
+    if (!output_.empty())
+      save_output(output_, std::move(data_));
+  }
+
+private:
+  bool is_image() const noexcept { return !data_.image.size.empty(); }
+
+  run_data data_;
+  std::string output_;
+  buffer<std::byte> array_;
+  host_array<std::byte> values_;
+  image picture_;
+  host_image pixels_;
+};
+
+program build_file(manager& mgr, const run_options& options) {
+  build_options settings{.include_dirs = options.include_dirs};
+  for (const auto& macro : options.macros) {
+    const auto equals = macro.find('=');
+    settings.macros[macro.substr(0, equals)] =
+        equals == std::string::npos ? "1" : macro.substr(equals + 1);
+  }
+  return value_of(mgr.build(source::file(options.file), settings));
+}
+
+const kernel_info& kernel_named(const program& built, const run_options& options) {
+  std::string names;
+  for (const auto& kernel : built.kernels()) {
+    if (kernel.name == options.kernel)
+      return kernel;
+    names += (names.empty() ? "" : ", ") + kernel.name;
+  }
+  throw std::runtime_error{fmt::format("{} has no kernel '{}'; it has: {}", options.file,
+                                       options.kernel, names.empty() ? "none" : names)};
+}
+
+/// Tells whether the file reads and writes pixels as integers. No driver reports that.
+bool uses_integer_pixels(const std::string& file) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored))
+    return false;
+  const auto code = detail::blank_comments(detail::read_source(file));
+  return code.find("_imageui") != std::string::npos && code.find("_imagef") == std::string::npos;
+}
+
+void check_output_folder(const std::string& output) {
+  const auto folder = std::filesystem::path{output}.parent_path();
+  if (!folder.empty() && !std::filesystem::is_directory(folder))
+    throw std::runtime_error{output + ": the folder does not exist"};
+}
+
+/// Loads the ARGs, fills in the range, and gives `kernel` a role for each.
+std::vector<resident_data> bind_arguments(manager& mgr, const run_options& options,
+                                          const kernel_info& info, nd_range& range,
+                                          detail::kernel_description& kernel) {
+  using kind = run_argument::kind;
+  const auto given = parse_run_arguments(options.words, info);
+  std::vector<run_data> data(given.size());
+  std::optional<pixel_format> format;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    check_output_folder(given[i].output);
+    if (given[i].is != kind::in && given[i].is != kind::inout)
+      continue;
+    data[i] = load_input(given[i].input, info.parameters[i]);
+    if (range.global.empty())
+      range.global = data[i].items();
+    if (!format && takes_image(info.parameters[i]))
+      format = data[i].image.format;
+  }
+  if (range.global.empty())
+    throw usage_error{"--global is needed, as there is no input to take a range from"};
+
+  std::vector<resident_data> memory;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const auto& parameter = info.parameters[i];
+    const auto& [is, input, output, count, sampling] = given[i];
+    if (is == kind::out && takes_image(parameter))
+      data[i].image = {range.global, format.value_or(pixel_format{})};
+    else if (is == kind::out || is == kind::scratch || is == kind::local)
+      data[i] = describe_zeros(parameter, count, range.global);
+    if (takes_image(parameter) && data[i].image.size.size() != 2)
+      throw usage_error{"an output image needs a range of two dimensions"};
+
+    if (is == kind::sampler)
+      kernel.roles.push_back(fixed{sampling}.description);
+    else if (is == kind::local)
+      kernel.roles.push_back(local<std::byte>{data[i].size_in_bytes}.description);
+    else if (is == kind::value)
+      kernel.roles.push_back({.kind = detail::role_kind::fixed,
+                              .type = parameter.type,
+                              .value = detail::to_operand(load_value(input, parameter.type))});
+    else
+      kernel.roles.push_back(
+          memory
+              .emplace_back(mgr, std::move(data[i]),
+                            takes_image(parameter) && uses_integer_pixels(options.file), output)
+              .role());
+  }
+  return memory;
+}
+
+/// The times of one part of each run.
+struct stopwatch {
+  template <class Work>
+  void time(Work work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    samples.emplace_back(std::chrono::steady_clock::now() - start);
+  }
+
+  void report(const char* name) {
+    std::sort(samples.begin(), samples.end());
+    fmt::print(stderr, "{:<20} median {:.3f} ms, least {:.3f} ms\n", name,
+               samples[samples.size() / 2].count(), samples.front().count());
+  }
+
+  std::vector<std::chrono::duration<double, std::milli>> samples;
+};
+
+void run_kernel(host& on, const run_options& options) {
+  nd_range range{parse_dims(options.global, "--global"), parse_dims(options.local, "--local"),
+                 parse_dims(options.offset, "--offset")};
+  if (options.repeat == 0U)
+    throw usage_error{"--repeat needs at least 1"};
+  auto& mgr = on.mgr();
+  const auto built = build_file(mgr, options);
+  detail::kernel_description kernel{built, options.kernel};
+  auto memory = bind_arguments(mgr, options, kernel_named(built, options), range, kernel);
+  kernel.range = {range};
+  const auto spawned = value_of(detail::run_now(*detail::access::state(mgr),
+                                                detail::spawn_task(kernel, detail::make_front())));
+  const auto receiver = caf::actor_cast<actor<void(launch)>>(std::any_cast<caf::actor>(spawned));
+
+  caf::scoped_actor self{on.system()};
+  const auto each = [&](auto action) {
+    for (auto& next : memory)
+      std::invoke(action, next);
+  };
+  stopwatch uploads;
+  stopwatch launches;
+  stopwatch downloads;
+  for (std::size_t i = 0; i < options.repeat.value_or(1); ++i) {
+    uploads.time([&] {
+      each(&resident_data::upload);
+      each(&resident_data::wait);
+    });
+    launches.time([&] {
+      caf::expected<void> done;
+      detail::request(self, receiver, launch{})
+          .receive([] {}, [&](caf::error& error) { done = std::move(error); });
+      value_of(std::move(done));
+      each(&resident_data::wait);
+    });
+    downloads.time([&] { each(&resident_data::download); });
+  }
+  each(&resident_data::save);
+  if (!options.repeat)
+    return;
+  fmt::print(stderr, "{} runs on {}\n", *options.repeat, built.device().name);
+  uploads.report("transfer to device");
+  launches.report("kernel");
+  downloads.report("transfer to host");
+}
+
+action declare_run(arguments& line) {
+  const auto options = std::make_shared<run_options>();
+  line.option("FILE", options->file, "An OpenCL C file");
+  line.option("KERNEL", options->kernel, "The kernel's name");
+  line.option("ARG", options->words, "One for each parameter");
+  line.require("FILE");
+  line.require("KERNEL");
+  line.option("--global", options->global, "The range, as 4,4; by default the first input's size");
+  line.option("--local", options->local, "The size of a work group");
+  line.option("--offset", options->offset, "The first global id");
+  line.option("-D", options->macros, "Define a macro: NAME or NAME=VALUE");
+  line.option("-I", options->include_dirs, "Search a folder for headers");
+  line.option("--repeat", options->repeat, "Run N times from the same inputs, and report times");
+  line.footer("ARG is one of:\n"
+              "  in:a.npy                 an input; for an image, a PNG or JPEG file\n"
+              "  out:c.npy[:COUNT]        a zeroed output, shaped like the range; - prints it\n"
+              "  inout:x.npy:y.npy        read x, write y\n"
+              "  local:N, scratch:N       N elements\n"
+              "  sampler:linear,repeat,normalized\n"
+              "  7, -2.5e3, 1,2,3,4       a scalar or vector");
+  return [options](host& on) { run_kernel(on, *options); };
+}
+
+const command run_command{"run", "Run a kernel on arrays and pictures", declare_run};
+
+} // namespace
+
+} // namespace compute::cli
