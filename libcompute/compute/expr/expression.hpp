@@ -1,0 +1,145 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace compute::detail::lang {
+
+struct node;
+struct access;
+
+using node_ptr = std::shared_ptr<const node>;
+
+} // namespace compute::detail::lang
+
+/// Maths as a tree that is built at run time, to run on the host or as a kernel actor.
+namespace compute::expr {
+
+enum class type : std::uint8_t {
+  boolean,
+  int32,
+  int64,
+  float32,
+  float64,
+  real, ///< `float32` or `float64`, as chosen for the script when it runs.
+};
+
+/// Returns the type's name in a script's text, such as `long`.
+std::string to_string(type of);
+
+/// An input of a transform. Inside a function, one of its parameters.
+struct placeholder {
+  unsigned number;
+};
+
+inline constexpr placeholder _1{1};
+inline constexpr placeholder _2{2};
+inline constexpr placeholder _3{3};
+
+struct pi_constant {};
+
+inline constexpr pi_constant pi{};
+
+/// An immutable tree. Copies share it, and what is shared is computed once.
+class expression {
+public:
+  /// Makes a literal, which takes the type of the operand that it meets.
+  expression(double value);
+
+  template <std::integral T>
+  expression(T value) {
+    if constexpr (std::same_as<T, bool>)
+      *this = truth(value);
+    else if (std::cmp_greater(+value, std::numeric_limits<std::int64_t>::max()))
+      *this = static_cast<double>(value);
+    else
+      *this = whole(static_cast<std::int64_t>(value));
+  }
+
+  expression(placeholder input);
+
+  expression(pi_constant);
+
+  // Moves copy, so that no expression is ever empty.
+  expression(const expression&) = default;
+  expression& operator=(const expression&) = default;
+
+private:
+  friend detail::lang::access;
+
+  explicit expression(detail::lang::node_ptr root) : root_{std::move(root)} {}
+
+  static expression truth(bool value);
+  static expression whole(std::int64_t value);
+
+  detail::lang::node_ptr root_;
+};
+
+/// A named array that expressions read. An index out of range gives zero.
+class array {
+public:
+  explicit array(std::string name, type element = type::real)
+      : name_{std::move(name)}, element_{element} {}
+
+  const std::string& name() const noexcept { return name_; }
+
+  expression operator[](const expression& index) const;
+
+private:
+  std::string name_;
+  type element_;
+};
+
+/// A named function of one to three arguments, which its body knows as `_1`, `_2` and `_3`.
+class function {
+public:
+  function(std::string name, unsigned arity, const expression& body);
+
+  template <std::convertible_to<expression>... Arguments>
+  expression operator()(const Arguments&... arguments) const {
+    return call({expression{arguments}...});
+  }
+
+private:
+  expression call(const std::vector<expression>& arguments) const;
+
+  detail::lang::node_ptr definition_;
+};
+
+/// The conditional, `condition ? then : otherwise`.
+expression if_else(const expression& condition, const expression& then,
+                   const expression& otherwise);
+
+/// Converts a value. A real becomes the nearest integer towards zero that fits, and NaN zero.
+expression cast(type to, const expression& x);
+
+expression operator+(const expression& x);
+expression operator-(const expression& x);
+expression operator!(const expression& x);
+expression operator~(const expression& x);
+
+expression operator*(const expression& x, const expression& y);
+expression operator/(const expression& x, const expression& y);
+expression operator%(const expression& x, const expression& y);
+expression operator+(const expression& x, const expression& y);
+expression operator-(const expression& x, const expression& y);
+expression operator<<(const expression& x, const expression& y);
+expression operator>>(const expression& x, const expression& y);
+expression operator<(const expression& x, const expression& y);
+expression operator<=(const expression& x, const expression& y);
+expression operator>(const expression& x, const expression& y);
+expression operator>=(const expression& x, const expression& y);
+expression operator==(const expression& x, const expression& y);
+expression operator!=(const expression& x, const expression& y);
+expression operator&(const expression& x, const expression& y);
+expression operator^(const expression& x, const expression& y);
+expression operator|(const expression& x, const expression& y);
+expression operator&&(const expression& x, const expression& y);
+expression operator||(const expression& x, const expression& y);
+
+} // namespace compute::expr

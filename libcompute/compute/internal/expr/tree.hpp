@@ -1,0 +1,162 @@
+#pragma once
+
+#include "compute/expr/script.hpp"
+#include "compute/values/errc.hpp"
+
+#include <array>
+#include <map>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+
+/// The expression language. Trees can be very deep, so nothing here recurses over an expression.
+namespace compute::detail::lang {
+
+using expr::type;
+
+/// The most parentheses, calls and prefix operators around a term in text.
+inline constexpr std::size_t max_nesting = 256;
+/// The most `if`, `else if` and `while` around a statement.
+inline constexpr std::size_t max_statement_nesting = 200;
+inline constexpr std::size_t max_tokens = 1'000'000;
+/// The most distinct operations and statements, with all calls expanded.
+inline constexpr std::size_t max_operations = 200'000;
+
+/// What a node is. The comments list its fields and operands.
+enum class op : std::uint8_t {
+  constant, ///< `value`, `declared`: `boolean`, or `int64` or `float64` for a literal.
+  pi,
+  input,    ///< `number`, from 1.
+  variable, ///< `name`, `declared`.
+  element,  ///< `name`, `declared`; the index.
+  cast,     ///< `declared`; the value.
+  builtin,  ///< `number`, the place in `builtins()`; the arguments.
+  call,     ///< `name`, `callee` unless it is found by name; the arguments.
+  select,   ///< The condition and both values.
+  negate,
+  logical_not,
+  bit_not,
+  multiply,
+  divide,
+  remainder,
+  add,
+  subtract,
+  shift_left,
+  shift_right,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  bit_and,
+  bit_xor,
+  bit_or,
+  logical_and,
+  logical_or,
+  block,      ///< Statements, none of them a block.
+  assign,     ///< The variable and the value.
+  branch,     ///< The condition and two blocks.
+  loop,       ///< The condition and a block.
+  leave,      ///< `break`.
+  next,       ///< `continue`.
+  definition, ///< `name`, `number` of parameters; the body.
+  script,     ///< A block, the result or an empty block, and any definitions.
+};
+
+/// A number of any type. Integers and bools use `whole`, floats and doubles `real`.
+struct cell {
+  std::int64_t whole = 0;
+  double real = 0;
+};
+
+struct node_fields {
+  op code;
+  std::vector<node_ptr> operands{};
+  type declared = type::real;
+  cell value{};
+  std::size_t number = 0;
+  std::string name{};
+  node_ptr callee{};
+};
+
+struct node : node_fields {
+  explicit node(node_fields fields) : node_fields{std::move(fields)} {}
+
+  node(const node&) = delete;
+  node& operator=(const node&) = delete;
+
+  ~node();
+};
+
+node_ptr make_node(node_fields fields);
+
+node_ptr make_literal(std::int64_t value);
+
+node_ptr make_literal(double value);
+
+/// Applies an operator. The negative of a literal is a literal.
+node_ptr make_operation(op code, std::vector<node_ptr> operands);
+
+/// Makes a block, with the statements of any blocks among `statements` in their place.
+node_ptr make_block(const std::vector<node_ptr>& statements);
+
+/// Opens the public types.
+struct access {
+  template <class T>
+  static const node_ptr& root(const T& tree) noexcept {
+    return tree.root_;
+  }
+
+  template <class T = expr::expression>
+  static T wrap(node_ptr root) {
+    return T(std::move(root));
+  }
+};
+
+/// How an operator is written. Those of higher precedence bind more tightly.
+struct notation {
+  op code;
+  std::string_view symbol;
+  int precedence;
+};
+
+inline constexpr int prefix_precedence = 11;
+
+std::span<const notation> operators() noexcept;
+
+/// Returns null for what is not a prefix or infix operator.
+const notation* notation_of(op code) noexcept;
+
+inline bool is_comparison(op code) noexcept {
+  return code >= op::less && code <= op::not_equal;
+}
+
+/// Tells whether an operator takes integers alone.
+inline bool is_bitwise(op code) noexcept {
+  return code == op::bit_not || code == op::shift_left || code == op::shift_right ||
+         (code >= op::bit_and && code <= op::bit_or);
+}
+
+/// Tells whether `child`, as operand `place` of `parent`, needs parentheses or is clearer in them.
+bool wants_parentheses(op parent, std::size_t place, op child) noexcept;
+
+/// Lists the distinct nodes under `root`, each after its operands and its callee.
+std::vector<const node*> post_order(const node& root);
+
+/// Numbers trees so that equal ones get equal numbers. Calls are compared by name.
+class tree_numbers {
+public:
+  /// `nodes` must be in post-order.
+  void add(std::span<const node* const> nodes);
+
+  std::size_t operator[](const node& tree) const { return numbers_.at(&tree); }
+
+private:
+  std::map<std::pair<std::vector<std::uint64_t>, std::string_view>, std::size_t> known_;
+  std::unordered_map<const node*, std::size_t> numbers_;
+};
+
+[[noreturn]] void refuse(const std::string& reason);
+
+} // namespace compute::detail::lang
