@@ -1,0 +1,49 @@
+"""compute devices, compute cache, and what all commands share."""
+
+import concurrent.futures
+import json
+import unittest
+
+from program import ProgramTest
+
+
+class Devices(ProgramTest):
+    def test_the_list_marks_one_default(self):
+        devices = json.loads(self.start("devices", "--json").stdout)
+        defaults = [device for device in devices if device["default"]]
+        self.assertEqual(len(defaults), 1)
+        self.assertIn(f"* {defaults[0]['index']}: {defaults[0]['name']}", self.start("devices").stdout)
+
+    def test_selectors(self):
+        two = {"POCL_DEVICES": "pthread pthread"}
+        devices = json.loads(self.start("devices", "--json", env=two).stdout)
+        last = str(devices[-1]["index"])
+        self.assertIn(f"* {last}:", self.start("devices", "--device", last, env=two).stdout)
+        self.assertIn(f"* {last}:", self.start("devices", env={**two, "COMPUTE_DEVICE": last}).stdout)
+        self.assertIn("abacus", self.start("matmul", "--device", "abacus", status=1).stderr)
+
+    def test_no_platform_says_how_to_install_one(self):
+        none = {"OCL_ICD_VENDORS": str(self.folder), "OCL_ICD_FILENAMES": ""}
+        self.refuses(1, ["matmul"], "pocl-opencl-icd", env=none)
+
+    def test_wrong_usage(self):
+        for words in ([], ["juggle"], ["devices", "--loud"], ["cache"], ["devices", "--compute.x=1"]):
+            self.refuses(2, words, "--help")
+
+
+class Cache(ProgramTest):
+    def test_processes_share_a_folder_that_can_be_listed_and_cleared(self):
+        env = {"COMPUTE_CACHE_DIR": str(self.folder / "cache")}
+        self.write("k.cl", "kernel void seven(global int* out) { out[0] = 7; }")
+        words = ["run", "k.cl", "seven", "--global", 1, "out:-"]
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            runs = list(pool.map(lambda _: self.start(*words, env=env).stdout, range(3)))
+        self.assertEqual(runs, ["7\n"] * 3)
+        self.assertRegex(self.start("cache", "list", env=env).stdout, r"\A.*k\.cl: seven\n\Z")
+        self.write("cache/notes.txt", "mine")
+        self.start("cache", "clear", env=env)
+        self.assertEqual([path.name for path in (self.folder / "cache").iterdir()], ["notes.txt"])
+
+
+if __name__ == "__main__":
+    unittest.main()
