@@ -41,6 +41,8 @@ struct device {
   /// Whether the device is usable and has a compiler.
   bool available = false;
   bool fp64 = false;
+  /// Whether `float` division and square root can be rounded correctly.
+  bool correctly_rounded_fp32 = false;
   bool images = false;
   bool shares_host_memory = false;
   std::size_t compute_units = 0;
