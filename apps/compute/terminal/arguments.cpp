@@ -7,6 +7,17 @@
 
 namespace compute::terminal {
 
+namespace {
+
+bool is_negative_value(const CLI::App& command, const std::string& word) {
+  if (word.size() < 2 || word[0] != '-' || word[1] == '-' || (word[1] >= '0' && word[1] <= '9'))
+    return false;
+  const auto* const option = command.get_option_no_throw(word.substr(0, 2));
+  return option == nullptr || (option->get_expected_max() == 0 && word.size() > 2);
+}
+
+} // namespace
+
 arguments::arguments(const std::string& program, const std::string& summary,
                      const std::string& version)
     : app_{std::make_shared<CLI::App>(summary, program)} {
@@ -49,10 +60,14 @@ void arguments::footer(const std::string& text) {
 }
 
 bool arguments::parse(std::vector<std::string> words) {
-  // CLI11 knows a negative number only by a digit after the sign.
-  for (auto& word : words)
-    if (word.starts_with("-.") || word.starts_with("-inf") || word.starts_with("-nan"))
+  // CLI11 takes a value such as -inf or -sin(x) for options, unless it starts with a space.
+  const auto* command = app_.get();
+  for (auto& word : words) {
+    for (const auto* known : command->get_subcommands({}))
+      command = known->check_name(word) ? known : command;
+    if (is_negative_value(*command, word))
       word.insert(0, " ");
+  }
   std::reverse(words.begin(), words.end());
   try {
     app_->parse(std::move(words));
