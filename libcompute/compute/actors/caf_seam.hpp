@@ -77,6 +77,11 @@ void send(Self& self, const Handle& receiver, Ts&&... values) {
   self->mail(std::forward<Ts>(values)...).send(receiver);
 }
 
+template <class Self, class T>
+void remind(Self* self, caf::timespan delay, T value) {
+  self->mail(std::move(value)).delay(delay).send(self);
+}
+
 template <class Handle, class... Ts>
 void send_anonymously(const Handle& receiver, Ts&&... values) {
   caf::anon_mail(std::forward<Ts>(values)...).send(receiver);
@@ -155,6 +160,11 @@ auto request(Self& self, const Handle& receiver, Ts&&... values) {
 template <class Self, class Handle, class... Ts>
 void send(Self& self, const Handle& receiver, Ts&&... values) {
   self->send(receiver, std::forward<Ts>(values)...);
+}
+
+template <class Self, class T>
+void remind(Self* self, caf::timespan delay, T value) {
+  caf::delayed_anon_send(caf::actor_cast<caf::actor>(self), delay, std::move(value));
 }
 
 template <class Handle, class... Ts>

@@ -26,6 +26,20 @@ public:
   /// Returns the best device for an index, `gpu`, `cpu` or part of a name.
   caf::expected<device> find_device(std::string_view selector) const;
 
+  /// Joins devices, nodes and other groups into one target. An actor there has the same handle type
+  /// as on one device, and gives each request to the member that will finish first.
+  caf::expected<target> make_group(const std::vector<target>& members) const;
+
+  /// Joins the available ones of `members`.
+  template <std::same_as<device> Device>
+  caf::expected<target> make_group(const std::vector<Device>& members) const {
+    std::vector<target> available;
+    for (const auto& next : members)
+      if (next.available)
+        available.emplace_back(next);
+    return make_group(available);
+  }
+
   compute::statistics statistics() const;
 
   /// Returns the manager actor, to monitor or link. When it ends, so do all its actors.

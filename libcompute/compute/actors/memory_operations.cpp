@@ -1,6 +1,8 @@
 #include "compute/actors/memory_operations.hpp"
 
+#include "compute/actors/carrier.hpp"
 #include "compute/internal/actors/direct_job.hpp"
+#include "compute/internal/actors/placement.hpp"
 #include "compute/internal/actors/planning.hpp"
 #include "compute/values/checked.hpp"
 
@@ -83,6 +85,20 @@ region use_as_target(work& plan, const located& target) {
   return plan.use(target.span, target.bytes == target.span.bytes ? usage::overwrite : usage::write);
 }
 
+using action = memory_request::action;
+
+/// Hands a request to the node that has `memory`, and tells whether that is another.
+bool went_away(const device_memory& memory, memory_request& request) {
+  const auto node = home_of(memory).node;
+  if (node)
+    node->perform(request);
+  return node != nullptr;
+}
+
+bool went_away(const device_memory& memory, memory_request&& request) {
+  return went_away(memory, request);
+}
+
 } // namespace
 
 caf::expected<device_memory> slice(const selection& part) {
@@ -99,16 +115,20 @@ caf::expected<device_memory> reinterpret(const device_memory& memory, std::size_
 
 caf::expected<void> write(const selection& to, operand values) {
   return attempt([&] {
-    const auto next = make_direct_job(to.memory, "write");
+    owner_of(to.memory);
     const auto target = locate(to);
     const auto& image = to.shape;
     if (!image.size.empty() && image != values.shape)
       refuse("cannot write an image of {} {} to one of {} {}", to_string(values.shape.size),
              to_string(values.shape.format), to_string(image.size), to_string(image.format));
-    const auto from = upload_tight(next->plan, std::move(values));
-    if (from.bytes != target.bytes)
-      refuse("cannot write {} elements to {}", from.bytes / to.element_size,
+    if (values.shape.size.empty() ? values.bytes() != target.bytes
+                                  : image_block(values.shape).bytes != target.bytes)
+      refuse("cannot write {} elements to {}", values.bytes() / to.element_size,
              target.bytes / to.element_size);
+    if (went_away(to.memory, {.what = action::write, .to = to, .values = values}))
+      return;
+    const auto next = make_direct_job(to.memory, "write");
+    const auto from = upload_tight(next->plan, std::move(values));
     copy_between(next->plan, from, {}, use_as_target(next->plan, target), target);
     submit(next);
   });
@@ -116,6 +136,12 @@ caf::expected<void> write(const selection& to, operand values) {
 
 caf::expected<void> fill(const device_memory& to, std::span<const std::byte> pattern) {
   return attempt([&] {
+    if (const auto node = home_of(to).node) {
+      memory_request request{.what = action::fill, .to = whole(to)};
+      request.values = to_operand(std::vector(pattern.begin(), pattern.end()));
+      node->perform(request);
+      return;
+    }
     const auto next = make_direct_job(to, "fill");
     next->plan.fill(next->plan.use(to, usage::overwrite), pattern);
     submit(next);
@@ -124,12 +150,18 @@ caf::expected<void> fill(const device_memory& to, std::span<const std::byte> pat
 
 caf::expected<void> copy(const selection& from, const selection& to) {
   return attempt([&] {
-    const auto next = make_direct_job(to.memory, "copy");
+    owner_of(to.memory);
+    owner_of(from.memory);
     const auto source = locate(from);
     const auto target = locate(to);
     if (from.block && from.block->size != to.block->size)
       refuse("cannot copy a block of {} to one of {}", to_string(from.block->size),
              to_string(to.block->size));
+    if (source.bytes != target.bytes)
+      refuse("cannot copy {} bytes to {}", source.bytes, target.bytes);
+    if (went_away(to.memory, {.what = action::copy, .to = to, .from = from}))
+      return;
+    const auto next = make_direct_job(to.memory, "copy");
     const auto from_region = next->plan.use(source.span, usage::read);
     copy_between(next->plan, from_region, source, use_as_target(next->plan, target), target);
     submit(next);
@@ -138,6 +170,9 @@ caf::expected<void> copy(const selection& from, const selection& to) {
 
 caf::expected<device_memory> clone(const device_memory& memory) {
   return attempt([&] {
+    if (memory_request request{.what = action::clone, .from = whole(memory)};
+        went_away(memory, request))
+      return request.result;
     const auto next = make_direct_job(memory, "clone");
     auto& plan = next->plan;
     auto result = plan.allocate({memory.bytes, memory.root->kind.image}, memory.bytes);
@@ -150,9 +185,13 @@ caf::expected<device_memory> clone(const device_memory& memory) {
 
 std::shared_ptr<completion> read(const selection& from, const read_options& options) {
   return start([&](const std::shared_ptr<completion>& done) {
+    owner_of(from.memory);
+    const auto source = locate(from);
+    if (went_away(from.memory,
+                  {.what = action::read, .from = from, .options = options, .done = done}))
+      return;
     const auto next = make_direct_job(from.memory, "read");
     auto& plan = next->plan;
-    const auto source = locate(from);
     const auto memory = plan.use(source.span, options.ordered ? usage::read : usage::unordered);
     // The copy fixes the contents, so later work need not wait for the download.
     const auto result = plan.scratch({source.bytes});
@@ -168,6 +207,8 @@ std::shared_ptr<completion> read(const selection& from, const read_options& opti
 
 std::shared_ptr<completion> ready(const device_memory& memory) {
   return start([&](const std::shared_ptr<completion>& done) {
+    if (went_away(memory, {.what = action::ready, .from = whole(memory), .done = done}))
+      return;
     const auto next = make_direct_job(memory, "ready");
     next->plan.use(memory, usage::read);
     submit(next, done);

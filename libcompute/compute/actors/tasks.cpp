@@ -3,6 +3,7 @@
 #include "compute/internal/actors/direct_job.hpp"
 #include "compute/internal/actors/kernel_stage.hpp"
 #include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/actors/placement.hpp"
 #include "compute/values/checked.hpp"
 
 #include <fmt/core.h>
@@ -23,6 +24,33 @@ program_cache::program_ptr obtain(manager_core& core, const source& code,
   if (core.engine_for(where.device_index() ? where : target{built->owner->info()}) != built->owner)
     throw failure{errc::invalid_argument, "the program was built for another device or manager"};
   return built;
+}
+
+/// Replaces a program for a group or another node with what it was made from.
+void unfold(source& code, std::optional<build_options>& options, target& where) {
+  const auto built = access::state(access::state(code).built);
+  if (!built || options || !built->origin)
+    return;
+  code = built->origin->code;
+  options = built->origin->options;
+  if (!where.device_index())
+    where = built->origin->where;
+}
+
+/// Returns the group or node that `where` names, or null.
+std::shared_ptr<placement> away(manager_core& core, const source& code, target where) {
+  auto result = core.placement_for(where);
+  if (result && access::state(code).is_built)
+    throw failure{errc::invalid_argument,
+                  "a group or node takes source, or a program that was built for one"};
+  return result;
+}
+
+/// Returns the pool for host values on their way to `where`, if there is one.
+std::shared_ptr<memory_pool> host_pool_for(manager_core& core, target where) {
+  if (core.placement_for(where) && core.devices().empty())
+    return nullptr;
+  return core.engine_for(where.route() == 0 ? where : target{})->open().host_pool();
 }
 
 /// Creates resident memory now, so that a lack of it is this call's error, and has `fill` plan its
@@ -54,14 +82,22 @@ void zero(work& plan, region memory) {
 task build_task(source code, build_options options, target where) {
   return [code = std::move(code), options = std::move(options), where](manager_core& core) {
     const bool is_built = access::state(code).is_built;
-    return access::make<program>(
-        obtain(core, code, is_built ? std::nullopt : std::optional{options}, where));
+    auto text = code;
+    auto flags = is_built ? std::nullopt : std::optional{options};
+    auto place = where;
+    unfold(text, flags, place);
+    if (const auto other = away(core, text, place))
+      return other->build(core, text, *flags);
+    return access::make<program>(obtain(core, text, flags, place));
   };
 }
 
 task spawn_task(kernel_description kernel, std::shared_ptr<front> typed) {
+  unfold(kernel.code, kernel.options, kernel.actor.where);
   return [kernel = std::move(kernel), typed = std::move(typed)](manager_core& core) {
     const auto& [where, bounds] = kernel.actor;
+    if (const auto other = away(core, kernel.code, where))
+      return other->spawn(core, kernel, typed);
     if (!access::state(kernel.code).is_built)
       check_device_support(kernel, core.engine_for(where)->info());
     auto program = obtain(core, kernel.code, kernel.options, where);
@@ -73,15 +109,15 @@ task spawn_task(kernel_description kernel, std::shared_ptr<front> typed) {
 task host_array_task(std::size_t count, std::size_t element_size, target where) {
   return [=](manager_core& core) {
     const auto bytes = checked_multiply(count, element_size);
-    return operand{.host = allocate_host(bytes, core.engine_for(where)->open().host_pool())};
+    return operand{.host = allocate_host(bytes, host_pool_for(core, where))};
   };
 }
 
 task host_image_task(const image_shape& shape, std::size_t row_pitch, target where) {
   return [=](manager_core& core) {
-    auto& device = core.engine_for(where)->open();
-    device.check_image(shape);
-    const auto row = shape.size[0] * shape.format.size();
+    if (where.route() == 0)
+      core.engine_for(where)->open().check_image(shape);
+    const auto row = checked_multiply(shape.size[0], shape.format.size());
     const auto channel = shape.format.size() / shape.format.channels();
     if (row_pitch != 0 && (row_pitch < row || row_pitch % channel != 0))
       throw failure{errc::invalid_argument,
@@ -89,22 +125,31 @@ task host_image_task(const image_shape& shape, std::size_t row_pitch, target whe
                                 row_pitch, row, channel)};
     const auto pitch = std::max(row_pitch, row);
     const auto bytes = checked_multiply(pitch, shape.size[1] * shape.size.value_or(2, 1));
-    return operand{allocate_host(bytes, device.host_pool()), {}, shape, pitch};
+    return operand{allocate_host(bytes, host_pool_for(core, where)), {}, shape, pitch};
   };
 }
 
 task zeroed_buffer_task(std::size_t count, std::size_t element_size, target where) {
   return [=](manager_core& core) {
-    return make_resident(core.engine_for(where), {checked_multiply(count, element_size)}, zero);
+    const auto bytes = checked_multiply(count, element_size);
+    if (const auto other = core.placement_for(where))
+      return other->make_resident(core, {.host = {.bytes = bytes}}, false);
+    return make_resident(core.engine_for(where), {bytes}, zero);
   };
 }
 
 task zeroed_image_task(const image_shape& shape, target where) {
-  return [=](manager_core& core) { return make_image(core.engine_for(where), shape, zero); };
+  return [=](manager_core& core) {
+    if (const auto other = core.placement_for(where))
+      return other->make_resident(core, {.shape = shape}, true);
+    return make_image(core.engine_for(where), shape, zero);
+  };
 }
 
 task upload_task(operand values, bool is_image, target where) {
   return [values = std::move(values), is_image, where](manager_core& core) {
+    if (const auto other = core.placement_for(where))
+      return other->make_resident(core, values, is_image);
     const auto device = core.engine_for(where);
     const auto fill = [&](work& plan, region to) { plan.copy(upload_tight(plan, values), to); };
     return is_image ? make_image(device, values.shape, fill)

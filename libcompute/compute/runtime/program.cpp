@@ -24,6 +24,8 @@ const std::string& program::log() const noexcept {
 }
 
 const device& program::device() const noexcept {
+  if (state_ && state_->origin)
+    return state_->origin->info;
   return state_ ? state_->owner->info() : none<compute::device>();
 }
 

@@ -59,21 +59,30 @@ struct device {
   dims max_local_size;
   dims max_image_2d;
   dims max_image_3d;
+  /// `HOST:PORT` for a device of another node, whose list `index` then refers to. Else empty.
+  std::string node;
+  /// How the manager reaches a device of another node. Zero for its own.
+  std::size_t route = 0;
 
   bool has_extension(std::string_view extension) const;
 };
 
-/// Where to build, spawn or allocate: a device of the manager, or else its default device.
+/// Where to build, spawn or allocate: a device, a group or a node, or else the default device.
+/// It is valid with the manager that it came from.
 class target {
 public:
   target() = default;
 
-  target(const device& where) : index_{where.index} {}
+  target(const device& where) : index_{where.index}, route_{where.route} {}
 
   std::optional<std::size_t> device_index() const noexcept { return index_; }
 
+  /// Returns zero for a device of the manager's own.
+  std::size_t route() const noexcept { return route_; }
+
 private:
   std::optional<std::size_t> index_;
+  std::size_t route_ = 0;
 };
 
 namespace detail {

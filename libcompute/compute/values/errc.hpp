@@ -27,6 +27,8 @@ enum class errc : std::uint8_t {
   driver_error,       ///< An OpenCL call failed. The text names the call and its status.
   invalid_expression, ///< An expression has a syntax error, fails a check or is too large.
   too_many_steps,     ///< The loops of an expression went past their step limit.
+  unreachable,        ///< Another node cannot be reached, or was lost.
+  not_permitted,      ///< Another node does not allow this.
 };
 
 /// Returns the enumerator's name.

@@ -1,6 +1,7 @@
 #include "compute/internal/actors/direct_job.hpp"
 
 #include "compute/internal/runtime/engine.hpp"
+#include "compute/internal/runtime/residence.hpp"
 
 namespace compute::detail {
 
@@ -11,7 +12,10 @@ job_ptr make_direct_job(std::shared_ptr<engine> device, const char* label) {
 }
 
 job_ptr make_direct_job(const device_memory& memory, const char* label) {
-  return make_direct_job(owner_of(memory), label);
+  auto device = home_of(memory).device;
+  if (!device)
+    throw failure{errc::unsupported, std::string{label} + ": the memory is on another node"};
+  return make_direct_job(std::move(device), label);
 }
 
 void submit(const job_ptr& next, std::shared_ptr<completion> done,

@@ -2,6 +2,7 @@
 
 #include "compute/actors/type_ids.hpp"
 #include "compute/internal/actors/options.hpp"
+#include "compute/internal/actors/placement.hpp"
 #include "compute/internal/actors/stage_actor.hpp"
 
 #include <caf/actor_system.hpp>
@@ -112,12 +113,41 @@ std::vector<device> manager_core::devices() const {
 std::shared_ptr<engine> manager_core::engine_for(target where) const {
   const std::lock_guard lock{mutex_};
   check_running();
+  if (where.route() != 0)
+    throw failure{errc::unsupported,
+                  "this call takes a device of this machine, and no group or node"};
   if (!where.device_index() && no_default_)
     throw failure{*no_default_};
   const auto index = where.device_index().value_or(default_index_);
   if (index >= engines_.size())
     throw failure{errc::no_device, fmt::format("the manager has no device {}", index)};
   return engines_[index];
+}
+
+std::shared_ptr<placement> manager_core::placement_for(target where) const {
+  if (where.route() == 0)
+    return nullptr;
+  const std::lock_guard lock{mutex_};
+  check_running();
+  if (where.route() > placements_.size())
+    throw failure{errc::no_device, "the group or node belongs to another manager"};
+  return placements_[where.route() - 1];
+}
+
+std::shared_ptr<placement>
+manager_core::add_placement(const std::string& name,
+                            const std::function<std::shared_ptr<placement>(std::size_t)>& make) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  auto& known = placements_by_name_[name];
+  if (!known)
+    known = placements_.emplace_back(make(placements_.size() + 1));
+  return known;
+}
+
+std::vector<std::shared_ptr<placement>> manager_core::placements() const {
+  const std::lock_guard lock{mutex_};
+  return placements_;
 }
 
 caf::actor manager_core::handle() const {
@@ -176,6 +206,8 @@ std::vector<std::shared_ptr<engine>> manager_core::refuse_more() {
   lock.unlock();
   for (const auto& next : engines)
     next->refuse_more();
+  for (const auto& next : placements())
+    next->refuse_more();
   return engines;
 }
 
@@ -195,6 +227,8 @@ void manager_core::shut_down() {
   builders_.stop();
   // Each finished job has told its actor by now, so the results go out before the exit arrives.
   for (const auto& next : engines)
+    next->close();
+  for (const auto& next : placements())
     next->close();
   stop();
   programs_.clear();

@@ -7,6 +7,7 @@
 
 namespace compute::detail {
 
+class placement;
 struct errand_state;
 
 /// What stands behind one of the manager's actors. Both are null if it is not one stage.
@@ -26,8 +27,17 @@ public:
 
   std::vector<device> devices() const;
 
-  /// Throws if there is no such device, or the manager has ended.
+  /// Throws if `where` is not one of its own devices, or the manager has ended.
   std::shared_ptr<engine> engine_for(target where) const;
+
+  /// Returns what stands behind a group or another node's device, and null for its own devices.
+  std::shared_ptr<placement> placement_for(target where) const;
+
+  /// Returns the placement that is known as `name`. If there is none, `make` gives it from its
+  /// route. It is kept until the manager ends.
+  std::shared_ptr<placement>
+  add_placement(const std::string& name,
+                const std::function<std::shared_ptr<placement>(std::size_t)>& make);
 
   /// Adds a device, in a context of the application's if `adopted` is not null.
   device add_device(driver::physical_device found, driver::handle<_cl_context> adopted);
@@ -35,6 +45,10 @@ public:
   program_cache& programs() noexcept { return programs_; }
 
   const counters& totals() const noexcept { return *totals_; }
+
+  const std::shared_ptr<counters>& shared_totals() const noexcept { return totals_; }
+
+  caf::actor_system& system() const noexcept { return system_; }
 
   const settings& options() const noexcept { return options_; }
 
@@ -74,6 +88,8 @@ private:
 
   std::vector<std::shared_ptr<engine>> refuse_more();
 
+  std::vector<std::shared_ptr<placement>> placements() const;
+
   caf::actor_system& system_;
   settings options_;
   std::shared_ptr<counters> totals_ = std::make_shared<counters>();
@@ -82,6 +98,8 @@ private:
 
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<engine>> engines_;
+  std::vector<std::shared_ptr<placement>> placements_;
+  std::map<std::string, std::shared_ptr<placement>> placements_by_name_;
   std::size_t default_index_ = 0;
   std::optional<failure> no_default_;
   std::optional<failure> stopped_;

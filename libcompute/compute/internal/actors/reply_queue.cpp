@@ -25,7 +25,8 @@ reply_queue::place reply_queue::open(caf::response_promise promise, bool in_line
   const auto request = open_.insert(open_.end(), {std::move(promise), in_line});
   if (!in_line)
     return request;
-  const auto [last, is_first] = last_in_line_.try_emplace(request->promise.source().get(), request);
+  request->sender = request->promise.source().get();
+  const auto [last, is_first] = last_in_line_.try_emplace(request->sender, request);
   if (!is_first) {
     request->follows_another = true;
     std::exchange(last->second, request)->next = request;
@@ -38,7 +39,7 @@ void reply_queue::close(place request, result outcome) {
   while (request->outcome && !request->follows_another) {
     const auto next = request->next;
     if (!next && request->in_line)
-      last_in_line_.erase(request->promise.source().get());
+      last_in_line_.erase(request->sender);
     answer(request->promise, std::move(*request->outcome));
     open_.erase(request);
     if (!next)
@@ -46,6 +47,12 @@ void reply_queue::close(place request, result outcome) {
     request = *next;
     request->follows_another = false;
   }
+}
+
+reply_queue::place reply_queue::leave_line(place request) {
+  const auto moved = open(std::exchange(request->promise, {}), false);
+  close(request, caf::message{});
+  return moved;
 }
 
 } // namespace compute::detail

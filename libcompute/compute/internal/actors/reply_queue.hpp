@@ -29,10 +29,14 @@ public:
   /// Gives the answer, which goes out when it is its turn.
   void close(place request, result outcome);
 
+  /// Lets the sender's later answers pass this one, and returns its new place.
+  place leave_line(place request);
+
 private:
   struct entry {
     caf::response_promise promise;
     bool in_line;
+    const void* sender = nullptr;
     bool follows_another = false;
     std::optional<place> next{};
     std::optional<result> outcome{};

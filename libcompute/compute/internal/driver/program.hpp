@@ -27,6 +27,9 @@ private:
 /// A program built for one device.
 class program {
 public:
+  /// Stands in where the code is on another device.
+  program() = default;
+
   /// Compiles `source`. A failure carries the log.
   static program from_source(const context& where, const std::string& source,
                              const std::string& options);
@@ -49,7 +52,7 @@ private:
   void build(const std::string& options);
 
   handle<_cl_program> object_;
-  _cl_device_id* device_;
+  _cl_device_id* device_ = nullptr;
 };
 
 } // namespace compute::driver

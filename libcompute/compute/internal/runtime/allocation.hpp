@@ -9,6 +9,7 @@
 namespace compute::detail {
 
 class engine;
+class remote_memory;
 struct job;
 
 /// What later work needs to know of a job that used resident memory.
@@ -42,12 +43,33 @@ public:
     return object_;
   }
 
+  /// Gives the memory back, after its last use.
+  void release() noexcept {
+    object_ = nullptr;
+    storage_ = nullptr;
+  }
+
+  /// The device that it was created on. Null if that is another node's.
   const std::shared_ptr<engine> owner;
   const block_kind kind;
   /// The bytes that handles can reach. A rounded-up range may need more.
   const std::size_t size;
   /// False for an adopted sub-buffer, which OpenCL cannot divide again.
   bool divisible = true;
+
+  /// Whether it has been used away from `owner`. Work must then ask a `mover` for the right copy.
+  std::atomic<bool> travelled{false};
+  /// Whether it is a copy that did not get its contents.
+  std::atomic<bool> incomplete{false};
+  /// Whether it has had a reader that later work does not wait for.
+  std::atomic<bool> read_unordered{false};
+
+  // A `mover` guards these.
+
+  std::shared_ptr<remote_memory> remote;
+  /// The other allocations that hold the latest contents, and whether this one no longer does.
+  std::vector<std::shared_ptr<allocation>> copies;
+  bool outdated = false;
 
   // The engine's lock guards the rest.
 

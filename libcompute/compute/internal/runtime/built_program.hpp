@@ -1,12 +1,24 @@
 #pragma once
 
 #include "compute/internal/driver/program.hpp"
+#include "compute/runtime/program.hpp"
+#include "compute/values/build_options.hpp"
 
 #include <atomic>
 
 namespace compute::detail {
 
 class engine;
+
+/// What a `program` for a group or another node was made from. Each spawn builds it from there, or
+/// finds it in a cache.
+struct program_origin {
+  source code;
+  build_options options;
+  target where;
+  /// The first device that built it.
+  device info;
+};
 
 struct built_program {
   std::shared_ptr<engine> owner;
@@ -15,6 +27,8 @@ struct built_program {
   std::string log;
   /// The alignment that host memory needs before these kernels may use it in place.
   std::size_t host_alignment;
+  /// Set in place of `owner` and `object` if the program is for a group or another node.
+  std::shared_ptr<const program_origin> origin{};
 };
 
 /// A kernel ready to launch. Only the thread that fills the device's queue sets its arguments.

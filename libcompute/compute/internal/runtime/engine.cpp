@@ -2,6 +2,8 @@
 
 #include "compute/internal/runtime/engine.hpp"
 
+#include "compute/internal/runtime/residence.hpp"
+
 #include <utility>
 
 namespace compute::detail {
@@ -40,24 +42,56 @@ void engine::admit(const job_ptr& next) {
     ticket->check();
   const bool held = ticket && ticket->gate && ticket->gate->check_shut();
   slab::assign(*next, info());
-  {
-    const std::lock_guard lock{mutex_};
-    if (refusing_)
-      throw shut_down();
-    ++unfinished_;
-    if (held) {
-      held_.insert(next);
-      next->gated = true;
-      next->blockers = 1;
-    }
-    order_after_conflicts(next);
-    if (next->blockers == 0)
-      ready_.push_back(next);
+  if (!enter(next, held, false)) {
+    mover moves;
+    for (auto& memory : next->plan.slots)
+      if (memory.resident)
+        memory.resident = moves.bring(memory.resident, memory.use, {next->plan.owner});
+    enter(next, held, true);
   }
   if (ticket)
     ticket->attach(next);
   if (held)
     ticket->gate->enlist(next);
+}
+
+void engine::admit_in_place(const job_ptr& next) {
+  slab::assign(*next, info());
+  enter(next, false, true);
+}
+
+bool engine::enter(const job_ptr& next, bool held, bool in_place) {
+  const auto may_be_away = [this](const slot& memory) {
+    return memory.resident && (memory.resident->travelled || memory.resident->owner.get() != this);
+  };
+  const std::lock_guard lock{mutex_};
+  if (refusing_)
+    throw shut_down();
+  // A move begins with a job here, so under this lock it is either seen or comes later.
+  if (!in_place && std::any_of(next->plan.slots.begin(), next->plan.slots.end(), may_be_away))
+    return false;
+  ++unfinished_;
+  if (held) {
+    held_.insert(next);
+    next->gated = true;
+    next->blockers = 1;
+  }
+  order_after_conflicts(next);
+  if (next->blockers == 0)
+    ready_.push_back(next);
+  return true;
+}
+
+void engine::unblock(const job_ptr& subject) {
+  lock_type lock{mutex_};
+  if (--subject->blockers == 0)
+    ready_.push_back(subject);
+  wake_if_needed(lock);
+}
+
+bool engine::waits_for_gate(const allocation& memory) {
+  const std::lock_guard lock{mutex_};
+  return memory.last_writer && memory.last_writer->gated && !memory.last_writer->passed;
 }
 
 void engine::drop_hold(const job_ptr& subject) {

@@ -46,6 +46,15 @@ public:
   /// Fixes the job's place among the uses of its buffers, or throws. A `flush` must follow.
   void admit(const job_ptr& next);
 
+  /// Does the same for a `mover`'s job, which names copies on this device and has no ticket.
+  void admit_in_place(const job_ptr& next);
+
+  /// Takes away a blocker that the job had before its admission.
+  void unblock(const job_ptr& subject);
+
+  /// Tells whether the last writer of `memory` is held back by a gate.
+  bool waits_for_gate(const allocation& memory);
+
   /// Starts what is ready.
   void flush();
 
@@ -86,6 +95,7 @@ private:
   std::size_t in_flight() const noexcept { return launched_ - retired_; }
   bool can_launch() const noexcept;
 
+  bool enter(const job_ptr& next, bool held, bool in_place);
   void serve();
   void launch(lock_type& lock, bool blocking_allowed);
   void select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped, bool blocking_allowed);

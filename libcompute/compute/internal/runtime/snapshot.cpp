@@ -19,6 +19,8 @@ constexpr std::size_t max_files = 10'000;
 constexpr auto npos = std::string::npos;
 constexpr auto blanks = " \t\f\v";
 
+} // namespace
+
 std::shared_ptr<const fs::path> make_private_folder() {
   const char* const preferred = std::getenv("TMPDIR");
   for (const std::string base : {preferred != nullptr ? preferred : "", "/tmp"}) {
@@ -34,8 +36,6 @@ std::shared_ptr<const fs::path> make_private_folder() {
   }
   throw failure{errc::invalid_source, "includes need a temporary folder: set TMPDIR"};
 }
-
-} // namespace
 
 snapshot::snapshot(const source& code, compiler_input input)
     : input_{std::move(input)}, part_count_{access::state(code).parts.size()} {
@@ -134,6 +134,16 @@ bool snapshot::may_use_wide_types() const {
                       "long8", "long16",  "double3",     "double4",     "double8", "double16"};
   return !cacheable() ||
          std::any_of(signs.begin(), signs.end(), [this](auto word) { return mentions(word); });
+}
+
+std::vector<std::string> snapshot::portable_texts() const {
+  if (!cacheable())
+    throw failure{errc::invalid_source, "a program for another node must name its headers plainly: "
+                                        "not by a macro, __has_include or a compiler option"};
+  std::vector<std::string> texts(files_.size());
+  for (std::size_t i = 0; i < files_.size(); ++i)
+    texts[i < part_count_ ? 0 : i] += render(files_[i], ".");
+  return texts;
 }
 
 snapshot::layout snapshot::lay_out() const {

@@ -9,6 +9,9 @@
 
 namespace compute::detail {
 
+/// Returns a new folder that a driver can take in an option. It is removed with the last pointer.
+std::shared_ptr<const std::filesystem::path> make_private_folder();
+
 /// A program's text and every header that it could include, as they were at one moment.
 ///
 /// The compiler reads private copies of the headers, so the cache key and the build cannot
@@ -32,6 +35,10 @@ public:
 
   /// Tells whether the text could name a type that is aligned to more than 16 bytes.
   bool may_use_wide_types() const;
+
+  /// Returns the program's text and then its headers, of which number i is included as `./i.h`.
+  /// Throws if not all headers are known.
+  std::vector<std::string> portable_texts() const;
 
   /// The compiler's input. It owns the folder with the headers.
   struct layout {

@@ -30,6 +30,18 @@ void gate_state::settle(const std::optional<failure>& refusal) {
   }
   for (const auto& waiter : waiters)
     resolve(waiter, refusal);
+  for (const auto& listener : std::exchange(listeners_, {}))
+    listener();
+}
+
+void gate_state::listen(std::function<void()> listener) {
+  std::unique_lock lock{mutex_};
+  if (!settled_) {
+    listeners_.push_back(std::move(listener));
+    return;
+  }
+  lock.unlock();
+  listener();
 }
 
 bool gate_state::check_shut() {
@@ -79,6 +91,12 @@ void ticket_state::attach(const job_ptr& admitted) {
 job_ptr ticket_state::attached_job() {
   const std::lock_guard lock{mutex_};
   return job_.lock();
+}
+
+void ticket_state::start() {
+  const std::lock_guard lock{mutex_};
+  check();
+  status = ticket_status::running;
 }
 
 bool ticket_state::cancel() {

@@ -18,11 +18,15 @@ public:
   /// Lifts the hold on `waiter` or cancels it, now or when the gate is settled.
   void enlist(const job_ptr& waiter);
 
+  /// Calls `listener` when the gate is settled, which may be now.
+  void listen(std::function<void()> listener);
+
 private:
   std::mutex mutex_;
   bool settled_ = false;
   std::optional<failure> refusal_;
   std::vector<std::weak_ptr<job>> waiters_;
+  std::vector<std::function<void()>> listeners_;
 };
 
 struct ticket_state {
@@ -35,7 +39,12 @@ struct ticket_state {
   /// Lets `cancel` and the deadline reach an admitted job.
   void attach(const job_ptr& admitted);
 
+  /// Marks a request that goes to another node as running. Throws as `check` does.
+  void start();
+
   bool cancel();
+
+  time_point deadline() const noexcept { return deadline_; }
 
   void set_deadline(time_point when);
 

@@ -51,10 +51,15 @@ region work::add(slot memory, std::size_t bytes) {
 }
 
 region work::use(const device_memory& memory, usage how) {
-  if (owner_of(memory) != owner)
-    throw failure{errc::invalid_argument,
-                  fmt::format("the memory belongs to another device or manager ('{}', not '{}')",
-                              memory.root->owner->info().name, owner->info().name)};
+  if (const auto& first = owner_of(memory); first != owner) {
+    if (first && &first->totals() != &owner->totals())
+      throw failure{errc::invalid_argument, "the memory belongs to another manager"};
+    check_allocation(owner->info(), memory.root->kind.bytes);
+    if (!memory.root->kind.image.size.empty())
+      owner->open().check_image(memory.root->kind.image);
+  }
+  if (how == usage::unordered)
+    memory.root->read_unordered = true;
   if (how == usage::overwrite && (memory.offset > 0 || memory.bytes < memory.root->size))
     how = usage::write;
   const auto known = std::find_if(slots.begin(), slots.end(),

@@ -185,7 +185,8 @@ inline driver::pitches tight_pitches(const dims& size) {
   return {size[0], size[0] * size.value_or(1, 1)};
 }
 
-/// Returns the engine of the device that holds `memory`. Throws for a null handle.
+/// Returns the engine on which `memory` was created, or null for another node's. Throws for a null
+/// handle.
 const std::shared_ptr<engine>& owner_of(const device_memory& memory);
 
 /// Describes the memory of an image.
