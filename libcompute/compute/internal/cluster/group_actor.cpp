@@ -1,0 +1,174 @@
+#include "compute/internal/cluster/group_actor.hpp"
+
+#include "compute/actors/type_ids.hpp"
+#include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/actors/reply_queue.hpp"
+#include "compute/internal/cluster/dispatcher.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/event_based_actor.hpp>
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+class group_actor final : public caf::event_based_actor {
+public:
+  group_actor(caf::actor_config& config, std::shared_ptr<counters> totals, recipe what,
+              std::vector<team::mate> mates, std::shared_ptr<front> typed, const limits& bounds)
+      : caf::event_based_actor{config}, label_{what.label}, front_{std::move(typed)}, load_{bounds},
+        replies_{std::move(totals)}, queue_{queue_of(address())} {
+    is_local_ = std::any_of(mates.begin(), mates.end(),
+                            [](const team::mate& x) { return x.info.node.empty(); });
+    recipe_.emplace(std::move(what));
+    team_.emplace(std::move(mates), queue_);
+    dispatcher_.emplace(*team_, *recipe_, [this](double seconds) {
+      const std::chrono::duration<double> delay{seconds};
+      remind(this, std::chrono::ceil<caf::timespan>(delay), signal{});
+    });
+  }
+
+  const char* name() const override { return "compute.group"; }
+
+  caf::behavior make_behavior() override {
+    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
+      if (front_->accepts(message))
+        on_request(message, promise);
+      else if (message.match_elements<signal>())
+        on_signal();
+      else
+        replies_.answer(promise,
+                        refusal({errc::unexpected_message,
+                                 fmt::format("the group takes {}, and got {}",
+                                             front_->request_signature(), type_names(message))}));
+    });
+  }
+
+  void on_exit() override {
+    queue_->run();
+    queue_->close();
+    const failure ended{errc::shut_down, "the actor has ended"};
+    team_->abandon_all(ended);
+    for (const auto& request : std::exchange(open_, {}))
+      replies_.close(request->reply, refusal(ended));
+    dispatcher_.reset();
+    team_.reset();
+    recipe_.reset();
+    front_ = nullptr;
+  }
+
+private:
+  struct unanswered {
+    caf::message message;
+    std::shared_ptr<ticket_state> ticket;
+    std::size_t bytes;
+    reply_queue::place reply{};
+    std::list<std::shared_ptr<unanswered>>::iterator place{};
+    bool answered = false;
+  };
+
+  caf::error refusal(const failure& cause) const { return to_error(cause.within(label_)); }
+
+  void on_request(caf::message& message, caf::response_promise& promise) {
+    request_values values;
+    caf::error error;
+    try {
+      error = front_->decode(message, values);
+    } catch (...) {
+      error = refusal(current_failure(errc::function_failed).within("a mapping or size function"));
+    }
+    std::size_t bytes = 0;
+    for (const auto& input : values.inputs)
+      bytes += input.host.bytes;
+    std::shared_ptr<ticket_state> claimed;
+    try {
+      if (values.ticket)
+        values.ticket->claim();
+      claimed = values.ticket;
+      if (!failed(error))
+        load_.add(bytes);
+    } catch (const failure& cause) {
+      error = refusal(cause);
+    }
+    if (failed(error)) {
+      if (claimed)
+        claimed->status = ticket_status::failed;
+      replies_.answer(promise, std::move(error));
+      return;
+    }
+    const auto request =
+        std::make_shared<unanswered>(unanswered{std::move(message), std::move(claimed), bytes});
+    request->reply = replies_.open(std::move(promise), true);
+    request->place = open_.insert(open_.end(), request);
+    dispatcher_->submit(std::move(values),
+                        [this, request](report news) { on_report(*request, std::move(news)); });
+    // The signal arrives after the requests that are in the mailbox now, so they share a batch.
+    if (is_local_ || team_->size() > 1)
+      queue_->post([] {});
+  }
+
+  void on_signal() {
+    queue_->run();
+    dispatcher_->poll();
+    team_->flush();
+  }
+
+  void on_report(unanswered& request, report news) {
+    if (request.answered)
+      return;
+    if (!news.answers) {
+      if (news.gated)
+        request.reply = replies_.leave_line(request.reply);
+      return;
+    }
+    request.answered = true;
+    if (news.error && request.ticket)
+      request.ticket->status = ticket_status::failed;
+    load_.remove(request.bytes);
+    open_.erase(request.place);
+    replies_.close(request.reply, news.error ? refusal(*news.error) : encode(request, news));
+    request.message = {};
+  }
+
+  caf::expected<caf::message> encode(const unanswered& request, report& news) {
+    try {
+      return front_->encode(news.outputs, request.message);
+    } catch (...) {
+      return refusal(current_failure(errc::function_failed).within("the reply's mapping"));
+    }
+  }
+
+  std::string label_;
+  std::shared_ptr<front> front_;
+  load_gauge load_;
+  reply_queue replies_;
+  std::shared_ptr<task_queue> queue_;
+  bool is_local_;
+  // CAF frees an actor only after its last handle, but these should go when it ends.
+  std::optional<recipe> recipe_;
+  std::optional<team> team_;
+  std::optional<dispatcher> dispatcher_;
+  std::list<std::shared_ptr<unanswered>> open_;
+};
+
+} // namespace
+
+std::shared_ptr<task_queue> queue_of(caf::actor_addr owner) {
+  return std::make_shared<task_queue>([owner = std::move(owner)] {
+    if (const auto handle = caf::actor_cast<caf::actor>(owner))
+      send_anonymously(handle, signal{});
+  });
+}
+
+caf::actor spawn_group_actor(manager_core& core, recipe what, std::vector<team::mate> mates,
+                             const std::shared_ptr<front>& typed, const limits& bounds) {
+  typed->check_types();
+  return core.spawn([&](caf::actor_system& system) -> caf::actor {
+    return system.spawn<group_actor, caf::lazy_init>(core.shared_totals(), std::move(what),
+                                                     std::move(mates), typed, bounds);
+  });
+}
+
+} // namespace compute::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <vector>
+
+namespace compute::detail {
+
+/// Brings functions from any thread to the one that owns some state. A burst costs one wake-up.
+class task_queue {
+public:
+  /// `wake` must make the owner call `run`.
+  explicit task_queue(std::function<void()> wake) : wake_{std::move(wake)} {}
+
+  /// Queues `task`, which must not throw. After `close`, drops it.
+  void post(std::function<void()> task);
+
+  /// Calls `first`, if any, and then what has been posted, also meanwhile.
+  void run(const std::function<void()>& first = nullptr);
+
+  void close();
+
+private:
+  /// After so many rounds, `run` lets its thread do other work.
+  static constexpr int max_rounds = 4;
+
+  std::mutex mutex_;
+  std::function<void()> wake_;
+  std::vector<std::function<void()>> tasks_;
+  std::vector<std::function<void()>> running_;
+  bool awake_ = false;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "support/fixture.hpp"
+
+/// What the tests of groups and of nodes share.
+namespace test {
+
+using ints = std::vector<std::int32_t>;
+using floats = std::vector<float>;
+using int_buffer = buffer<std::int32_t>;
+
+inline const char* const cluster_kernels = R"(
+kernel void twice(global const int* x, global int* y) { y[get_global_id(0)] = 2 * x[get_global_id(0)]; }
+
+kernel void add(global int* x, int amount) { x[get_global_id(0)] += amount; }
+
+kernel void sum(global const int* x, global const int* y, global int* z) {
+  const size_t i = get_global_id(0);
+  z[i] = x[i] + y[i];
+}
+
+kernel void churn(global const int* x, global int* y, int rounds) {
+  uint value = x[get_global_id(0)];
+  for (int i = 0; i < rounds; ++i)
+    value = (value ^ (value >> 7)) * 1664525u + 1013904223u;
+  y[get_global_id(0)] = value;
+}
+
+kernel void keep_bits(global const float* x, float one, global float* y) {
+  const size_t i = get_global_id(0);
+  y[i] = i == 0 ? one : x[i];
+}
+
+kernel void keep_even(global const int* x, int n, global int* y, global int* count) {
+  for (int i = 0; i < n; ++i)
+    if (x[i] % 2 == 0)
+      y[(*count)++] = x[i];
+}
+
+kernel void mirror(read_only image2d_t from, sampler_t how, write_only image2d_t to) {
+  const int2 at = (int2)(get_global_id(0), get_global_id(1));
+  write_imageui(to, at, read_imageui(from, how, (int2)(get_global_size(0) - 1 - at.x, at.y)));
+}
+)";
+
+/// Returns `factor` * x + `amount` for each x.
+inline ints affine(ints values, std::int32_t factor, std::int32_t amount = 0) {
+  for (auto& value : values)
+    value = factor * value + amount;
+  return values;
+}
+
+/// Does what the kernel `churn` does.
+inline ints churned(ints values, std::int32_t rounds) {
+  for (auto& next : values) {
+    auto value = static_cast<std::uint32_t>(next);
+    for (std::int32_t i = 0; i < rounds; ++i)
+      value = (value ^ (value >> 7)) * 1664525U + 1013904223U;
+    next = static_cast<std::int32_t>(value);
+  }
+  return values;
+}
+
+/// Returns the device under test and another one.
+inline std::pair<device, device> two_devices(const manager& owner = mgr()) {
+  const auto all = owner.devices();
+  if (all.size() < 2)
+    throw std::runtime_error{"these tests need two devices: set POCL_DEVICES='pthread pthread'"};
+  return {all[current_device().index], all[(current_device().index + 1) % all.size()]};
+}
+
+} // namespace test
