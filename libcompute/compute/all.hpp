@@ -1,7 +1,10 @@
 #pragma once
 
-// All of libcompute but the opt-in headers std_vectors.hpp and native.hpp.
+// All of libcompute but the opt-in headers std_vectors.hpp, native.hpp and flow.hpp.
 
 #include "compute/actors/manager.hpp"
+#include "compute/actors/pipeline.hpp"
+#include "compute/actors/recording.hpp"
+#include "compute/actors/stream.hpp"
 #include "compute/algorithms/matmul.hpp"
 #include "compute/algorithms/reduce.hpp"

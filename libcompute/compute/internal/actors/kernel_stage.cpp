@@ -255,12 +255,7 @@ void kernel_stage::bind(std::size_t index, front& typed) {
     roles_[*given.trimmed_by].zeroed = true;
   if (given.kind == role_kind::fixed && given.request.resident)
     work{owner}.use(given.value.resident, usage::read); // Refuses null and foreign handles now.
-  if (const auto& settings = given.sampling) {
-    if (settings->address >= address_mode::repeat && !settings->normalized)
-      throw failure{errc::invalid_argument, "a sampler that repeats needs normalized coordinates"};
-    kernel_->samplers.push_back(owner->open().context().make_sampler(*settings));
-    given.value = to_operand(reinterpret_cast<std::uintptr_t>(kernel_->samplers.back().get()));
-  }
+  bind_sampler(given, *kernel_);
 }
 
 bool kernel_stage::trims_outputs() const noexcept {

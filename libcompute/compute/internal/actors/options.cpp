@@ -20,13 +20,16 @@ void add_options(caf::actor_system_config& config) {
       .add<std::size_t>("pool-size", "idle bytes that each memory pool keeps")
       .add<std::size_t>("memory-limit", "bytes to use on each device; 0 means all")
       .add<caf::timespan>("poll-time", "how long an actor polls for a lone small request")
-      .add<bool>("in-place", "let a device that shares the host's memory use it in place");
+      .add<bool>("in-place", "let a device that shares the host's memory use it in place")
+      .add<std::string>("replay", "how to replay recordings: native or emulated");
 }
 
 settings read_settings(const caf::actor_system_config& config) {
   settings result;
   if (const char* const device = std::getenv("COMPUTE_DEVICE"))
     result.device = device;
+  if (const char* const replay = std::getenv("COMPUTE_REPLAY"))
+    result.replay = replay;
   const auto read = [&](const char* name, auto& value) {
     value = caf::get_or(config, name, value);
   };
@@ -37,6 +40,7 @@ settings read_settings(const caf::actor_system_config& config) {
   read("compute.memory-limit", result.memory_limit);
   read("compute.poll-time", result.poll_time);
   read("compute.in-place", result.in_place);
+  read("compute.replay", result.replay);
   return result;
 }
 

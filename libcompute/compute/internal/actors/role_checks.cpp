@@ -1,5 +1,7 @@
 #include "compute/internal/actors/role_checks.hpp"
 
+#include "compute/internal/runtime/engine.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -102,6 +104,16 @@ void check_roles(std::span<const role> roles, const kernel_info& kernel) {
                                 describe(roles[i]), i, to_string(kernel.parameters[i]), reason)};
     check_trimming(roles, i);
   }
+}
+
+void bind_sampler(role& given, kernel_object& kernel) {
+  const auto& settings = given.sampling;
+  if (!settings)
+    return;
+  if (settings->address >= address_mode::repeat && !settings->normalized)
+    throw failure{errc::invalid_argument, "a sampler that repeats needs normalized coordinates"};
+  kernel.samplers.push_back(kernel.program->owner->open().context().make_sampler(*settings));
+  given.value = to_operand(reinterpret_cast<std::uintptr_t>(kernel.samplers.back().get()));
 }
 
 } // namespace compute::detail

@@ -124,6 +124,11 @@ memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes)
                        cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region)};
 }
 
+memory retain(memory_ref object) {
+  check("clRetainMemObject", clRetainMemObject(object));
+  return memory{object};
+}
+
 foreign_memory share_memory(memory_ref object, bool is_image) {
   const auto get = [object]<class T>(T, cl_mem_info name) {
     return query<T>(COMPUTE_CL(clGetMemObjectInfo), object, name);
@@ -136,8 +141,7 @@ foreign_memory share_memory(memory_ref object, bool is_image) {
                         get(cl_mem{}, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr};
   if (is_image)
     result.shape = shape_of(object, type == image_type(3));
-  check("clRetainMemObject", clRetainMemObject(object));
-  result.object.reset(object);
+  result.object = retain(object);
   return result;
 }
 

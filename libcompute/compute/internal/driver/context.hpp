@@ -47,6 +47,9 @@ private:
 /// Returns a view of a part of `parent`, which must not be such a view itself.
 memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes);
 
+/// Takes one more reference to `object`.
+memory retain(memory_ref object);
+
 /// A buffer or image that the application created.
 struct foreign_memory {
   memory object;

@@ -15,6 +15,8 @@ struct quirks {
   bool allocates_lazily = false;
   /// The compiler takes NVIDIA's options.
   bool nvidia_compiler = false;
+  /// Replaying a command buffer takes longer than enqueueing its commands.
+  bool slow_command_buffers = false;
 };
 
 inline quirks quirks_of(const device& info) {

@@ -1,8 +1,7 @@
 #include "compute/internal/runtime/batch.hpp"
 
-#include "compute/values/checked.hpp"
-
-#include <fmt/core.h>
+#include "compute/internal/runtime/recorded_run.hpp"
+#include "compute/internal/runtime/step_runner.hpp"
 
 #include <utility>
 
@@ -10,112 +9,53 @@ namespace compute::detail {
 
 namespace {
 
-/// Enqueues the steps of one job.
-struct step_runner {
-  device_context& device;
-  job& subject;
-  driver::event* done;
-
-  driver::address address_of(region memory) const {
-    auto place = subject.bindings[memory.slot].place;
-    place.offset += memory.offset;
-    return place;
+/// Enqueues the steps from `first` up to `end`. The last one gives `done` its event.
+void enqueue_steps(device_context& device, job& subject, std::size_t first, std::size_t end,
+                   driver::event* done) {
+  const auto& plan = subject.plan;
+  try {
+    for (; first < end; ++first)
+      std::visit(step_runner{device, subject, first + 1 == end ? done : nullptr},
+                 plan.steps[first]);
+  } catch (const failure& error) {
+    const auto part = std::find_if(plan.parts.rbegin(), plan.parts.rend(),
+                                   [&](const auto& next) { return next.first <= first; });
+    throw part != plan.parts.rend() && part->second ? error.within(*part->second) : error;
   }
+}
 
-  std::span<const std::byte> value_at(region place) const {
-    return std::span{subject.plan.values}.subspan(place.offset, place.bytes);
-  }
-
-  /// Returns the buffer for a kernel's argument. Arguments with the same slice get the same one.
-  driver::memory_ref object_of(region memory) const {
-    auto& slices = subject.slices;
-    const auto& root = subject.plan.slots[memory.slot].resident;
-    auto* const whole = subject.bindings[memory.slot].object;
-    if (!root || memory.bytes == root->size)
-      return whole;
-    for (const auto& [slice, object] : slices)
-      if (slice == memory)
-        return object.get();
-    return slices.emplace_back(memory, driver::make_sub_buffer(whole, memory.offset, memory.bytes))
-        .second.get();
-  }
-
-  void operator()(const launch_step& step) const {
-    auto& kernel = step.kernel->object;
-    for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-      const auto& [is, where, written] = step.arguments[i];
-      if (is == argument::kind::memory)
-        kernel.set(i, object_of(where));
-      else if (is == argument::kind::value)
-        kernel.set(i, value_at(where).data(), where.bytes);
-      else
-        kernel.set(i, nullptr, std::max<std::size_t>(where.bytes, 1));
-    }
-    try {
-      device.queue().launch(kernel, step.range, done);
-    } catch (const failure& error) {
-      const auto& local = step.range.local;
-      if (checked_product(local) > step.kernel->info.max_group_size)
-        throw failure{errc::invalid_range,
-                      fmt::format("the local size {} is too large for this kernel: {}",
-                                  to_string(local), error.what())};
-      throw error.within("range " + to_string(step.range.global));
-    }
-    step.kernel->loaded.store(true, std::memory_order_relaxed);
-    ++device.totals().launches;
-  }
-
-  void operator()(const copy_step& step) const {
-    const auto from = address_of(step.from);
-    const auto to = address_of(step.to);
-    const auto& from_image = subject.plan.slots[step.from.slot].kind.image.size;
-    const auto& to_image = subject.plan.slots[step.to.slot].kind.image.size;
-    if (from_image.empty() && to_image.empty())
-      device.queue().copy(from, to, step.from.bytes, done);
-    else if (from_image.empty())
-      device.queue().copy_to_image(from, to.object, to_image, done);
-    else if (to_image.empty())
-      device.queue().copy_from_image(from.object, to, from_image, done);
-    else
-      device.queue().copy_image(from.object, to.object, from_image, done);
-  }
-
-  void operator()(const block_copy_step& step) const {
-    device.queue().copy_block(address_of(step.from), step.from_pitches, address_of(step.to),
-                              step.to_pitches, step.size, done);
-  }
-
-  void operator()(const fill_step& step) const {
-    device.queue().fill(address_of(step.to), value_at(step.pattern), step.to.bytes, done);
-  }
-
-  void operator()(const native_step& step) const {
-    std::vector<driver::address> places;
-    places.reserve(step.regions.size());
-    for (const auto& memory : step.regions)
-      places.push_back(address_of(memory));
-    try {
-      step.call(device.queue().native(), places);
-    } catch (...) {
-      throw current_failure(errc::function_failed);
-    }
-  }
-};
+void enqueue_turn(device_context& device, job& subject, driver::event* done) {
+  const auto& [first, end, limit, rounds_per_turn, flag, rounds] = *subject.plan.loop;
+  if (*rounds == 0)
+    enqueue_steps(device, subject, 0, first, nullptr);
+  for (auto left = std::min(rounds_per_turn, limit - *rounds); left > 0; --left, ++*rounds)
+    enqueue_steps(device, subject, first, end, nullptr);
+  if (flag)
+    device.queue().read(step_runner{device, subject, nullptr}.address_of(*flag), &subject.flag,
+                        flag->bytes, done);
+}
 
 } // namespace
 
 bool may_block(const job& subject) {
-  return std::any_of(subject.plan.steps.begin(), subject.plan.steps.end(), [](const step& next) {
-    const auto* launch = std::get_if<launch_step>(&next);
-    return launch != nullptr ? !launch->kernel->loaded.load(std::memory_order_relaxed)
-                             : std::holds_alternative<native_step>(next);
-  });
+  const auto& steps = subject.plan.steps;
+  return subject.looping || steps.size() > quick_step_count ||
+         std::any_of(steps.begin(), steps.end(), [](const step& next) {
+           if (const auto* const launch = std::get_if<launch_step>(&next))
+             return !launch->kernel->loaded.load(std::memory_order_relaxed);
+           const auto* const recorded = std::get_if<recorded_step>(&next);
+           return recorded != nullptr ? recorded->run->may_block()
+                                      : std::holds_alternative<native_step>(next);
+         });
 }
 
 void batch::enqueue(job& subject, driver::event* done) {
-  const auto& steps = subject.plan.steps;
-  for (const auto& next : steps)
-    std::visit(step_runner{device_, subject, &next == &steps.back() ? done : nullptr}, next);
+  if (subject.looping) {
+    enqueue_turn(device_, subject, done);
+    return;
+  }
+  const auto& plan = subject.plan;
+  enqueue_steps(device_, subject, plan.loop ? plan.loop->end : 0, plan.steps.size(), done);
   if (device_.coherent())
     return;
   // Reading a buffer into its own storage is OpenCL's way to make the host see it.

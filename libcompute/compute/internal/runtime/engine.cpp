@@ -42,6 +42,7 @@ void engine::admit(const job_ptr& next) {
     ticket->check();
   const bool held = ticket && ticket->gate && ticket->gate->check_shut();
   slab::assign(*next, info());
+  next->looping = next->plan.loop.has_value();
   if (!enter(next, held, false)) {
     mover moves;
     for (auto& memory : next->plan.slots)
@@ -108,6 +109,7 @@ void engine::lift_hold(const job_ptr& subject) {
 
 void engine::cancel(const job_ptr& subject, const failure& reason) {
   lock_type lock{mutex_};
+  subject->interrupted = subject->interrupted || reason.code() == errc::shut_down;
   if (subject->started || subject->error)
     return;
   // The job keeps its place among the others, so that their order holds, but it does nothing.
@@ -143,7 +145,7 @@ void engine::finish(lock_type& lock, std::span<const job_ptr> jobs) {
       memory.source = {};
       memory.resident = nullptr;
     }
-    if (subject->ticket)
+    if (subject->ticket && (subject->error || !subject->ticket->outlasts_job))
       subject->ticket->status = subject->error ? ticket_status::failed : ticket_status::complete;
     if (subject->on_done)
       std::exchange(subject->on_done, nullptr)(*subject);

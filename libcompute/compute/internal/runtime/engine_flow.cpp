@@ -17,11 +17,19 @@ constexpr std::size_t max_polled_jobs = 4;
 
 void apply_ticket(job& subject) {
   try {
-    if (subject.ticket)
+    if (subject.ticket && !subject.started)
       subject.ticket->check();
   } catch (const failure& reason) {
     subject.fail(reason);
   }
+}
+
+void end_turn(job& subject, bool shutting_down) {
+  const auto& loop = *subject.plan.loop;
+  if (subject.flag != 0 || *loop.done == loop.limit)
+    subject.looping = false;
+  else if (shutting_down || subject.interrupted)
+    subject.fail({errc::shut_down, "the loop was ended with its actor or manager"});
 }
 
 } // namespace
@@ -105,7 +113,8 @@ void engine::select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped,
       if (next.ticket)
         next.ticket->status = ticket_status::running;
       room -= next.slab_bytes;
-      pass(next, ready_);
+      if (!next.looping)
+        pass(next, ready_);
       chosen->push_back(std::move(ready_.front()));
     }
     ready_.pop_front();
@@ -136,11 +145,19 @@ void engine::retire(lock_type& lock) {
   lock.unlock();
   auto jobs = oldest.retire();
   std::erase_if(jobs, [this](const job_ptr& subject) {
-    if (subject->heavy)
+    const bool downloads = subject->heavy && !subject->looping;
+    if (downloads)
       downloader_.post([this, subject] { collect(subject); });
-    return subject->heavy;
+    return downloads;
   });
   lock.lock();
+  std::erase_if(jobs, [this](const job_ptr& subject) {
+    if (!subject->looping)
+      return false;
+    end_turn(*subject, refusing_);
+    ready_.push_back(subject);
+    return true;
+  });
   ++retired_;
   retiring_ = false;
   finish(lock, jobs);

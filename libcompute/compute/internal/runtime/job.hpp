@@ -58,6 +58,11 @@ struct job {
   bool heavy = false;
   /// What it counts against the engine's bound on staged work.
   std::size_t staged_bytes = 0;
+  /// Whether its loop has turns left, what the last read of its flag gave, and whether its actor
+  /// has ended.
+  bool looping = false;
+  std::uint64_t flag = 0;
+  bool interrupted = false;
 };
 
 using job_ptr = std::shared_ptr<job>;

@@ -20,6 +20,7 @@ struct settings {
   std::size_t memory_limit = 0;
   std::chrono::nanoseconds poll_time = std::chrono::microseconds{100};
   bool in_place = true;
+  std::string replay;
 };
 
 /// The live form of `statistics`.

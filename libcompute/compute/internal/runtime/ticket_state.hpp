@@ -50,6 +50,8 @@ struct ticket_state {
 
   std::shared_ptr<gate_state> gate;
   std::atomic<ticket_status> status{ticket_status::queued};
+  /// Whether the request goes on after its job, so that its actor marks it as complete.
+  bool outlasts_job = false;
 
 private:
   job_ptr attached_job();

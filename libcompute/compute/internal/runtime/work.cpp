@@ -35,15 +35,30 @@ const std::shared_ptr<engine>& owner_of(const device_memory& memory) {
   return memory.root->owner;
 }
 
-region work::add(slot memory, std::size_t bytes) {
+void work::count(std::size_t bytes) {
   const auto& info = owner->info();
-  if (!memory.resident)
-    check_allocation(info, memory.kind.bytes);
-  total_bytes_ += memory.kind.bytes;
+  total_bytes_ += bytes;
   if (total_bytes_ > info.global_memory)
     throw failure{errc::out_of_memory,
                   fmt::format("the work needs {} bytes of global memory, and the device has {}",
                               total_bytes_, info.global_memory)};
+}
+
+void work::begin_part(std::shared_ptr<const std::string> name) {
+  parts.emplace_back(steps.size(), std::move(name));
+  total_bytes_ = 0;
+}
+
+void work::check_total() {
+  total_bytes_ = 0;
+  for (const auto& memory : slots)
+    count(memory.kind.bytes);
+}
+
+region work::add(slot memory, std::size_t bytes) {
+  if (!memory.resident)
+    check_allocation(owner->info(), memory.kind.bytes);
+  count(memory.kind.bytes);
   if (slots.empty())
     slots.reserve(4);
   slots.push_back(std::move(memory));
@@ -67,7 +82,8 @@ region work::use(const device_memory& memory, usage how) {
   if (known == slots.end())
     return add({.kind = memory.root->kind, .resident = memory.root, .use = how}, 0)
         .part(memory.offset, memory.bytes);
-  known->use = std::min(std::max(known->use, how), usage::write);
+  if (known->use != usage::overwrite)
+    known->use = std::min(std::max(known->use, how), usage::write);
   return {static_cast<std::size_t>(known - slots.begin()), memory.offset, memory.bytes};
 }
 

@@ -99,7 +99,27 @@ struct native_step {
   std::vector<region> regions;
 };
 
-using step = std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step>;
+class recorded_run;
+
+struct recorded_step {
+  std::shared_ptr<recorded_run> run;
+  std::vector<region> regions;
+};
+
+using step =
+    std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step, recorded_step>;
+
+/// Repeats the steps from `first` up to `end`. The work passes through the device's queue in turns
+/// of some rounds each, and once more for the steps after them.
+struct repetition {
+  std::size_t first;
+  std::size_t end;
+  std::uint64_t limit;
+  std::uint64_t rounds_per_turn;
+  /// An integer that ends the loop if it is not zero after a turn.
+  std::optional<region> flag;
+  std::shared_ptr<std::uint64_t> done = std::make_shared<std::uint64_t>();
+};
 
 /// The description of a job: memory, and steps that run on it in order. Building it checks all that
 /// can be checked before the driver sees it, touches no device, and throws `failure`.
@@ -153,6 +173,13 @@ public:
   /// Tells whether the work is declared to change memory that outlives it.
   bool changes_resident() const noexcept;
 
+  /// Begins the steps of another stage, whose errors are to start with `name`. Until `check_total`,
+  /// each part's memory is counted by itself, as parts may come to share it.
+  void begin_part(std::shared_ptr<const std::string> name);
+
+  /// Throws if all the memory together is more than the device has.
+  void check_total();
+
   /// Returns the memory that exists for this work alone.
   std::size_t transient_bytes() const noexcept;
 
@@ -160,9 +187,13 @@ public:
   std::vector<slot> slots;
   std::vector<step> steps;
   std::vector<std::byte> values;
+  std::optional<repetition> loop;
+  /// Each part's first step, and its name.
+  std::vector<std::pair<std::size_t, std::shared_ptr<const std::string>>> parts;
 
 private:
   region add(slot memory, std::size_t bytes);
+  void count(std::size_t bytes);
   void note_write(region memory);
 
   std::size_t total_bytes_ = 0;

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "compute/actors/tasks.hpp"
+
+namespace compute {
+
+namespace detail {
+
+/// The type of a value in a pipeline.
+struct port_type {
+  enum class kind : std::uint8_t { single, array, matrix, image };
+
+  kind is;
+  form where;
+  const std::type_info* name;
+};
+
+/// Whether a type in a request is a value, and not a mere sign.
+template <class T>
+inline constexpr bool is_carried = !std::is_same_v<T, ticket> && !std::is_same_v<T, launch>;
+
+template <class Tuple>
+struct carried_part;
+
+template <class... Ts>
+struct carried_part<std::tuple<Ts...>> {
+  using type = concatenated<std::conditional_t<is_carried<Ts>, std::tuple<Ts>, std::tuple<>>...>;
+};
+
+template <class Tuple>
+using carried = typename carried_part<Tuple>::type;
+
+template <class T>
+constexpr port_type::kind kind_of() {
+  if constexpr (requires { typename carrier<T>::single; })
+    return port_type::kind::single;
+  else if constexpr (requires { typename carrier<T>::storage; })
+    return port_type::kind::matrix;
+  else
+    return carrier<T>::where.image ? port_type::kind::image : port_type::kind::array;
+}
+
+template <class... Ts>
+std::vector<port_type> port_types(std::tuple<Ts...>*) {
+  return {port_type{kind_of<Ts>(), carrier<Ts>::where, &typeid(Ts)}...};
+}
+
+template <class From, class To>
+inline constexpr bool same_template = false;
+
+template <template <class> class Template, class X, class Y>
+inline constexpr bool same_template<Template<X>, Template<Y>> = true;
+
+/// Tells whether a value can go where `To` is wanted: it holds the same elements in another form.
+template <class From, class To>
+constexpr bool fits() {
+  using kind = port_type::kind;
+  constexpr auto from = kind_of<From>();
+  constexpr auto to = kind_of<To>();
+  return std::is_same_v<typename carrier<From>::element, typename carrier<To>::element> &&
+         (from == to ? from != kind::matrix || std::is_same_v<From, To> || same_template<From, To>
+                     : from == kind::matrix && to == kind::array);
+}
+
+} // namespace detail
+
+/// Stands for a value that each request has anew: one of its inputs, or the result of a stage.
+template <class T>
+class port {
+public:
+  /// Returns the same value in another form, for the reply.
+  template <class U>
+  port<U> as() const {
+    static_assert(detail::fits<T, U>(),
+                  "compute::port::as: both forms must hold the same elements");
+    return detail::access::make<port<U>>(state_);
+  }
+
+private:
+  friend detail::access;
+
+  /// The pipeline or recording, and the value's index there.
+  std::pair<std::weak_ptr<void>, std::size_t> state_;
+};
+
+namespace detail {
+
+template <class... Ts>
+std::tuple<port<Ts>...> make_ports([[maybe_unused]] const std::shared_ptr<void>& owner,
+                                   [[maybe_unused]] std::size_t first, std::tuple<Ts...>*) {
+  return {access::make<port<Ts>>(std::pair{owner, first++})...};
+}
+
+} // namespace detail
+
+} // namespace compute

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "compute/actors/port.hpp"
+
+/// A recording without its C++ types.
+namespace compute::detail {
+
+/// What a recorded command is given: something captured, or an input of the request.
+struct script_operand {
+  role captured;
+  std::optional<std::size_t> input{};
+  /// The recording that the input belongs to.
+  std::weak_ptr<void> owner{};
+};
+
+struct script_command {
+  enum class kind : std::uint8_t { launch, fill, copy };
+
+  kind is;
+  /// A kernel's arguments; a target and a value; or a source and a target.
+  std::vector<script_operand> operands;
+  program code{};
+  std::string kernel{};
+  nd_range range{};
+  std::vector<std::size_t> after{};
+};
+
+/// One value of the reply: the contents of `from`, or else the number of rounds.
+struct script_result {
+  std::optional<script_operand> from{};
+  form where{};
+};
+
+/// Each member that changes it checks the change, and remembers the first error.
+struct script {
+  caf::expected<std::size_t> add(script_command next);
+
+  caf::expected<void> order(std::size_t later, std::size_t earlier, bool are_ours);
+
+  caf::expected<void> repeat(std::uint64_t count, std::optional<device_memory> until);
+
+  /// Returns the commands, each after those that it depends on. Throws for a cycle.
+  std::vector<const script_command*> sorted() const;
+
+  /// Throws unless the operand is of this recording and its device, which the first one sets.
+  void check(const script_operand& given);
+
+  std::vector<port_type> inputs{};
+  std::vector<script_command> commands{};
+  std::uint64_t rounds = 1;
+  std::optional<device_memory> flag{};
+  std::shared_ptr<class engine> device{};
+  bool finished = false;
+  std::optional<failure> error{};
+};
+
+/// Gives a `caf::actor`.
+task replay_task(std::shared_ptr<script> recorded, std::vector<script_result> results,
+                 std::shared_ptr<front> typed, actor_options options);
+
+} // namespace compute::detail
