@@ -1,0 +1,80 @@
+// Spawning from the caches, against a cold build.
+
+#include "increment.hpp"
+
+#include <caf/actor_system_config.hpp>
+
+#include <filesystem>
+#include <random>
+
+namespace compute::bench {
+
+namespace {
+
+// Drivers read these when they start, so they are set before `main`.
+const bool driver_caches_off =
+    ::setenv("POCL_KERNEL_CACHE", "0", 1) == 0 && ::setenv("CUDA_CACHE_DISABLE", "1", 1) == 0;
+
+std::string random_word() {
+  return std::to_string(std::random_device{}());
+}
+
+void measure_spawning(run& on) {
+  if (!on.wants("spawn from memory") && !on.wants("spawn from disk"))
+    return;
+  require(driver_caches_off, "cannot turn the drivers' caches off");
+  const opencl by_hand{on};
+  const auto cold =
+      timed([&] { by_hand.build(increment_source + ("// " + random_word()), "increment"); });
+
+  const auto folder = std::filesystem::temp_directory_path() / ("compute-bench-" + random_word());
+  const std::shared_ptr<void> removes_folder{nullptr,
+                                             [&](void*) { std::filesystem::remove_all(folder); }};
+  caf::actor_system_config config;
+  setup(config);
+  config.set("compute.cache-dir", folder.string());
+  caf::actor_system system{config};
+  const auto shared = value_of(native::context_of(on.mgr));
+  const auto spawn = [](const manager& from, const device& where) {
+    return value_of(from.spawn(increment_source, "increment", where, in<int>{}, out<int>{}));
+  };
+  const manager first{system};
+  const auto first_device = value_of(native::adopt_context(first, shared));
+  auto spawned = spawn(first, first_device);
+
+  const auto check_spawned = [&](const auto& receiver) {
+    std::vector<int> reply;
+    requests<std::vector<int>>(
+        system, receiver,
+        [](std::size_t) {
+          return std::tuple{std::vector{0, 1, 2}};
+        },
+        [&](std::size_t, std::vector<int> values) { reply = std::move(values); })(1);
+    require_rising(reply, 3, 1);
+  };
+  if (on.wants("spawn from memory"))
+    on.compare("spawn from memory", timed([&] { spawned = spawn(first, first_device); }),
+               {{"a cold build", cold, 1 / 1000.0}}, [&](notes&) { check_spawned(spawned); });
+
+  // Each spawn has a new manager, whose start is not timed.
+  std::optional<manager> next;
+  const timer from_disk = [&](std::size_t count) {
+    double seconds = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto where = value_of(native::adopt_context(next.emplace(system), shared));
+      value_of(native::context_of(*next, where));
+      seconds += timed([&] { spawned = spawn(*next, where); })(1);
+      require(next->statistics().disk_cache_hits == 1, "the disk cache was not used");
+    }
+    return seconds;
+  };
+  if (on.wants("spawn from disk"))
+    on.compare("spawn from disk", from_disk, {{"a cold build", cold, 1 / 30.0}},
+               [&](notes&) { check_spawned(spawned); });
+}
+
+const suite spawning_suite{30, measure_spawning};
+
+} // namespace
+
+} // namespace compute::bench
