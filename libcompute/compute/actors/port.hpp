@@ -86,9 +86,12 @@ private:
 namespace detail {
 
 template <class... Ts>
-std::tuple<port<Ts>...> make_ports([[maybe_unused]] const std::shared_ptr<void>& owner,
-                                   [[maybe_unused]] std::size_t first, std::tuple<Ts...>*) {
-  return {access::make<port<Ts>>(std::pair{owner, first++})...};
+std::tuple<port<Ts>...> make_ports(const std::shared_ptr<void>& owner, std::size_t first,
+                                   std::tuple<Ts...>*) {
+  return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    return std::tuple<port<Ts>...>{access::make<port<Ts>>(std::pair{owner, first + Is})...};
+  }
+  (std::index_sequence_for<Ts...>{});
 }
 
 } // namespace detail

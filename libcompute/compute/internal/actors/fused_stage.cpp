@@ -10,7 +10,7 @@ void drop_shape(operand& value, const port_type& wanted) {
   const auto& size = value.shape.size;
   if (wanted.is != port_type::kind::array || size.empty())
     return;
-  if (value.pitch > size[0] && size.value_or(1, 1) > 1)
+  if (value.pitch > size[0] && size.value_or(1, 1) * size.value_or(2, 1) > 1)
     throw failure{errc::invalid_argument, "a matrix with gaps between its rows is not an array"};
   value.shape = {};
   value.pitch = 0;
