@@ -8,3 +8,5 @@
 #include "compute/actors/stream.hpp"
 #include "compute/algorithms/matmul.hpp"
 #include "compute/algorithms/reduce.hpp"
+#include "compute/algorithms/scan.hpp"
+#include "compute/algorithms/sort.hpp"

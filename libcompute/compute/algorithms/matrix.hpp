@@ -12,13 +12,16 @@ struct matrix {
   std::size_t columns = 0;
   /// The elements from the start of one row to the next. Zero stands for `columns`.
   std::size_t leading_dimension = 0;
+  /// The number of such matrices in `data`. Each starts where the next row of the last one would.
+  std::size_t batch = 1;
 
   friend bool operator==(const matrix&, const matrix&) = default;
 };
 
 template <class Inspector, class X>
 detail::inspect_result<Inspector> inspect(Inspector& f, matrix<X>& value) {
-  return detail::inspect_fields(f, value.rows, value.columns, value.leading_dimension, value.data);
+  return detail::inspect_fields(f, value.rows, value.columns, value.leading_dimension, value.batch,
+                                value.data);
 }
 
 template <class X>
@@ -39,12 +42,14 @@ struct detail::carrier<matrix<X>> {
 
   static matrix<X> unpack(operand&& value) {
     const auto size = value.shape.size;
-    return {storage::unpack(std::move(value)), size[1], size[0], size[0]};
+    const auto pitch = std::max(value.pitch, size[0]);
+    return {storage::unpack(std::move(value)), size[1], size[0], pitch, size.value_or(2, 1)};
   }
 
 private:
   static operand shaped(operand data, const matrix<X>& value) {
-    data.shape.size = {value.columns, value.rows};
+    data.shape.size = value.batch == 1 ? dims{value.columns, value.rows}
+                                       : dims{value.columns, value.rows, value.batch};
     data.pitch = value.leading_dimension == 0 ? value.columns : value.leading_dimension;
     return data;
   }

@@ -15,6 +15,7 @@ void add_options(caf::actor_system_config& config) {
     return;
   caf::config_option_adder{options, "compute"}
       .add<std::string>("device", "default device: an index, gpu, cpu or part of a name")
+      .add<std::string>("strategy", "kernels of the built-in actors: auto, cpu or gpu")
       .add<std::string>("cache-dir", "folder of the program cache")
       .add<std::size_t>("cache-size", "bytes of the program cache on disk; 0 turns it off")
       .add<std::size_t>("pool-size", "idle bytes that each memory pool keeps")
@@ -34,6 +35,7 @@ settings read_settings(const caf::actor_system_config& config) {
     value = caf::get_or(config, name, value);
   };
   read("compute.device", result.device);
+  read("compute.strategy", result.strategy);
   read("compute.cache-dir", result.cache_dir);
   read("compute.cache-size", result.cache_size);
   read("compute.pool-size", result.pool_size);

@@ -90,6 +90,13 @@ physical_device describe(cl_device_id id) {
   return result;
 }
 
+unsigned compute_capability(cl_device_id id) noexcept {
+  constexpr cl_device_info major_number = 0x4000; // From cl_nv_device_attribute_query.
+  cl_uint number = 0;
+  return clGetDeviceInfo(id, major_number, sizeof number, &number, nullptr) == CL_SUCCESS ? number
+                                                                                          : 0;
+}
+
 std::vector<physical_device> discover() {
   // PoCL can report no device when several threads ask first at the same time.
   static std::mutex one_at_a_time;

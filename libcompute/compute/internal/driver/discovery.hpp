@@ -18,4 +18,7 @@ std::vector<physical_device> discover();
 
 physical_device describe(_cl_device_id* id);
 
+/// Returns the major number of an NVIDIA device's generation, and zero for other devices.
+unsigned compute_capability(_cl_device_id* id) noexcept;
+
 } // namespace compute::driver

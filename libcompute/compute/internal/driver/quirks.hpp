@@ -13,7 +13,8 @@ struct quirks {
   bool understates_group_size = false;
   /// Memory is only allocated at its first use, which then blocks and may fail.
   bool allocates_lazily = false;
-  /// The compiler takes NVIDIA's options.
+  /// The compiler takes NVIDIA's options and inline PTX. A warp has 32 items, and a work group that
+  /// has started keeps running while others wait for it.
   bool nvidia_compiler = false;
   /// Replaying a command buffer takes longer than enqueueing its commands.
   bool slow_command_buffers = false;

@@ -21,6 +21,7 @@ struct settings {
   std::chrono::nanoseconds poll_time = std::chrono::microseconds{100};
   bool in_place = true;
   std::string replay;
+  std::string strategy = "auto";
 };
 
 /// The live form of `statistics`.

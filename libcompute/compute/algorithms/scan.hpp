@@ -1,0 +1,51 @@
+#pragma once
+
+#include "compute/algorithms/algorithm.hpp"
+#include "compute/algorithms/operation.hpp"
+
+namespace compute {
+
+/// An option of `spawn_scan`.
+struct scan_options {
+  /// Whether a result leaves out its own element, so that the first is the identity.
+  bool exclusive = false;
+  /// Whether the results replace the input, which must be of their type. A `buffer` then changes
+  /// for every holder, and is the answer.
+  bool in_place = false;
+};
+
+namespace detail {
+
+task scan_task(operation op, const scan_options& options, const algorithm_description& description,
+               std::shared_ptr<front> typed);
+
+task filter_task(std::string condition, const algorithm_description& description,
+                 std::shared_ptr<front> typed);
+
+} // namespace detail
+
+template <template <class> class Result>
+template <class X, class Y, class... Options>
+auto basic_manager<Result>::spawn_scan(const operation& op, Options... options) const {
+  using input = detail::message_type<X>;
+  using result = detail::message_type<Y>;
+  const auto typed = detail::front_for<result, input>();
+  return run_spawn(
+      typed, detail::scan_task(op, detail::own_option<scan_options>(options...),
+                               detail::describe_algorithm<input, result, scan_options>(options...),
+                               typed));
+}
+
+template <template <class> class Result>
+template <class X, class Y, class... Options>
+auto basic_manager<Result>::spawn_filter(const std::string& condition, Options... options) const {
+  detail::require_same_numbers<X, Y>();
+  using input = detail::message_type<X>;
+  using result = detail::message_type<Y>;
+  const auto typed = detail::front_for<result, input>();
+  return run_spawn(
+      typed,
+      detail::filter_task(condition, detail::describe_algorithm<input, result>(options...), typed));
+}
+
+} // namespace compute

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "compute/algorithms/algorithm.hpp"
+
+namespace compute {
+
+/// In both orders, equal keys keep their order, -0 equals 0, and NaN comes last.
+enum class sort_order : std::uint8_t { ascending, descending };
+
+namespace detail {
+
+/// The values that go with the keys. A `size` of zero means none.
+struct sort_payload {
+  std::size_t size = 0;
+  form where{};
+};
+
+task sort_task(sort_order order, const sort_payload& values,
+               const algorithm_description& description, std::shared_ptr<front> typed);
+
+} // namespace detail
+
+template <template <class> class Result>
+template <class X, class Y, class... Options>
+auto basic_manager<Result>::spawn_sort(Options... options) const {
+  detail::require_same_numbers<X, Y>();
+  using input = detail::message_type<X>;
+  using result = detail::message_type<Y>;
+  const auto typed = detail::front_for<result, input>();
+  return run_spawn(
+      typed,
+      detail::sort_task(detail::own_option<sort_order>(options...), {},
+                        detail::describe_algorithm<input, result, sort_order>(options...), typed));
+}
+
+template <template <class> class Result>
+template <class Keys, class Values, class... Options>
+auto basic_manager<Result>::spawn_sort_by_key(Options... options) const {
+  detail::require_same_numbers<Keys, Keys>();
+  constexpr auto size = sizeof(typename detail::carrier_of<Values>::element);
+  static_assert(size == 4 || size == 8, "compute::spawn_sort_by_key: a value has 4 or 8 bytes");
+  using keys = detail::message_type<Keys>;
+  using both = std::tuple<keys, detail::message_type<Values>>;
+  const auto typed = std::make_shared<detail::typed_front<both, both>>();
+  return run_spawn(typed,
+                   detail::sort_task(detail::own_option<sort_order>(options...),
+                                     {size, detail::carrier_of<Values>::where},
+                                     detail::describe_algorithm<keys, keys, sort_order>(options...),
+                                     typed));
+}
+
+} // namespace compute

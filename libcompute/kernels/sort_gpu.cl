@@ -1,0 +1,177 @@
+// A group of 256 items, one for each digit, takes a chunk, a TILE at a time. It sorts the tile by the
+// digit in local memory, so that it writes runs of neighbours. The counts are laid out as
+// [digit][chunk], and followed by the total of each digit.
+
+#define TILE (GROUP * ITEMS)
+// A team is 32 neighbouring items. Only with USE_PTX is it taken to be a warp.
+#define TEAMS (GROUP / 32)
+
+KERNEL(GROUP) count_digits(COUNT_PARAMETERS) {
+  local uint histogram[RADIX];
+  const uint id = get_local_id(0);
+  histogram[id] = 0;
+  SYNC();
+  const ulong end = LEAST(length, (get_group_id(0) + 1) * chunk);
+  for (ulong first = get_group_id(0) * chunk; first < end; first += TILE) {
+    const uint count = LEAST(TILE, end - first);
+    global const KEY* from = keys + first + id;
+    KEY own[ITEMS];
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j)
+      own[j] = j * GROUP + id < count ? from[j * GROUP] : 0;
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j)
+      if (j * GROUP + id < count)
+        atomic_inc(histogram + DIGIT(own[j]));
+  }
+  SYNC();
+  counts[id * get_num_groups(0) + get_group_id(0)] = histogram[id];
+}
+
+// A group replaces the counts of one digit with the sums of those before.
+KERNEL(GROUP) sum_counts(global uint* counts, uint chunks) {
+  local uint room[GROUP_SCAN_ROOM];
+  global uint* row = counts + get_group_id(0) * chunks;
+  const uint share = DIVIDE_UP(chunks, GROUP);
+  const uint first = get_local_id(0) * share;
+  const uint end = min(chunks, first + share);
+  uint own = 0;
+  for (uint i = first; i < end; ++i)
+    own += row[i];
+  uint total;
+  uint before = compute_group_scan(room, own, &total);
+  for (uint i = first; i < end; ++i) {
+    const uint count = row[i];
+    row[i] = before;
+    before += count;
+  }
+  if (get_local_id(0) == 0)
+    counts[RADIX * chunks + get_group_id(0)] = total;
+}
+
+// Returns how many keys with this digit the team has seen before, in this call's lower lanes too.
+// `masks` are zeros before and after.
+INLINE uint rank_in_team(uint digit, local uint* seen, local uint* masks) {
+  const uint lane = get_local_id(0) % 32;
+#if USE_PTX
+  uint peers = ~0u;
+  UNROLL
+  for (uint bit = 1; bit < RADIX; bit *= 2) {
+    uint same;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
+                 "@!p not.b32 %0, %0; }"
+                 : "=r"(same)
+                 : "r"(digit & bit));
+    peers &= same;
+  }
+#  define SYNC_TEAM() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#else
+#  define SYNC_TEAM() SYNC()
+  atomic_or(masks + digit, 1u << lane);
+  SYNC();
+  const uint peers = masks[digit];
+#endif
+  const uint rank = seen[digit] + popcount(peers & ((1u << lane) - 1));
+  SYNC_TEAM();
+  if (peers >> lane == 1) {
+    seen[digit] = rank + 1;
+#if !USE_PTX
+    masks[digit] = 0;
+#endif
+  }
+  SYNC_TEAM();
+  return rank;
+}
+
+// If there is only one tile, it needs no counts.
+KERNEL(GROUP) scatter(SCATTER_PARAMETERS) {
+  local union {
+    uint masks[TEAMS][RADIX];
+    KEY keys[TILE];
+#ifdef PAYLOAD
+    PAYLOAD values[TILE];
+#endif
+  } tile;
+  local uint seen[TEAMS][RADIX];
+  // For each digit, from a place in the sorted tile to that in the output.
+  local uint offsets[RADIX];
+  local uint room[GROUP_SCAN_ROOM];
+  const uint id = get_local_id(0);
+  const uint team = id / 32;
+  // A team takes consecutive keys, 32 at a time.
+  const uint own = team * 32 * ITEMS + id % 32;
+  const uint chunks = get_num_groups(0);
+  const bool alone = length <= TILE;
+  uint unused;
+  uint next = compute_group_scan(room, alone ? 0 : counts[RADIX * chunks + id], &unused);
+  next += alone ? 0 : counts[id * chunks + get_group_id(0)];
+  const ulong end = LEAST(length, (get_group_id(0) + 1) * chunk);
+  for (ulong first = get_group_id(0) * chunk; first < end; first += TILE) {
+    const uint count = LEAST(TILE, end - first);
+    global const KEY* from = keys + first + own;
+    KEY loaded[ITEMS];
+    uint ranks[ITEMS];
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j)
+      loaded[j] = own + 32 * j < count ? from[32 * j] : LAST_KEY;
+    SYNC();
+    UNROLL
+    for (uint t = 0; t < TEAMS; ++t) {
+      seen[t][id] = 0;
+#if !USE_PTX
+      tile.masks[t][id] = 0;
+#endif
+    }
+    SYNC();
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j) {
+      const uint digit = DIGIT(loaded[j]);
+      ranks[j] = rank_in_team(digit, seen[team], tile.masks[team]) * RADIX + digit;
+    }
+    SYNC();
+    uint before[TEAMS];
+    uint total = 0;
+    UNROLL
+    for (uint t = 0; t < TEAMS; ++t) {
+      before[t] = total;
+      total += seen[t][id];
+    }
+    const uint start = compute_group_scan(room, total, &unused);
+    UNROLL
+    for (uint t = 0; t < TEAMS; ++t)
+      seen[t][id] = start + before[t];
+    offsets[id] = alone ? 0 : next - start;
+    next += total;
+    SYNC();
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j) {
+      ranks[j] = ranks[j] / RADIX + seen[team][ranks[j] % RADIX];
+      tile.keys[ranks[j]] = loaded[j];
+    }
+    SYNC();
+    uint places[ITEMS];
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j) {
+      const uint i = j * GROUP + id;
+      const KEY key = tile.keys[i];
+      places[j] = offsets[DIGIT(key)] + i;
+      if (i < count)
+        to[places[j]] = key;
+    }
+#ifdef PAYLOAD
+    PAYLOAD carried[ITEMS];
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j)
+      carried[j] = own + 32 * j < count ? (values + first + own)[32 * j] : 0;
+    SYNC();
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j)
+      tile.values[ranks[j]] = carried[j];
+    SYNC();
+    UNROLL_ON_DEVICE
+    for (uint j = 0; j < ITEMS; ++j)
+      if (j * GROUP + id < count)
+        values_to[places[j]] = tile.values[j * GROUP + id];
+#endif
+  }
+}

@@ -1,0 +1,249 @@
+#include "algorithms/support.hpp"
+
+namespace test {
+
+namespace {
+
+struct shape {
+  std::size_t m, n, k;
+  std::size_t batch = 1;
+};
+
+/// Returns shapes that reach each kernel and each edge, with and without a split depth.
+std::vector<shape> awkward_shapes() {
+  if (simulated())
+    return {{1, 1, 1},       {3, 2, 0},    {1, 37, 70},  {35, 1, 300},  {2, 3, 5, 7},
+            {17, 15, 18, 2}, {16, 9, 300}, {63, 65, 17}, {129, 131, 70}};
+  return {{0, 0, 0},       {0, 5, 3},      {5, 0, 3},       {4, 5, 0},       {3, 3, 3, 0},
+          {1, 1, 1},       {1, 1, 70'001}, {1, 301, 257},   {301, 1, 257},   {2051, 1, 9},
+          {1, 40, 9001},   {7, 1, 20'011}, {2, 3, 5, 101},  {1, 5, 4, 9},    {16, 16, 16, 33},
+          {17, 15, 18, 3}, {5, 401, 67},   {401, 5, 67},    {13, 11, 9001},  {63, 65, 17},
+          {64, 64, 3001},  {97, 101, 1},   {128, 128, 256}, {129, 131, 521}, {257, 283, 67, 2},
+          {521, 523, 541}};
+}
+
+/// Returns random matrices whose rows are `gap` elements apart.
+template <class T>
+matrix<T> any_matrix(std::size_t rows, std::size_t columns, std::size_t batch, std::size_t gap,
+                     std::uint64_t seed) {
+  const auto lines = rows * batch;
+  const auto count = lines == 0 ? 0 : lines * (columns + gap) - gap;
+  return {std::is_integral_v<T> ? any_numbers<T>(count, seed) : small_numbers<T>(count, seed), rows,
+          columns, columns + gap, batch};
+}
+
+/// What the reference computes in: integers wrap.
+template <class T>
+using exact = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
+
+/// Returns the factor's matrix `index` without gaps, after its transposition.
+template <class T>
+std::vector<exact<T>> dense(const matrix<T>& x, std::size_t index, bool transposed) {
+  std::vector<exact<T>> result(x.rows * x.columns);
+  const auto first = x.batch == 1 ? 0 : index * x.rows;
+  for (std::size_t i = 0; i < x.rows; ++i)
+    for (std::size_t j = 0; j < x.columns; ++j)
+      result[transposed ? j * x.rows + i : i * x.columns + j] =
+          static_cast<exact<T>>(x.data[(first + i) * std::max(x.leading_dimension, x.columns) + j]);
+  return result;
+}
+
+template <class T>
+std::vector<exact<T>> exact_product(const matrix<T>& a, const matrix<T>& b, const shape& size,
+                                    const matmul_options& options = {}) {
+  std::vector<exact<T>> sums(size.batch * size.m * size.n);
+  for (std::size_t index = 0; index < size.batch; ++index) {
+    const auto left = dense(a, index, options.transpose_a);
+    const auto right = dense(b, index, options.transpose_b);
+    for (std::size_t i = 0; i < size.m; ++i) {
+      auto* const to = sums.data() + (index * size.m + i) * size.n;
+      for (std::size_t k = 0; k < size.k; ++k) {
+        const auto factor = left[i * size.k + k];
+        const auto* const from = right.data() + k * size.n;
+        for (std::size_t j = 0; j < size.n; ++j)
+          to[j] += factor * from[j];
+      }
+    }
+  }
+  return sums;
+}
+
+template <class T>
+std::vector<T> narrowed(const std::vector<exact<T>>& values) {
+  std::vector<T> result(values.size());
+  std::transform(values.begin(), values.end(), result.begin(),
+                 [](auto value) { return static_cast<T>(value); });
+  return result;
+}
+
+template <class T>
+void check_products(node& on, const matmul_options& options, std::size_t stride = 1) {
+  const auto multiply = must(on.mgr.spawn_matmul<T>(options));
+  const auto shapes = awkward_shapes();
+  for (std::size_t i = 0; i < shapes.size(); i += stride) {
+    const auto [m, n, k, batch] = shapes[i];
+    INFO(std::to_string(m), "x", std::to_string(n), "x", std::to_string(shapes[i].k));
+    const auto gap = i % 2 * 3;
+    const auto a = options.transpose_a ? any_matrix<T>(k, m, batch, gap, 1)
+                                       : any_matrix<T>(m, k, batch, gap, 1);
+    const auto b = options.transpose_b ? any_matrix<T>(n, k, batch, gap, 2)
+                                       : any_matrix<T>(k, n, batch, gap, 2);
+    const auto c = must(ask_on<matrix<T>>(on, multiply, a, b));
+    CHECK((c.rows == m && c.columns == n && c.leading_dimension == n && c.batch == batch));
+    CHECK((c.data == narrowed<T>(exact_product(a, b, shapes[i], options))));
+  }
+}
+
+template <class T>
+matrix<buffer<T>> on_device(node& on, const matrix<T>& x) {
+  return {must(on.mgr.make_buffer(x.data)), x.rows, x.columns, x.leading_dimension, x.batch};
+}
+
+} // namespace
+
+TEST_CASE("matmul is exact on awkward shapes, with any transposition") {
+  for_each_strategy([](node& on) {
+    check_products<float>(on, {});
+    check_products<float>(on, {.transpose_a = true, .transpose_b = true});
+    check_products<float>(on, {.transpose_a = true}, 3);
+    check_products<float>(on, {.transpose_b = true}, 3);
+  });
+}
+
+TEST_CASE("matmul takes doubles, and integers that wrap") {
+  for_each_strategy([](node& on) { check_products<double>(on, {}); });
+  check_products<std::int32_t>(shared(), {}, 2);
+  check_products<std::int64_t>(shared(), {}, 2);
+}
+
+TEST_CASE("gemm scales, adds, and leaves the gaps in C alone") {
+  for_each_strategy([](node& on) {
+    const auto gemm = must(on.mgr.spawn_gemm<float>());
+    for (const auto& size : awkward_shapes()) {
+      const auto a = any_matrix<float>(size.m, size.k, size.batch, 0, 1);
+      const auto b = any_matrix<float>(size.k, size.n, size.batch, 0, 2);
+      const auto sums = exact_product(a, b, size);
+      for (const float beta : {-3.0F, 0.0F}) {
+        auto c = any_matrix<float>(size.m, size.n, size.batch, 2, 3);
+        auto wanted = c;
+        for (std::size_t i = 0; i < sums.size(); ++i) {
+          const auto place = i / size.n * c.leading_dimension + i % size.n;
+          wanted.data[place] = 2 * static_cast<float>(sums[i]) + beta * c.data[place];
+          if (beta == 0)
+            c.data[place] = NAN;
+        }
+        INFO(size.m, "x", size.n, "x", size.k, ", beta ", beta);
+        CHECK((must(ask_on<matrix<float>>(on, gemm, 2.0F, a, b, beta, c)) == wanted));
+      }
+    }
+  });
+}
+
+TEST_CASE("gemm updates a resident C in place, even if it is a factor") {
+  using resident = matrix<buffer<float>>;
+  const auto gemm = must(mgr().spawn_gemm<buffer<float>>());
+  const auto values = any_matrix<float>(37, 37, 1, 0, 1);
+  const auto x = on_device(shared(), values);
+  CHECK((must(ask<resident>(gemm, 1.0F, x, x, 0.0F, x)) == x));
+  auto wanted = narrowed<float>(exact_product(values, values, {37, 37, 37}));
+  CHECK((must(x.data.read()) == wanted));
+  // With alpha = 0, the factors are not read.
+  const auto junk = on_device<float>(shared(), {std::vector(wanted.size(), NAN), 37, 37});
+  must(ask<resident>(gemm, 0.0F, junk, junk, 2.0F, x));
+  for (auto& value : wanted)
+    value *= 2;
+  CHECK((must(x.data.read()) == wanted));
+}
+
+TEST_CASE("one matrix multiplies a whole batch") {
+  for_each_strategy([](node& on) {
+    const auto multiply = must(on.mgr.spawn_matmul<float>());
+    for (const auto& size : {shape{5, 7, 3, 11}, shape{1, 7, 3, 4}, shape{130, 129, 70, 2}}) {
+      for (const bool left : {true, false}) {
+        if (simulated() && size.m > 100 && !left)
+          continue;
+        const auto a = any_matrix<float>(size.m, size.k, left ? 1 : size.batch, 1, 1);
+        const auto b = any_matrix<float>(size.k, size.n, left ? size.batch : 1, 1, 2);
+        const auto c = must(ask_on<matrix<float>>(on, multiply, a, b));
+        CHECK((c.batch == size.batch && c.data == narrowed<float>(exact_product(a, b, size))));
+      }
+    }
+  });
+}
+
+TEST_CASE("matvec multiplies a matrix or its transpose by a vector") {
+  const auto a = any_matrix<float>(131, 67, 1, 5, 1);
+  for (const bool transposed : {false, true}) {
+    const matmul_options options{.transpose_a = transposed};
+    const auto size = transposed ? shape{67, 1, 131} : shape{131, 1, 67};
+    const auto x = any_matrix<float>(size.k, 1, 1, 0, 2);
+    const auto matvec = must(mgr().spawn_matvec<float, buffer<float>>(options));
+    CHECK((must(must(ask<buffer<float>>(matvec, a, x.data)).read()) ==
+           narrowed<float>(exact_product(a, x, size, options))));
+    fails(ask<buffer<float>>(matvec, a, iota<float>(3)), errc::invalid_argument, {"3 rows"});
+  }
+}
+
+TEST_CASE("each precision keeps its error bound") {
+  const std::size_t n = simulated() ? 24 : 601;
+  const matrix<float> a{any_numbers<float>(n * n, 1), n, n};
+  const matrix<float> b{any_numbers<float>(n * n, 2), n, n};
+  const auto wanted = exact_product(a, b, {n, n, n});
+  for (const auto& [precision, bound] : {std::pair{matmul_precision::full, 1e-6},
+                                         {matmul_precision::tf32x3, 1e-6},
+                                         {matmul_precision::tf32, 5e-4}}) {
+    const matmul_options options{.precision = precision};
+    const auto c = must(ask<matrix<float>>(must(mgr().spawn_matmul<float>(options)), a, b));
+    double error = 0;
+    double norm = 0;
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      error += std::pow(c.data[i] - wanted[i], 2);
+      norm += std::pow(wanted[i], 2);
+    }
+    CHECK(std::sqrt(error / norm) < bound);
+    if (current_device().type == device_type::gpu)
+      check_products<float>(shared(), options);
+  }
+  fails(mgr().spawn_matmul<double>(matmul_options{.precision = matmul_precision::tf32}),
+        errc::invalid_argument, {"tf32", "double"});
+}
+
+TEST_CASE("transpose takes gaps and batches") {
+  for_each_strategy([](node& on) {
+    const auto transpose = must(on.mgr.spawn_transpose<std::int32_t>());
+    for (const auto& [rows, columns, gap, batch] :
+         {shape{0, 3, 0}, {1, 1, 0}, {1, 67, 2}, {31, 33, 0}, {32, 64, 1}, {67, 37, 3, 3}}) {
+      const auto x = any_matrix<std::int32_t>(rows, columns, batch, gap, 1);
+      matrix<std::int32_t> wanted{{}, columns, rows, rows, batch};
+      for (std::size_t index = 0; index < batch; ++index)
+        for (const auto value : dense(x, index, true))
+          wanted.data.push_back(static_cast<std::int32_t>(value));
+      CHECK((must(ask_on<matrix<std::int32_t>>(on, transpose, x)) == wanted));
+    }
+  });
+}
+
+TEST_CASE("matmul names what is wrong with a request, and serves the next") {
+  using floats = matrix<float>;
+  const auto multiply = must(mgr().spawn_matmul<float>());
+  const floats good{iota<float>(6), 2, 3};
+  const auto refuses = [&](const floats& a, const floats& b, std::string_view words) {
+    fails(ask<floats>(multiply, a, b), errc::invalid_argument, {"matmul", words});
+  };
+  refuses(good, good, "2x3 and 2x3");
+  refuses(good, {iota<float>(5), 3, 2}, "B has 5 elements");
+  refuses({iota<float>(6), 2, 3, 2}, good, "leading dimension of 2");
+  refuses({iota<float>(2), 1, 1, 0, 2}, {iota<float>(3), 1, 1, 0, 3}, "batches of 2 and 3");
+  CHECK(!ask<floats>(multiply, floats{{}, SIZE_MAX, 0}, floats{{}, 0, SIZE_MAX}));
+  CHECK(!ask<floats>(multiply, floats{{1}, SIZE_MAX, 2}, floats{{1, 2}, 2, 1}));
+  fails(ask<floats>(must(mgr().spawn_gemm<float>()), 1.0F, good, floats{iota<float>(3), 3, 1}, 1.0F,
+                    good),
+        errc::invalid_argument, {"C is 1 of 2x3", "2x1"});
+  using resident = matrix<buffer<float>>;
+  fails(ask<resident>(must(mgr().spawn_matmul<buffer<float>>()), resident{{}, 1, 1}, resident{}),
+        errc::invalid_argument, {"null"});
+  CHECK((must(ask<floats>(multiply, good, floats{iota<float>(3), 3, 1})).data ==
+         std::vector{5.0F, 14.0F}));
+}
+
+} // namespace test
