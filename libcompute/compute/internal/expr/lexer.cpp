@@ -14,7 +14,7 @@ constexpr auto keywords = std::to_array<std::string_view>(
      "long", "nan", "pi", "real", "return", "true", "while"});
 
 /// Each stands before those that it starts with.
-constexpr auto symbols = std::to_array<std::string_view>(
+constexpr auto punctuation = std::to_array<std::string_view>(
     {"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=", "*=",
      "/=",  "%=",  "&=", "|=", "^=", ":=", "**", "(",  ")",  "[",  "]",  "{",  "}",  ",",  ";",
      "?",   ":",   "=",  "+",  "-",  "*",  "/",  "%",  "<",  ">",  "!",  "~",  "&",  "|",  "^"});
@@ -79,7 +79,7 @@ public:
       return take(token_kind::quoted_name, quoted_length());
     if (rest_.starts_with(greek_pi))
       return take(token_kind::keyword, greek_pi.size());
-    for (const auto symbol : symbols)
+    for (const auto symbol : punctuation)
       if (rest_.starts_with(symbol))
         return take(token_kind::symbol, symbol.size());
     std::size_t length = 1;

@@ -39,7 +39,7 @@ public:
     if (const auto& value = *root_.operands[1]; value.code != op::block)
       result_.result = expression(value, with_.result);
     else if (with_.result)
-      refuse("there is no result: the script must end with an expression");
+      refuse_missing_result();
     refuse_unbound();
     for (const auto of : with_.inputs)
       note_type(of);

@@ -276,8 +276,8 @@ private:
       expect(":");
       value = infix(1);
     }
-    for (auto next = cases.rbegin(); next != cases.rend(); ++next)
-      value = make_operation(op::select, {next->first, next->second, value});
+    for (; !cases.empty(); cases.pop_back())
+      value = make_operation(op::select, {cases.back().first, cases.back().second, value});
     return value;
   }
 
@@ -342,6 +342,8 @@ private:
       return labels_[take().text];
     case token_kind::name:
     case token_kind::quoted_name:
+      if (at_step(1) && peek(2).kind == token_kind::symbol && !at("(", 2))
+        fail(peek(1), mention(peek(1).text) + " after a variable is a statement of its own");
       return at("(", 1) ? call() : at("[", 1) ? element() : variable(take());
     default:
       return at("(") ? enclosed("(", ")") : keyword();

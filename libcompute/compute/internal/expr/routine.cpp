@@ -15,6 +15,10 @@ constexpr std::array storage_types{element_type_of<std::uint8_t>, element_type_o
 
 } // namespace
 
+void refuse_missing_result() {
+  refuse("there is no result: the script must end with an expression");
+}
+
 void throw_too_many_steps(std::uint64_t limit) {
   throw failure{errc::too_many_steps,
                 fmt::format("the loops did not end within the step limit of {} turns", limit)};

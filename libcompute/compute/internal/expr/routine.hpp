@@ -81,6 +81,8 @@ struct routine {
 /// Checks a script and gives it types, or throws a `failure`.
 routine lower(const expr::script& code, const environment& with);
 
+[[noreturn]] void refuse_missing_result();
+
 /// Throws the error for loops that have passed their limit.
 [[noreturn]] void throw_too_many_steps(std::uint64_t limit);
 
