@@ -46,7 +46,16 @@ KERNEL(GROUP) transform(INPUTS(POINTER) global RESULT* RESTRICT result, ulong co
   for (; i < end; ++i)
     result[i] = CALL(AT_I);
 #  else
-#    define LOAD(type, name) VECTOR(vload)(0, name + i)
+#    if ON_HOST
+  // On PoCL, this is quicker than vload16 and vstore16.
+#      define UNALIGNED(type, address)                                                             \
+        ((global struct __attribute__((packed)) { VECTOR(type) lanes; }*)(address))->lanes
+#      define LOAD(type, name) UNALIGNED(type, name + i)
+#      define STORE(values) UNALIGNED(RESULT, result + i) = values
+#    else
+#      define LOAD(type, name) VECTOR(vload)(0, name + i)
+#      define STORE(values) VECTOR(vstore)(values, 0, result + i)
+#    endif
 #    define PAD(type, name)                                                                        \
       type last##name[LANES];                                                                      \
       for (size_t j = 0; j < LANES; ++j)                                                           \
@@ -59,7 +68,7 @@ KERNEL(GROUP) transform(INPUTS(POINTER) global RESULT* RESTRICT result, ulong co
       __builtin_nontemporal_store(CALL(LOAD), (global VECTOR(RESULT)*)(result + i));
 #    endif
   for (; i + LANES <= end; i += LANES)
-    VECTOR(vstore)(CALL(LOAD), 0, result + i);
+    STORE(CALL(LOAD));
   if (i < end) {
     INPUTS(PAD)
     RESULT last[LANES];

@@ -1,5 +1,7 @@
 #include "compute/internal/algorithms/transform_kernel.hpp"
 
+#include "compute/internal/expr/builtins.hpp"
+
 #include <fmt/core.h>
 
 #include <bit>
@@ -21,6 +23,9 @@ constexpr std::size_t most_repeated_instructions = 512;
 
 /// Larger results do not stay in a CPU's cache.
 constexpr std::size_t least_streamed_bytes = std::size_t{32} << 20;
+
+constexpr auto cheap_functions = std::to_array<std::string_view>(
+    {"ceil", "copysign", "fabs", "floor", "fma", "fmax", "fmin", "rint", "sqrt", "trunc"});
 
 build_options options_for(const device& where, const lang::routine& code) {
   const bool fast = code.options.fast_math;
@@ -48,20 +53,24 @@ std::size_t cpu_lanes(const device& where, const lang::routine& code) {
   return code.branches ? 1 : std::clamp<std::size_t>(bytes / widest_element(code), 4, 16);
 }
 
-bool calls_functions(const lang::formula& value) {
-  return std::any_of(value.begin(), value.end(),
-                     [](const auto& step) { return step.code == lang::op::builtin; });
+/// Tells whether a routine without branches calls a function that is not among `except`.
+bool calls_functions(const lang::routine& code, std::span<const std::string_view> except = {}) {
+  const auto calls = [&](const lang::formula& value) {
+    return std::any_of(value.begin(), value.end(), [&](const auto& step) {
+      return step.code == lang::op::builtin &&
+             std::count(except.begin(), except.end(), lang::builtins()[step.subject].name) == 0;
+    });
+  };
+  return calls(code.result) || std::any_of(code.body.begin(), code.body.end(),
+                                           [&](const auto& next) { return calls(next.value); });
 }
 
 /// A CPU's compiler vectorizes a reduction's arithmetic by itself, but not calls such as `sin`.
 std::size_t reduction_lanes(const program_builder& builder, const lang::routine& code,
                             const operation& op) {
-  const bool has_calls = calls_functions(code.result) ||
-                         std::any_of(code.body.begin(), code.body.end(),
-                                     [](const auto& next) { return calls_functions(next.value); });
   const bool folds =
       op.built_in && op.built_in <= reduce_op::max && lang::is_real(code.result_type());
-  return builder.kernels == strategy::cpu && has_calls && folds
+  return builder.kernels == strategy::cpu && calls_functions(code) && folds
              ? cpu_lanes(builder.owner->info(), code)
              : 1;
 }
@@ -109,6 +118,8 @@ transform_kernel::transform_kernel(program_builder& builder, const lang::routine
       !code.loops && size_of(code.body) + code.result.size() <= most_repeated_instructions;
   const bool for_cpu = builder.kernels == strategy::cpu;
   const auto lanes = for_cpu ? cpu_lanes(where, code) : is_short ? 16 / widest_element(code) : 1;
+  // Going around the cache slows down code that is bound by its arithmetic.
+  const bool streams = is_short && !in_place && !calls_functions(code, cheap_functions);
   spreads_rest_ = !for_cpu;
   item_length_ = !for_cpu ? lanes : is_short ? 4096 : 16;
 
@@ -130,7 +141,7 @@ transform_kernel::transform_kernel(program_builder& builder, const lang::routine
     builder.define("GROUP", std::min<std::size_t>(where.max_group_size, code.loops ? 64 : 256));
   builder.define("LANES", lanes);
   builder.define("ITEM_LENGTH", item_length_);
-  builder.define("STREAM_FROM", is_short && !in_place ? least_streamed_bytes / result.size : 0);
+  builder.define("STREAM_FROM", streams ? least_streamed_bytes / result.size : 0);
   builder.define("RESTRICT", in_place ? "" : "restrict");
   builder.define("RESULT", to_string(result));
   builder.define("INPUTS(F)", inputs);
