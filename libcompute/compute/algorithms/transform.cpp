@@ -146,7 +146,10 @@ private:
       const auto& given = role_at(i);
       if (given.kind == role_kind::out)
         continue;
-      values[i] = given.kind == role_kind::fixed ? given.value : std::move(request.inputs[next++]);
+      if (given.kind == role_kind::fixed)
+        values[i] = given.value;
+      else
+        values[i] = std::move(request.inputs[next++]);
       if (given.request.resident)
         owner_of(values[i].resident);
     }
