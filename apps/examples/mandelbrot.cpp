@@ -58,7 +58,7 @@ void render(std::vector<std::string> words) {
   compute::files::picture image{{{width, height}, {compute::channel_order::gray}}, {}};
   std::string error;
   caf::scoped_actor self{system};
-  self->request(*shade, caf::infinite, std::move(re), std::move(im), 500)
+  compute::detail::request(self, *shade, std::move(re), std::move(im), 500)
       .receive(
           [&](const std::vector<int>& levels) {
             for (const auto level : levels)
