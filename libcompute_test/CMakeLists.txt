@@ -1,6 +1,13 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+# The first Python on the path need not be the one that has the tests' modules.
+function(compute_has_python_modules result candidate)
+  execute_process(COMMAND "${candidate}" -c "import numpy, PIL" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(Python3_EXECUTABLE python3 VALIDATOR compute_has_python_modules REQUIRED)
 
 # Registers a test that keeps its caches in the build folder.
 function(compute_add_test name)

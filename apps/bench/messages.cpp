@@ -96,9 +96,10 @@ void measure_messages(run& on) {
   if (on.wants("in-flight"))
     compare_small(on, "in-flight", spawn(), 1, 1000, on.on_gpu() ? 0.6 : 1.25);
   if (on.wants("chain")) {
-    const auto x = spawn();
-    compare_small(on, "chain", value_of(on.mgr.spawn(chain(x, x, x, x, x, x, x, x, x, x))), 10, 1,
-                  1.2);
+    const auto& x = spawn;
+    compare_small(on, "chain",
+                  value_of(on.mgr.spawn(chain(x(), x(), x(), x(), x(), x(), x(), x(), x(), x()))),
+                  10, 1, 1.2);
   }
   if (on.wants("replay"))
     compare_replay(on);

@@ -11,9 +11,9 @@ namespace compute::bench {
 
 namespace {
 
-// Drivers read these when they start, so they are set before `main`.
-const bool driver_caches_off =
-    ::setenv("POCL_KERNEL_CACHE", "0", 1) == 0 && ::setenv("CUDA_CACHE_DISABLE", "1", 1) == 0;
+// PoCL reads this when it starts, so it is set before `main`. NVIDIA's switch would also make each
+// load of a binary compile it, so there a kernel that it has never seen keeps its cache out.
+const bool pocl_cache_off = ::setenv("POCL_KERNEL_CACHE", "0", 1) == 0;
 
 std::string random_word() {
   return std::to_string(std::random_device{}());
@@ -22,10 +22,12 @@ std::string random_word() {
 void measure_spawning(run& on) {
   if (!on.wants("spawn from memory") && !on.wants("spawn from disk"))
     return;
-  require(driver_caches_off, "cannot turn the drivers' caches off");
+  require(pocl_cache_off, "cannot turn PoCL's cache off");
   const opencl by_hand{on};
-  const auto cold =
-      timed([&] { by_hand.build(increment_source + ("// " + random_word()), "increment"); });
+  const auto cold = timed([&] {
+    std::string unseen = increment_source;
+    by_hand.build(unseen.replace(unseen.find("+ 1"), 3, "+ " + random_word()), "increment");
+  });
 
   const auto folder = std::filesystem::temp_directory_path() / ("compute-bench-" + random_word());
   const std::shared_ptr<void> removes_folder{nullptr,

@@ -54,7 +54,7 @@ auto flow_through(Self self, Handle receiver, stream_options options = {}) {
     const auto emit = [output](auto... values) -> caf::expected<void> {
       if (!output->push(result{std::move(values)...}))
         return make_error(errc::cancelled, "the flow was disposed");
-      return caf::unit;
+      return {};
     };
     auto resource = std::move(items).as_observable().to_resource(2, 1);
     const auto done = detail::start_stream(

@@ -79,7 +79,7 @@ TEST_CASE_TEMPLATE("a scalar and the lanes of a vector add up", T, char, short, 
   const auto sum = must(
       mgr().spawn("kernel void sum(global T* out, T x, V v) { *out = x + v.x + v.y + v.z + v.w; }",
                   "sum", build_options{.macros = {{"T", name}, {"V", name + '4'}}},
-                  nd_range{.global = {1}}, out<T>{}, scalar<wide>{}, scalar<vec<wide, 4>>{}));
+                  nd_range{.global = {1}}, out<T>{}, scalar<T>{}, scalar<vec<wide, 4>>{}));
   CHECK(must(ask<std::vector<T>>(sum, T{11}, vec<wide, 4>{1, 2, 3, 4})) == std::vector<T>{21});
 }
 

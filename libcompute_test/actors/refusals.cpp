@@ -168,7 +168,7 @@ TEST_CASE("a small memory limit refuses what cannot fit, and frees idle memory f
   const auto held = must(small.mgr.make_buffer<std::byte>(3 << 20));
   fails(small.mgr.make_buffer<std::byte>(6 << 20), errc::out_of_memory, {"in use"});
   for (const std::size_t mebibytes : {4U, 3U, 5U})
-    must(must(small.mgr.make_buffer<std::byte>(mebibytes << 20)).ready());
+    must(must(small.mgr.make_buffer(std::vector<std::byte>(mebibytes << 20))).ready());
 }
 
 } // namespace

@@ -80,10 +80,10 @@ private:
   template <class... Ts>
   caf::expected<Reply> take() {
     std::optional<caf::expected<Reply>> result;
-    response.receive(
+    std::move(response).receive(
         [&](Ts&... values) {
           if constexpr (std::is_void_v<Reply>)
-            result.emplace(caf::unit);
+            result.emplace();
           else
             result.emplace(Reply{std::move(values)...});
         },

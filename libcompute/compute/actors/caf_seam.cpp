@@ -6,6 +6,10 @@
 #include <caf/event_based_actor.hpp>
 #include <caf/message_handler.hpp>
 
+#if CAF_MAJOR_VERSION >= 1
+#  include <caf/telemetry/metric_registry.hpp>
+#endif
+
 #include <cstdlib>
 
 #include <cxxabi.h>
@@ -62,6 +66,19 @@ caf::config_option_set& options_of(caf::actor_system_config& config) {
   return config.custom_options();
 }
 
+std::function<void(std::int64_t)> make_metric(caf::actor_system& system, const char* name,
+                                              const char* help, bool can_fall) {
+  const auto adder = [](auto* metric) {
+    return [metric](std::int64_t amount) {
+      if (amount != 0)
+        metric->inc(amount);
+    };
+  };
+  if (can_fall)
+    return adder(system.metrics().gauge_singleton("compute", name, help));
+  return adder(system.metrics().counter_singleton("compute", name, help, "1", true));
+}
+
 void prepare_caf(caf::actor_system_config&) {
   caf::core::init_global_meta_objects();
 }
@@ -109,6 +126,10 @@ caf::config_option_set& options_of(caf::actor_system_config& config) {
     static auto member() { return &derived::custom_options_; }
   };
   return config.*derived::member();
+}
+
+std::function<void(std::int64_t)> make_metric(caf::actor_system&, const char*, const char*, bool) {
+  return nullptr;
 }
 
 void prepare_caf(caf::actor_system_config& config) {

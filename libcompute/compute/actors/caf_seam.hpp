@@ -224,6 +224,11 @@ std::string type_name(const std::type_info& type);
 /// Returns the configuration's list of options.
 caf::config_option_set& options_of(caf::actor_system_config& config);
 
+/// Adds `compute_NAME` to CAF's metrics, and returns the function that changes it by an amount.
+/// Returns null if CAF has no metrics.
+std::function<void(std::int64_t)> make_metric(caf::actor_system& system, const char* name,
+                                              const char* help, bool can_fall);
+
 /// Registers CAF's own types, and the way to print an `errc`.
 void prepare_caf(caf::actor_system_config& config);
 

@@ -31,7 +31,7 @@ caf::expected<std::invoke_result_t<Function>> attempt(Function function) {
   try {
     if constexpr (std::is_void_v<std::invoke_result_t<Function>>) {
       function();
-      return caf::unit;
+      return {};
     } else {
       return function();
     }

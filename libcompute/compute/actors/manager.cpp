@@ -1,6 +1,7 @@
 #include "compute/actors/manager.hpp"
 
 #include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/actors/metrics.hpp"
 
 namespace compute {
 
@@ -17,16 +18,7 @@ caf::expected<device> detail::manager_base::find_device(std::string_view selecto
 }
 
 statistics detail::manager_base::statistics() const {
-  const auto& totals = state_->totals();
-  return {totals.builds,
-          totals.memory_cache_hits,
-          totals.disk_cache_hits,
-          totals.launches,
-          totals.bytes_uploaded,
-          totals.bytes_downloaded,
-          totals.device_allocations,
-          totals.host_allocations,
-          totals.anonymous_failures};
+  return snapshot_of(state_->totals());
 }
 
 caf::actor detail::manager_base::handle() const {

@@ -42,7 +42,8 @@ public:
 
   compute::statistics statistics() const;
 
-  /// Returns the manager actor, to monitor or link. When it ends, so do all its actors.
+  /// Returns the manager actor, to monitor or link. When it ends, so do all its actors. It
+  /// answers `caf::get_atom` with the statistics.
   caf::actor handle() const;
 
 protected:

@@ -45,7 +45,7 @@ caf::expected<T> convert(caf::expected<std::any> outcome, converter<T> typed) {
   if (!outcome)
     return std::move(outcome.error());
   if constexpr (std::is_void_v<T>)
-    return caf::unit;
+    return {};
   else
     return typed(std::move(*outcome));
 }

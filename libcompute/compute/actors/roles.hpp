@@ -5,6 +5,8 @@
 #include "compute/actors/rule.hpp"
 #include "compute/values/sampler.hpp"
 
+#include <bit>
+
 /// A role says where one kernel parameter comes from and where it goes. `X` is an element type for
 /// a `std::vector` of it, or a `host_array`, `buffer`, `host_image` or `image`. Each length may be
 /// a number or a function of the request's first values.
@@ -60,6 +62,19 @@ inline constexpr bool fixable = element<T> || std::is_same_v<T, image>;
 
 template <class T>
 inline constexpr bool fixable<buffer<T>> = true;
+
+/// CAF sends each integer as the fixed-width type of its size and sign.
+template <class T>
+struct sent_as : std::type_identity<T> {};
+
+template <std::integral T>
+struct sent_as<T> {
+  using fixed_width =
+      std::tuple_element_t<std::bit_width(sizeof(T)) - 1,
+                           std::tuple<std::int8_t, std::int16_t, std::int32_t, std::int64_t>>;
+  using type =
+      std::conditional_t<std::is_signed_v<T>, fixed_width, std::make_unsigned_t<fixed_width>>;
+};
 
 } // namespace detail
 
@@ -129,7 +144,7 @@ struct in_out
 
 /// A by-value parameter that each request brings.
 template <element T>
-struct scalar : detail::role_base<std::tuple<T>, std::tuple<>> {
+struct scalar : detail::role_base<std::tuple<typename detail::sent_as<T>::type>, std::tuple<>> {
   scalar() : scalar::role_base{{detail::role_kind::scalar, element_type_of<T>}} {}
 };
 

@@ -45,7 +45,7 @@ public:
     auto chunks = std::exchange(unsent_, {});
     lock.unlock();
     for (auto& [number, next] : chunks)
-      next.send(self, [state = shared_from_this(), at = number](delivery reply) {
+      next.send(self, [state = shared_from_this(), at = number](handover reply) {
         state->arrived(at, std::move(reply));
       });
   }
@@ -68,7 +68,7 @@ public:
 private:
   struct place {
     std::size_t bytes;
-    delivery reply;
+    handover reply;
   };
 
   template <class Function>
@@ -100,7 +100,7 @@ private:
     return !failed(error_);
   }
 
-  void arrived(std::size_t number, delivery reply) {
+  void arrived(std::size_t number, handover reply) {
     const std::lock_guard lock{mutex_};
     if (!failed(error_))
       in_flight_[number - delivered_].reply = std::move(reply);
@@ -108,7 +108,7 @@ private:
   }
 
   /// Frees the place of the reply that it gave last. Returns null at the end.
-  delivery await_reply() {
+  handover await_reply() {
     std::unique_lock lock{mutex_};
     if (std::exchange(consuming_, true)) {
       bytes_ -= in_flight_.front().bytes;

@@ -20,12 +20,12 @@ struct stream_options {
 namespace detail {
 
 /// Gives one reply to the consumer, and returns the error that ends the stream, if any.
-using delivery = std::function<caf::error()>;
+using handover = std::function<caf::error()>;
 
 struct chunk {
   std::size_t bytes = 0;
   /// Sends the chunk from an actor, and passes on its delivery when the answer is there.
-  std::function<void(caf::event_based_actor*, std::function<void(delivery)>)> send;
+  std::function<void(caf::event_based_actor*, std::function<void(handover)>)> send;
 };
 
 using chunk_source = std::function<caf::expected<std::optional<chunk>>(const std::stop_token&)>;
@@ -77,7 +77,7 @@ chunk make_chunk(const Handle& receiver, request_tuple<Handle> values,
   using answer = caf::expected<reply_tuple<Handle>>;
   const auto bytes = std::apply([](const auto&... xs) { return (payload_of(xs) + ...); }, values);
   return {bytes, [receiver, values = std::move(values), consume](
-                     caf::event_based_actor* self, std::function<void(delivery)> done) mutable {
+                     caf::event_based_actor* self, std::function<void(handover)> done) mutable {
             const std::function on_answer{[done = std::move(done), consume](answer reply) {
               done([consume, reply = std::move(reply)]() mutable -> caf::error {
                 if (!reply)

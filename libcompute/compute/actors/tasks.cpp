@@ -151,7 +151,13 @@ task upload_task(operand values, bool is_image, target where) {
     if (const auto other = core.placement_for(where))
       return other->make_resident(core, values, is_image);
     const auto device = core.engine_for(where);
-    const auto fill = [&](work& plan, region to) { plan.copy(upload_tight(plan, values), to); };
+    const auto fill = [&](work& plan, region to) {
+      // Nobody else knows the buffer yet, so a large upload can go straight into it.
+      if (!is_image && to.bytes > small_transfer)
+        plan.slots[to.slot].source = values.host;
+      else
+        plan.copy(upload_tight(plan, values), to);
+    };
     return is_image ? make_image(device, values.shape, fill)
                     : make_resident(device, {values.bytes()}, fill);
   };

@@ -5,6 +5,7 @@
 #include "compute/actors/buffer.hpp"
 #include "compute/actors/image.hpp"
 #include "compute/runtime/ticket.hpp"
+#include "compute/values/statistics.hpp"
 
 namespace compute {
 
@@ -66,6 +67,11 @@ detail::inspect_result<Inspector> inspect(Inspector& f, image_shape& shape) {
 }
 
 template <class Inspector>
+detail::inspect_result<Inspector> inspect(Inspector& f, statistics& value) {
+  return detail::inspect_bytes(f, &value, sizeof value);
+}
+
+template <class Inspector>
 detail::inspect_result<Inspector> inspect(Inspector& f, host_image& value) {
   auto& [bytes, shape, row_pitch] = detail::access::state(value);
   return detail::inspect_fields(f, shape, row_pitch, bytes);
@@ -102,6 +108,7 @@ CAF_BEGIN_TYPE_ID_BLOCK(libcompute, COMPUTE_FIRST_TYPE_ID + 10)
   COMPUTE_ADD_TYPE(compute::gate)
   COMPUTE_ADD_TYPE(compute::host_image)
   COMPUTE_ADD_TYPE(compute::image)
+  COMPUTE_ADD_TYPE(compute::statistics)
   COMPUTE_FOR_OWN_ELEMENTS(COMPUTE_ADD_TYPE)
   COMPUTE_FOR_OWN_ELEMENTS(COMPUTE_ADD_ARRAYS)
   COMPUTE_FOR_NUMBERS(COMPUTE_ADD_ARRAYS)

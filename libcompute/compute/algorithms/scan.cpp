@@ -140,6 +140,8 @@ public:
     return {deliver(plan, types_.result, to, std::move(result))};
   }
 
+  bool trims_outputs() const noexcept override { return true; }
+
 private:
   scanner kernels_;
 };

@@ -12,6 +12,11 @@ namespace compute::detail {
 class allocation;
 class memory_pool;
 
+struct host_memory;
+
+/// Creates the container for a result.
+using host_factory = host_memory (*)(std::size_t bytes);
+
 /// Bytes on the host.
 struct host_memory {
   /// Keeps `data` alive. It points to the `std::vector` if that is what holds the bytes.
@@ -22,6 +27,8 @@ struct host_memory {
   std::weak_ptr<memory_pool> pool{};
   /// Whether nobody else can see the bytes, so that they may be changed in place.
   bool exclusive = false;
+  /// What makes containers like the owner, if that is a `std::vector`.
+  host_factory make = nullptr;
 };
 
 /// Returns uninitialized memory from `pool`, or from the heap if it is small or the pool is gone.
@@ -36,14 +43,18 @@ void unshare(host_memory& memory);
 /// Asks for huge pages, which makes the first touch of a large block several times quicker.
 void prefer_huge_pages(void* data, std::size_t bytes) noexcept;
 
-/// Creates the container for a result.
-using host_factory = host_memory (*)(std::size_t bytes);
+template <class T>
+host_memory make_vector(std::size_t bytes);
 
 template <class T>
 host_memory share_vector(std::shared_ptr<std::vector<T>> values) {
   auto* data = reinterpret_cast<std::byte*>(values->data());
   const auto bytes = values->size() * sizeof(T);
-  return {.owner = std::move(values), .data = data, .bytes = bytes, .exclusive = true};
+  return {.owner = std::move(values),
+          .data = data,
+          .bytes = bytes,
+          .exclusive = true,
+          .make = make_vector<T>};
 }
 
 template <class T>

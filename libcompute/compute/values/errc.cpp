@@ -6,14 +6,14 @@
 namespace compute {
 
 std::string to_string(errc code) {
-  static constexpr std::array names{"no_device",          "not_set_up",       "invalid_source",
-                                    "build_failed",       "unknown_kernel",   "signature_mismatch",
-                                    "unexpected_message", "invalid_argument", "invalid_range",
-                                    "out_of_memory",      "unsupported",      "overloaded",
-                                    "function_failed",    "cancelled",        "deadline_exceeded",
-                                    "shut_down",          "driver_error",     "invalid_expression",
-                                    "too_many_steps",     "unreachable",      "not_permitted"};
-  static_assert(names.size() == static_cast<std::size_t>(errc::not_permitted));
+  static constexpr std::array names{
+      "no_device",       "not_set_up",         "invalid_source",     "build_failed",
+      "unknown_kernel",  "signature_mismatch", "unexpected_message", "invalid_argument",
+      "invalid_range",   "out_of_memory",      "unsupported",        "overloaded",
+      "function_failed", "cancelled",          "deadline_exceeded",  "shut_down",
+      "driver_error",    "invalid_expression", "too_many_steps",     "unreachable",
+      "not_permitted",   "out_of_bounds",      "device_lost"};
+  static_assert(names.size() == static_cast<std::size_t>(errc::device_lost));
   const auto index = static_cast<std::size_t>(code) - 1;
   return index < names.size() ? names[index] : "unknown";
 }

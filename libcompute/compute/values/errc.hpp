@@ -29,6 +29,8 @@ enum class errc : std::uint8_t {
   too_many_steps,     ///< The loops of an expression went past their step limit.
   unreachable,        ///< Another node cannot be reached, or was lost.
   not_permitted,      ///< Another node does not allow this.
+  out_of_bounds,      ///< In the checking mode, a kernel wrote outside a buffer.
+  device_lost,        ///< The device's context has failed for good, with all that was made in it.
 };
 
 /// Returns the enumerator's name.

@@ -1,6 +1,7 @@
 #include "compute/internal/actors/manager_core.hpp"
 
 #include "compute/actors/type_ids.hpp"
+#include "compute/internal/actors/metrics.hpp"
 #include "compute/internal/actors/options.hpp"
 #include "compute/internal/actors/placement.hpp"
 #include "compute/internal/actors/stage_actor.hpp"
@@ -29,6 +30,8 @@ public:
     return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
       if (message.match_elements<errand>() && message.get_as<errand>(0).state)
         core_->run(message.get_as<errand>(0).state);
+      else if (message.match_elements<caf::get_atom>() && promise.source())
+        promise.deliver(snapshot_of(core_->totals()));
       else if (promise.source())
         promise.deliver(make_error(errc::unexpected_message,
                                    "the manager does not take " + type_names(message)));
@@ -69,6 +72,14 @@ std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
                            "call compute::setup(config) before the actor system is created");
     return core;
   }
+  try {
+    if (!core->options_.trace.empty())
+      core->totals_->trace = std::make_shared<trace_file>(core->options_.trace);
+  } catch (const failure& error) {
+    core->stopped_ = error;
+    return core;
+  }
+  start_metrics(system, *core->totals_);
   for (auto& found : driver::discover())
     core->add_device(std::move(found), nullptr);
   try {
@@ -121,6 +132,8 @@ std::shared_ptr<engine> manager_core::engine_for(target where) const {
   const auto index = where.device_index().value_or(default_index_);
   if (index >= engines_.size())
     throw failure{errc::no_device, fmt::format("the manager has no device {}", index)};
+  if (auto fresh = engines_[index]->successor_if_lost())
+    lost_engines_.push_back(std::exchange(engines_[index], std::move(fresh)));
   return engines_[index];
 }
 
@@ -203,6 +216,7 @@ std::vector<std::shared_ptr<engine>> manager_core::refuse_more() {
   if (!stopped_)
     stopped_ = has_shut_down();
   auto engines = engines_;
+  engines.insert(engines.end(), lost_engines_.begin(), lost_engines_.end());
   lock.unlock();
   for (const auto& next : engines)
     next->refuse_more();
@@ -232,6 +246,9 @@ void manager_core::shut_down() {
     next->close();
   stop();
   programs_.clear();
+  stop_metrics(*totals_);
+  if (totals_->trace)
+    totals_->trace->close();
 }
 
 } // namespace compute::detail

@@ -97,7 +97,9 @@ private:
   thread_pool builders_;
 
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<engine>> engines_;
+  /// An engine whose context is lost is replaced when it is next asked for.
+  mutable std::vector<std::shared_ptr<engine>> engines_;
+  mutable std::vector<std::shared_ptr<engine>> lost_engines_;
   std::vector<std::shared_ptr<placement>> placements_;
   std::map<std::string, std::shared_ptr<placement>> placements_by_name_;
   std::size_t default_index_ = 0;

@@ -22,6 +22,8 @@ void add_options(caf::actor_system_config& config) {
       .add<std::size_t>("memory-limit", "bytes to use on each device; 0 means all")
       .add<caf::timespan>("poll-time", "how long an actor polls for a lone small request")
       .add<bool>("in-place", "let a device that shares the host's memory use it in place")
+      .add<std::string>("trace", "file for a Chrome trace of all requests")
+      .add<bool>("check", "report kernels that write outside their buffers")
       .add<std::string>("replay", "how to replay recordings: native or emulated");
 }
 
@@ -31,6 +33,10 @@ settings read_settings(const caf::actor_system_config& config) {
     result.device = device;
   if (const char* const replay = std::getenv("COMPUTE_REPLAY"))
     result.replay = replay;
+  if (const char* const trace = std::getenv("COMPUTE_TRACE"))
+    result.trace = trace;
+  if (const char* const check = std::getenv("COMPUTE_CHECK"))
+    result.check = *check != '\0' && std::string_view{check} != "0";
   const auto read = [&](const char* name, auto& value) {
     value = caf::get_or(config, name, value);
   };
@@ -43,6 +49,8 @@ settings read_settings(const caf::actor_system_config& config) {
   read("compute.poll-time", result.poll_time);
   read("compute.in-place", result.in_place);
   read("compute.replay", result.replay);
+  read("compute.trace", result.trace);
+  read("compute.check", result.check);
   return result;
 }
 

@@ -109,6 +109,7 @@ private:
 
   /// Returns where the number of rounds is once the work has run.
   std::shared_ptr<std::uint64_t> add_rounds(work& plan, std::span<const argument> inputs) const {
+    plan.guardable = rounds_ == 1;
     std::optional<region> flag;
     if (flag_)
       plan.zero(flag.emplace(plan.use(*flag_, usage::overwrite)));

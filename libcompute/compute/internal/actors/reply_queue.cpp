@@ -7,6 +7,9 @@
 namespace compute::detail {
 
 void reply_queue::answer(caf::response_promise& promise, result outcome) const {
+  ++totals_->requests;
+  if (!outcome)
+    ++totals_->errors;
   if (promise.source()) {
     if (!outcome)
       promise.deliver(std::move(outcome.error()));
@@ -40,7 +43,11 @@ void reply_queue::close(place request, result outcome) {
     const auto next = request->next;
     if (!next && request->in_line)
       last_in_line_.erase(request->sender);
-    answer(request->promise, std::move(*request->outcome));
+    if (request->counts) {
+      const std::chrono::nanoseconds latency = std::chrono::steady_clock::now() - request->opened;
+      totals_->latency_ns += static_cast<std::uint64_t>(latency.count());
+      answer(request->promise, std::move(*request->outcome));
+    }
     open_.erase(request);
     if (!next)
       return;
@@ -51,6 +58,8 @@ void reply_queue::close(place request, result outcome) {
 
 reply_queue::place reply_queue::leave_line(place request) {
   const auto moved = open(std::exchange(request->promise, {}), false);
+  moved->opened = request->opened;
+  request->counts = false;
   close(request, caf::message{});
   return moved;
 }

@@ -36,7 +36,10 @@ private:
   struct entry {
     caf::response_promise promise;
     bool in_line;
+    /// False for a place whose promise has moved to another.
+    bool counts = true;
     const void* sender = nullptr;
+    std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
     bool follows_another = false;
     std::optional<place> next{};
     std::optional<result> outcome{};

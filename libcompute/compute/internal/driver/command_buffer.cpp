@@ -118,11 +118,7 @@ void command_buffer::finalize() {
 }
 
 void command_buffer::enqueue(event* done) {
-  cl_event result = nullptr;
-  check("clEnqueueCommandBufferKHR", state_->enqueue(0, nullptr, state_->object, 0, nullptr,
-                                                     done != nullptr ? &result : nullptr));
-  if (done != nullptr)
-    done->reset(result);
+  driver::enqueue(done, "clEnqueueCommandBufferKHR", state_->enqueue, 0U, nullptr, state_->object);
 }
 
 } // namespace compute::driver

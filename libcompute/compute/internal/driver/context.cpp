@@ -53,8 +53,8 @@ image_shape shape_of(cl_mem image, bool has_depth) {
 
 } // namespace
 
-context::context(const physical_device& device, cl_context adopted)
-    : device_{device}, quirks_{quirks_of(device.info)} {
+context::context(const physical_device& device, cl_context adopted, bool timed)
+    : device_{device}, quirks_{quirks_of(device.info)}, timed_{timed} {
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
   if (adopted != nullptr)

@@ -12,8 +12,11 @@ namespace compute::driver {
 /// An OpenCL context with one of its devices: the factory for memory. Every member may block.
 class context {
 public:
-  /// Creates a context, or shares `adopted` if it is not null.
-  context(const physical_device& device, _cl_context* adopted);
+  /// Creates a context, or shares `adopted` if it is not null. If `timed`, the commands on
+  /// its queues record their times.
+  context(const physical_device& device, _cl_context* adopted, bool timed);
+
+  bool timed() const noexcept { return timed_; }
 
   _cl_context* native() const noexcept { return context_.get(); }
 
@@ -41,6 +44,7 @@ public:
 private:
   physical_device device_;
   driver::quirks quirks_;
+  bool timed_;
   handle<_cl_context> context_;
 };
 

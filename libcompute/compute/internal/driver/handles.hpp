@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 // OpenCL's opaque types. Declaring them keeps its headers out of the other layers.
@@ -31,6 +32,9 @@ using handle = std::unique_ptr<T, release>;
 
 using memory = handle<_cl_mem>;
 using event = handle<_cl_event>;
+
+/// Counts the releases of memory objects. While it stays the same, no address has been used again.
+std::uint64_t memory_generation() noexcept;
 
 /// A buffer or image that someone else owns.
 using memory_ref = _cl_mem*;

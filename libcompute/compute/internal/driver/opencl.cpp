@@ -5,9 +5,13 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 namespace compute::driver {
 
 namespace {
+
+std::atomic<std::uint64_t> memory_releases{0};
 
 const char* status_name(cl_int status) {
 #define COMPUTE_STATUS(name)                                                                       \
@@ -101,7 +105,12 @@ void release::operator()(cl_kernel object) const noexcept {
   clReleaseKernel(object);
 }
 
+std::uint64_t memory_generation() noexcept {
+  return memory_releases;
+}
+
 void release::operator()(cl_mem object) const noexcept {
+  ++memory_releases;
   clReleaseMemObject(object);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compute/internal/driver/handles.hpp"
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -24,6 +26,21 @@ auto create(const char* call, Function function, Args... args) {
   auto* object = function(args..., &status);
   check(call, status);
   return object;
+}
+
+/// Tells whether this thread has a `command_log`.
+bool is_logging() noexcept;
+
+/// Gives a command's event to `done` and to this thread's log, as far as they exist.
+void hand_out(cl_event command, event* done);
+
+/// Calls one of the `clEnqueue...` functions, which all end with a wait list and an event.
+template <class Function, class... Args>
+void enqueue(event* done, const char* call, Function function, Args... args) {
+  cl_event result = nullptr;
+  check(call, function(args..., 0, nullptr, done != nullptr || is_logging() ? &result : nullptr));
+  if (result != nullptr)
+    hand_out(result, done);
 }
 
 /// Calls one of the `clGet...Info` functions. `args` end with the name of the property.

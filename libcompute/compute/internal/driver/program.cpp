@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace compute::driver {
 
@@ -76,12 +77,27 @@ kernel_info describe_kernel(cl_kernel object, cl_device_id device) {
 
 } // namespace
 
-void kernel::set(std::size_t index, const void* value, std::size_t bytes) {
+void kernel::set(std::size_t index, const void* value, std::size_t bytes,
+                 std::uint64_t generation) {
+  known_argument next{bytes, 0, generation};
+  if (value != nullptr && bytes > sizeof next.value)
+    next.bytes = 0;
+  else if (value != nullptr)
+    std::memcpy(&next.value, value, bytes);
+  known_.resize(std::max(known_.size(), index + 1));
+  if (next.bytes > 0 && known_[index] == next)
+    return;
+  known_[index] = {};
   check("clSetKernelArg", clSetKernelArg(native(), static_cast<cl_uint>(index), bytes, value));
+  known_[index] = next;
+}
+
+void kernel::set(std::size_t index, const void* value, std::size_t bytes) {
+  set(index, value, bytes, 0);
 }
 
 void kernel::set(std::size_t index, memory_ref object) {
-  set(index, &object, sizeof(void*));
+  set(index, &object, sizeof(void*), memory_generation());
 }
 
 program program::from_source(const context& where, const std::string& source,

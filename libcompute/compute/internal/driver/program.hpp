@@ -15,13 +15,26 @@ public:
 
   _cl_kernel* native() const noexcept { return object_.get(); }
 
-  /// Sets a value, or reserves local memory if `value` is null.
+  /// Sets a value, or reserves local memory if `value` is null. Both forms leave an argument alone
+  /// that already has that value, as a change slows the next launch on NVIDIA.
   void set(std::size_t index, const void* value, std::size_t bytes);
 
   void set(std::size_t index, memory_ref object);
 
 private:
+  struct known_argument {
+    /// Zero if the value is not known.
+    std::size_t bytes = 0;
+    std::uint64_t value = 0;
+    std::uint64_t generation = 0;
+
+    bool operator==(const known_argument&) const = default;
+  };
+
+  void set(std::size_t index, const void* value, std::size_t bytes, std::uint64_t generation);
+
   handle<_cl_kernel> object_;
+  std::vector<known_argument> known_;
 };
 
 /// A program built for one device.

@@ -3,6 +3,7 @@
 #include "compute/internal/driver/opencl.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace compute::driver {
 
@@ -12,14 +13,7 @@ using triple = std::array<std::size_t, 3>;
 
 constexpr triple zero_origin{};
 
-/// Calls one of the `clEnqueue...` functions, which all end with a wait list and an event.
-template <class Function, class... Args>
-void enqueue(event* done, const char* call, Function function, Args... args) {
-  cl_event result = nullptr;
-  check(call, function(args..., 0, nullptr, done != nullptr ? &result : nullptr));
-  if (done != nullptr)
-    done->reset(result);
-}
+thread_local std::vector<event>* current_log = nullptr;
 
 triple extent_of(const dims& size) {
   return {size[0], size.value_or(1, 1), size.value_or(2, 1)};
@@ -31,9 +25,36 @@ triple origin_of(std::size_t offset, pitches pitch) {
 
 } // namespace
 
+command_log::command_log(std::vector<event>& into) noexcept
+    : outer_{std::exchange(current_log, &into)} {}
+
+command_log::~command_log() {
+  current_log = outer_;
+}
+
+bool is_logging() noexcept {
+  return current_log != nullptr;
+}
+
+void hand_out(cl_event command, event* done) {
+  event owned{command};
+  if (current_log != nullptr && (done == nullptr || clRetainEvent(command) == CL_SUCCESS))
+    current_log->push_back(done == nullptr ? std::move(owned) : event{command});
+  if (done != nullptr)
+    *done = std::move(owned); // NOLINT(bugprone-use-after-move)
+}
+
+command_times times_of(const event& command) {
+  const auto read = [&](cl_profiling_info name) {
+    return query<cl_ulong>(COMPUTE_CL(clGetEventProfilingInfo), command.get(), name);
+  };
+  return {read(CL_PROFILING_COMMAND_QUEUED), read(CL_PROFILING_COMMAND_START),
+          read(CL_PROFILING_COMMAND_END)};
+}
+
 queue::queue(const context& where)
     : queue_{create(COMPUTE_CL(clCreateCommandQueue), where.native(), where.device_id(),
-                    cl_command_queue_properties{0})} {}
+                    where.timed() ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0)} {}
 
 void queue::write(address to, const void* from, std::size_t bytes, event* done) {
   enqueue(done, COMPUTE_CL(clEnqueueWriteBuffer), native(), to.object, cl_bool{CL_FALSE}, to.offset,

@@ -70,6 +70,30 @@ private:
   handle<_cl_command_queue> queue_;
 };
 
+/// While it lives, it gets the event of each command that this thread enqueues.
+class command_log {
+public:
+  explicit command_log(std::vector<event>& into) noexcept;
+
+  command_log(const command_log&) = delete;
+  command_log& operator=(const command_log&) = delete;
+
+  ~command_log();
+
+private:
+  std::vector<event>* outer_;
+};
+
+/// Nanoseconds on the device's clock.
+struct command_times {
+  std::uint64_t queued;
+  std::uint64_t start;
+  std::uint64_t end;
+};
+
+/// Returns the times of a finished command of a timed context.
+command_times times_of(const event& command);
+
 /// Tells whether a flushed command has ended, in success or failure.
 bool has_ended(const event& command) noexcept;
 

@@ -27,7 +27,8 @@ inline quirks quirks_of(const device& info) {
   return {.coherent_host_memory = pocl_cpu,
           .understates_group_size = nvidia,
           .allocates_lazily = nvidia,
-          .nvidia_compiler = nvidia};
+          .nvidia_compiler = nvidia,
+          .slow_command_buffers = pocl_cpu};
 }
 
 } // namespace compute::driver

@@ -11,6 +11,7 @@ namespace compute::detail {
 class engine;
 class remote_memory;
 struct job;
+struct traced_commands;
 
 /// What later work needs to know of a job that used resident memory.
 struct milestone {
@@ -19,6 +20,8 @@ struct milestone {
   /// Whether the job waits for a gate, itself or through earlier work.
   bool gated = false;
   std::vector<std::shared_ptr<job>> successors;
+  /// In a trace, the job's last step.
+  std::shared_ptr<const traced_commands> last_step;
   /// Set once, before `failed`.
   std::optional<failure> error;
   std::atomic<bool> failed{false};

@@ -9,18 +9,41 @@ namespace compute::detail {
 
 namespace {
 
+std::shared_ptr<const std::string> part_at(const work& plan, std::size_t index) {
+  const auto part = std::find_if(plan.parts.rbegin(), plan.parts.rend(),
+                                 [&](const auto& next) { return next.first <= index; });
+  return part != plan.parts.rend() ? part->second : nullptr;
+}
+
+void enqueue_traced(const step_runner& runner, std::size_t index) {
+  static constexpr std::array names{"",     "copy",          "copy",
+                                    "fill", "lent commands", "recorded commands"};
+  auto& subject = runner.subject;
+  const auto& next = subject.plan.steps[index];
+  const auto* const launch = std::get_if<launch_step>(&next);
+  auto commands =
+      trace_commands({launch != nullptr ? launch->kernel->info.name : names.at(next.index()),
+                      "kernel", traced_commands::track::main, part_at(subject.plan, index)},
+                     [&] { std::visit(runner, next); });
+  if (subject.mark && !commands->events.empty())
+    subject.mark->last_step = commands;
+  subject.trace->add(std::move(commands));
+}
+
 /// Enqueues the steps from `first` up to `end`. The last one gives `done` its event.
 void enqueue_steps(device_context& device, job& subject, std::size_t first, std::size_t end,
                    driver::event* done) {
-  const auto& plan = subject.plan;
   try {
-    for (; first < end; ++first)
-      std::visit(step_runner{device, subject, first + 1 == end ? done : nullptr},
-                 plan.steps[first]);
+    for (; first < end; ++first) {
+      const step_runner runner{device, subject, first + 1 == end ? done : nullptr};
+      if (subject.trace)
+        enqueue_traced(runner, first);
+      else
+        std::visit(runner, subject.plan.steps[first]);
+    }
   } catch (const failure& error) {
-    const auto part = std::find_if(plan.parts.rbegin(), plan.parts.rend(),
-                                   [&](const auto& next) { return next.first <= first; });
-    throw part != plan.parts.rend() && part->second ? error.within(*part->second) : error;
+    const auto part = part_at(subject.plan, first);
+    throw part ? error.within(*part) : error;
   }
 }
 
@@ -55,21 +78,52 @@ void batch::enqueue(job& subject, driver::event* done) {
     return;
   }
   const auto& plan = subject.plan;
-  enqueue_steps(device_, subject, plan.loop ? plan.loop->end : 0, plan.steps.size(), done);
-  if (device_.coherent())
-    return;
-  // Reading a buffer into its own storage is OpenCL's way to make the host see it.
+  const bool reads_back =
+      std::any_of(subject.bindings.begin(), subject.bindings.end(), [&](const binding& bound) {
+        return bound.direct || (bound.wrapper && !device_.coherent());
+      });
+  if (reads_back)
+    move_directly(subject, true, nullptr);
+  enqueue_steps(device_, subject, plan.loop ? plan.loop->end : 0, plan.steps.size(),
+                reads_back ? nullptr : done);
+  if (reads_back)
+    move_directly(subject, false, done);
+}
+
+void batch::move_directly(job& subject, bool uploads, driver::event* done) {
+  auto& queue = device_.queue();
   for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
     const auto& memory = subject.plan.slots[i];
-    if (subject.bindings[i].wrapper && memory.downloads)
-      device_.queue().read(subject.bindings[i].place, memory.result.data, memory.result.bytes,
-                           done);
+    const auto& bound = subject.bindings[i];
+    const auto& host = uploads ? memory.source : memory.result;
+    // Reading a buffer into its own storage is OpenCL's way to make the host see it.
+    if (host.bytes == 0 || !(bound.direct || (bound.wrapper && !uploads)))
+      continue;
+    traced(subject.trace.get(), uploads ? "upload" : "download", traced_commands::track::main, [&] {
+      if (uploads)
+        queue.write(bound.place, host.data, host.bytes);
+      else
+        queue.read(bound.place, host.data, host.bytes, done);
+    });
+    if (bound.direct)
+      (uploads ? device_.totals().bytes_uploaded : device_.totals().bytes_downloaded) += host.bytes;
   }
+}
+
+void batch::move_slab(const char* direction, const std::function<void()>& move) {
+  if (!device_.totals().trace) {
+    move();
+    return;
+  }
+  const auto shared = trace_commands({direction, direction, traced_commands::track::main}, move);
+  for (const auto& subject : jobs)
+    if (subject->slab_bytes > 0)
+      subject->trace->add(shared);
 }
 
 void batch::enqueue() noexcept {
   try {
-    slab_.load(jobs);
+    move_slab("upload", [this] { slab_.load(jobs); });
     for (const auto& subject : jobs) {
       try {
         subject->inherit_failure();
@@ -83,7 +137,7 @@ void batch::enqueue() noexcept {
       }
     }
     if (slab_.needs_download())
-      slab_.enqueue_download(&done_);
+      move_slab("download", [this] { slab_.enqueue_download(&done_); });
     else if (!done_)
       done_ = device_.queue().marker();
     device_.queue().flush();
@@ -105,6 +159,9 @@ std::vector<job_ptr> batch::retire() noexcept {
     device_.queue().finish();
   }
   done_ = nullptr;
+  if (std::any_of(jobs.begin(), jobs.end(),
+                  [](const job_ptr& subject) { return subject->driver_failed; }))
+    device_.probe();
   for (const auto& subject : jobs) {
     try {
       subject->inherit_failure();

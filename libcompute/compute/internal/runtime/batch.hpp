@@ -23,6 +23,8 @@ public:
 
 private:
   void enqueue(job& subject, driver::event* done);
+  void move_directly(job& subject, bool uploads, driver::event* done);
+  void move_slab(const char* direction, const std::function<void()>& move);
   void fail_all() noexcept;
 
   device_context& device_;

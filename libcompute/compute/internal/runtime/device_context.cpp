@@ -22,7 +22,7 @@ std::size_t host_memory_size() {
 
 device_context::device_context(const driver::physical_device& device, _cl_context* adopted,
                                const settings& options, std::shared_ptr<counters> totals)
-    : context_{std::make_shared<driver::context>(device, adopted)},
+    : context_{std::make_shared<driver::context>(device, adopted, totals->trace != nullptr)},
       housekeeping_{std::make_shared<driver::queue>(*context_)}, totals_{std::move(totals)},
       queue_{*context_}, in_place_{options.in_place && device.info.shares_host_memory},
       formats_2d_{context_->image_formats(2)}, formats_3d_{context_->image_formats(3)} {
@@ -55,13 +55,17 @@ device_context::device_context(const driver::physical_device& device, _cl_contex
   };
   const auto& info = device.info;
   const auto host_size = host_memory_size();
+  const auto share = [this](counter& bytes) { return std::shared_ptr<counter>{totals_, &bytes}; };
   device_pool_ = std::make_shared<memory_pool>(
       make_device_block_,
       memory_pool::limits{info.max_allocation, std::min(options.pool_size, info.global_memory / 2),
-                          info.global_memory});
+                          info.global_memory},
+      share(totals_->device_bytes_in_use), share(totals_->device_bytes_idle));
   host_pool_ = std::make_shared<memory_pool>(
-      make_host_block_, memory_pool::limits{info.max_allocation,
-                                            std::min(options.pool_size, host_size / 4), host_size});
+      make_host_block_,
+      memory_pool::limits{info.max_allocation, std::min(options.pool_size, host_size / 4),
+                          host_size},
+      share(totals_->host_bytes_in_use), share(totals_->host_bytes_idle));
 }
 
 std::unique_ptr<block> device_context::make_device_block(const block_kind& kind) const {
@@ -95,6 +99,19 @@ void device_context::check_image(const image_shape& shape) const {
   throw failure{errc::unsupported,
                 fmt::format("the device has no {}D images of the format {}; it supports: {}",
                             dimensions, to_string(shape.format), list)};
+}
+
+void device_context::probe() noexcept {
+  // A lost context refuses everything. One failure more may be chance, so it takes two.
+  for (int tries = 0; tries < 2; ++tries) {
+    try {
+      driver::wait(queue_.marker());
+      return;
+    } catch (const std::exception&) {
+      continue;
+    }
+  }
+  lost_ = true;
 }
 
 void device_context::close() {

@@ -43,6 +43,11 @@ public:
   /// Throws unless the device can hold an image of this shape.
   void check_image(const image_shape& shape) const;
 
+  /// Finds out, after a failure, whether the context still works. Waits for the queue.
+  void probe() noexcept;
+
+  bool lost() const noexcept { return lost_; }
+
   /// Frees the pools' idle memory for good.
   void close();
 
@@ -53,6 +58,7 @@ private:
   std::shared_ptr<counters> totals_;
   driver::queue queue_;
   bool in_place_;
+  std::atomic<bool> lost_{false};
   memory_pool::factory make_device_block_;
   memory_pool::factory make_host_block_;
   std::shared_ptr<memory_pool> device_pool_;

@@ -36,6 +36,16 @@ device_context& engine::open() {
   return opened_.load()->device;
 }
 
+bool engine::lost() const noexcept {
+  const auto* const state = opened_.load();
+  return state != nullptr && state->device.lost();
+}
+
+std::shared_ptr<engine> engine::successor_if_lost() const {
+  return lost() && !adopted_ ? std::make_shared<engine>(device_, nullptr, options_, totals_)
+                             : nullptr;
+}
+
 void engine::admit(const job_ptr& next) {
   const auto& ticket = next->ticket;
   if (ticket)
@@ -68,6 +78,12 @@ bool engine::enter(const job_ptr& next, bool held, bool in_place) {
   const std::lock_guard lock{mutex_};
   if (refusing_)
     throw shut_down();
+  if (lost())
+    throw failure{errc::device_lost,
+                  "the device's context was lost after a fault, with its buffers, programs and "
+                  "actors. Create them again"};
+  if (totals_->trace)
+    next->trace = std::make_unique<job_trace>();
   // A move begins with a job here, so under this lock it is either seen or comes later.
   if (!in_place && std::any_of(next->plan.slots.begin(), next->plan.slots.end(), may_be_away))
     return false;
@@ -131,14 +147,27 @@ void engine::review(const job_ptr& subject) {
   }
 }
 
+void engine::write_trace(const job& subject) const {
+  std::vector<traced_ptr> producers;
+  for (const auto& producer : subject.producers)
+    if (subject.started && producer->last_step)
+      producers.push_back(producer->last_step);
+  totals_->trace->write(info(), subject.label ? *subject.label : "work", *subject.trace, producers,
+                        subject.error ? subject.error->what() : nullptr);
+}
+
 void engine::finish(lock_type& lock, std::span<const job_ptr> jobs) {
   if (jobs.empty())
     return;
   lock.unlock();
   for (const auto& subject : jobs) {
-    // The requester may reuse its memory as soon as it has the answer.
+    if (subject->trace)
+      write_trace(*subject);
+    // The requester may reuse its memory as soon as it has the answer. The pool gives out last
+    // what it gets first, so this order gives the next such job the same blocks.
     subject->slices.clear();
-    subject->bindings.clear();
+    while (!subject->bindings.empty())
+      subject->bindings.pop_back();
     subject->producers.clear();
     subject->plan.steps.clear();
     for (auto& memory : subject->plan.slots) {

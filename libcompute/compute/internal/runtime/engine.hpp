@@ -37,6 +37,11 @@ public:
 
   const std::shared_ptr<counters>& shared_totals() const noexcept { return totals_; }
 
+  const settings& options() const noexcept { return options_; }
+
+  /// Returns a new engine for the same device if this one's context is lost and was its own.
+  std::shared_ptr<engine> successor_if_lost() const;
+
   /// Bounds the jobs that come from handles and not from actors.
   load_gauge& direct_load() noexcept { return direct_load_; }
 
@@ -93,6 +98,10 @@ private:
   };
 
   std::size_t in_flight() const noexcept { return launched_ - retired_; }
+  batch& batch_at(std::size_t number) const noexcept {
+    return opened_.load()->batches[(number - first_batch_) % window];
+  }
+  bool lost() const noexcept;
   bool can_launch() const noexcept;
 
   bool enter(const job_ptr& next, bool held, bool in_place);
@@ -104,6 +113,7 @@ private:
   void stage(const job_ptr& subject);
   void collect(const job_ptr& subject);
   void finish(lock_type& lock, std::span<const job_ptr> jobs);
+  void write_trace(const job& subject) const;
   void drop_hold(const job_ptr& subject);
 
   driver::physical_device device_;
@@ -125,6 +135,7 @@ private:
   std::size_t unfinished_ = 0;
   std::size_t launched_ = 0;
   std::size_t retired_ = 0;
+  std::size_t first_batch_ = 0; // An idle device starts over, so lone jobs get the same memory.
   std::size_t finished_batches_ = 0; // Retired, and their jobs' memory is back in the pool.
   std::size_t staged_jobs_ = 0;
   std::size_t staged_bytes_ = 0;

@@ -73,15 +73,20 @@ bool engine::flush_and_poll() {
   bool in_time = true;
   if (was_idle && retired_ == first && in_flight() == 1 && !retiring_ && ready_.empty() &&
       options_.poll_time.count() > 0) {
-    const auto& lone = opened_.load()->batches[first % window];
+    const auto& lone = batch_at(first);
     if (lone.jobs.size() <= max_polled_jobs) {
       retiring_ = true;
       lock.unlock();
       const auto limit = std::chrono::steady_clock::now() + options_.poll_time;
-      while (!(in_time = lone.has_ended()) && std::chrono::steady_clock::now() < limit)
-        std::this_thread::yield();
+      bool ended = false;
+      while (!(ended = lone.has_ended()) && in_time) {
+        // A device on the host's cores needs this one.
+        if (info().type == device_type::cpu)
+          std::this_thread::yield();
+        in_time = std::chrono::steady_clock::now() < limit;
+      }
       lock.lock();
-      if (in_time)
+      if (ended)
         retire(lock);
       else
         retiring_ = false;
@@ -103,7 +108,8 @@ void engine::select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped,
       pass(next, ready_);
       dropped.push_back(std::move(ready_.front()));
     } else if (!next.prepared &&
-               !(next.prepared = state != nullptr && state->staging.try_prepare(next))) {
+               !(next.prepared =
+                     state != nullptr && state->staging.try_prepare(next, unfinished_ == 1))) {
       uploader_.post([this, subject = std::move(ready_.front())] { stage(subject); });
     } else if (chosen == nullptr || chosen->size() == batch::max_jobs || next.slab_bytes > room ||
                (!blocking_allowed && may_block(next))) {
@@ -124,9 +130,9 @@ void engine::select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped,
 void engine::launch(lock_type& lock, bool blocking_allowed) {
   if (launching_ || ready_.empty())
     return;
-  auto* const state = opened_.load();
-  auto* const next =
-      state != nullptr && in_flight() < window ? &state->batches[launched_ % window] : nullptr;
+  if (in_flight() == 0)
+    first_batch_ = launched_;
+  auto* const next = opened_ != nullptr && in_flight() < window ? &batch_at(launched_) : nullptr;
   std::vector<job_ptr> dropped;
   select(next != nullptr ? &next->jobs : nullptr, dropped, blocking_allowed);
   if (next != nullptr && !next->jobs.empty()) {
@@ -141,7 +147,7 @@ void engine::launch(lock_type& lock, bool blocking_allowed) {
 }
 
 void engine::retire(lock_type& lock) {
-  auto& oldest = opened_.load()->batches[retired_ % window];
+  auto& oldest = batch_at(retired_);
   lock.unlock();
   auto jobs = oldest.retire();
   std::erase_if(jobs, [this](const job_ptr& subject) {
@@ -182,6 +188,9 @@ void engine::stage(const job_ptr& subject) {
       break;
     } catch (...) {
       const auto cause = current_failure();
+      if (auto* const state = opened_.load();
+          state != nullptr && cause.code() == errc::driver_error)
+        state->device.probe();
       lock.lock();
       if (retried || cause.code() != errc::out_of_memory)
         subject->fail(cause);

@@ -26,6 +26,7 @@ void follow(const std::shared_ptr<milestone>& earlier, const job_ptr& next) {
 void job::fail(const failure& cause) {
   if (error)
     return;
+  driver_failed = cause.code() == errc::driver_error;
   error = label ? cause.within(*label) : cause;
   spoil(mark.get(), *error);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/internal/runtime/trace.hpp"
 #include "compute/internal/runtime/work.hpp"
 
 namespace compute::detail {
@@ -17,6 +18,8 @@ struct binding {
   std::shared_ptr<block> storage{};
   /// A buffer over the slot's source or result, if that is used in place.
   driver::memory wrapper{};
+  /// Whether its pinned source and result move on the main queue, with the steps.
+  bool direct = false;
 };
 
 /// Work on its way through an engine.
@@ -63,6 +66,10 @@ struct job {
   bool looping = false;
   std::uint64_t flag = 0;
   bool interrupted = false;
+  /// Whether a call to the driver has failed for it.
+  bool driver_failed = false;
+  /// Null unless the manager writes a trace.
+  std::unique_ptr<job_trace> trace;
 };
 
 using job_ptr = std::shared_ptr<job>;

@@ -49,6 +49,7 @@ std::shared_ptr<block> memory_pool::try_acquire(const block_kind& kind) {
   auto memory = std::move(found->second.back().memory);
   found->second.pop_back();
   idle_bytes_ -= memory->kind.bytes;
+  *all_idle_ -= memory->kind.bytes;
   lock.unlock();
   return lend(std::move(memory));
 }
@@ -84,6 +85,7 @@ std::unique_ptr<block> memory_pool::create(const block_kind& kind) {
 }
 
 std::shared_ptr<block> memory_pool::lend(std::unique_ptr<block> memory) {
+  *all_in_use_ += memory->kind.bytes;
   return {memory.release(), [self = shared_from_this()](block* returned) {
             self->take_back(std::unique_ptr<block>{returned});
           }};
@@ -91,11 +93,13 @@ std::shared_ptr<block> memory_pool::lend(std::unique_ptr<block> memory) {
 
 void memory_pool::take_back(std::unique_ptr<block> memory) {
   const std::lock_guard lock{mutex_};
+  *all_in_use_ -= memory->kind.bytes;
   if (closed_) {
     total_bytes_ -= memory->kind.bytes;
     return;
   }
   idle_bytes_ += memory->kind.bytes;
+  *all_idle_ += memory->kind.bytes;
   auto& blocks = idle_[memory->kind];
   blocks.push_back({std::move(memory), ++clock_});
   if (idle_bytes_ > limits_.idle && !std::exchange(trimming_, true))
@@ -112,6 +116,7 @@ void memory_pool::trim(std::size_t bytes) {
       return x.second.front().since < y.second.front().since;
     });
     idle_bytes_ -= oldest->first.bytes;
+    *all_idle_ -= oldest->first.bytes;
     total_bytes_ -= oldest->first.bytes;
     victims.push_back(std::move(oldest->second.front().memory));
     oldest->second.pop_front();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/internal/driver/handles.hpp"
+#include "compute/internal/runtime/counters.hpp"
 #include "compute/internal/runtime/thread_pool.hpp"
 #include "compute/values/pixel_format.hpp"
 
@@ -53,7 +54,11 @@ public:
     std::size_t total;
   };
 
-  memory_pool(factory make, limits bounds) : make_{std::move(make)}, limits_{bounds} {}
+  /// The counters, which other pools may share, follow the bytes that are lent and that are idle.
+  memory_pool(factory make, limits bounds, std::shared_ptr<counter> in_use,
+              std::shared_ptr<counter> idle)
+      : make_{std::move(make)}, limits_{bounds},
+        all_in_use_{std::move(in_use)}, all_idle_{std::move(idle)} {}
 
   /// Returns an idle block, or null.
   std::shared_ptr<block> try_acquire(const block_kind& kind);
@@ -80,6 +85,8 @@ private:
 
   factory make_;
   limits limits_;
+  std::shared_ptr<counter> all_in_use_;
+  std::shared_ptr<counter> all_idle_;
   std::mutex mutex_;
   std::map<block_kind, std::deque<idle_block>> idle_;
   std::size_t idle_bytes_ = 0;

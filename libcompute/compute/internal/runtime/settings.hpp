@@ -1,6 +1,7 @@
 #pragma once
 
-#include <atomic>
+#include "compute/internal/runtime/counters.hpp"
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -21,22 +22,9 @@ struct settings {
   std::chrono::nanoseconds poll_time = std::chrono::microseconds{100};
   bool in_place = true;
   std::string replay;
+  std::string trace;
+  bool check = false;
   std::string strategy = "auto";
-};
-
-/// The live form of `statistics`.
-struct counters {
-  using counter = std::atomic<std::uint64_t>;
-
-  counter builds{0};
-  counter memory_cache_hits{0};
-  counter disk_cache_hits{0};
-  counter launches{0};
-  counter bytes_uploaded{0};
-  counter bytes_downloaded{0};
-  counter device_allocations{0};
-  counter host_allocations{0};
-  counter anonymous_failures{0};
 };
 
 } // namespace compute::detail

@@ -90,7 +90,7 @@ void slab::unload(job& subject) {
     auto& memory = subject.plan.slots[i];
     if (!memory.downloads || !subject.bindings[i].in_slab)
       continue;
-    make_result(memory, device_);
+    make_result(subject, memory, device_);
     std::copy_n(host_ + subject.bindings[i].place.offset, memory.result.bytes, memory.result.data);
     device_.totals().bytes_downloaded += memory.result.bytes;
     if (memory.check)

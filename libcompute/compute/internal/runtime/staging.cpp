@@ -1,6 +1,7 @@
 #include "compute/internal/runtime/staging.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace compute::detail {
 
@@ -28,8 +29,39 @@ void make_result(slot& memory, const device_context& device) {
                                                 : allocate_host(bytes, device.host_pool());
 }
 
-bool staging::try_prepare(job& subject) {
-  if (subject.heavy)
+void make_result(job& subject, slot& memory, const device_context& device) {
+  auto& result = memory.result;
+  for (auto& other : subject.plan.slots) {
+    auto& spare = other.source;
+    if (result.data == nullptr && spare.exclusive && spare.make != nullptr &&
+        spare.make == memory.make_result && spare.bytes == result.bytes &&
+        spare.data != other.result.data && spare.owner.use_count() == 1)
+      result = std::exchange(spare, {});
+  }
+  make_result(memory, device);
+}
+
+bool staging::try_pin(job& subject) const {
+  const auto& pool = device_.host_pool();
+  for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
+    auto& memory = subject.plan.slots[i];
+    auto& result = memory.result;
+    if (subject.bindings[i].in_slab)
+      continue;
+    if (memory.source.bytes > 0 && memory.source.pool.lock() != pool)
+      return false;
+    if (memory.downloads && result.data == nullptr && memory.make_result == nullptr) {
+      if (const auto spare = pool->try_acquire({result.bytes}))
+        result = {spare, spare->host, result.bytes, pool, true};
+    }
+    if (memory.downloads && result.pool.lock() != pool)
+      return false;
+  }
+  return true;
+}
+
+bool staging::try_prepare(job& subject, bool alone) {
+  if (subject.heavy && (!alone || subject.looping || device_.in_place() || !try_pin(subject)))
     return false;
   const auto acquire = [this](const block_kind& kind) {
     return device_.device_pool().try_acquire(kind);
@@ -42,12 +74,14 @@ bool staging::try_prepare(job& subject) {
         bound = {.in_slab = bound.in_slab};
       return false;
     }
+    bindings[i].direct = !bindings[i].in_slab && subject.plan.slots[i].transfers();
   }
+  subject.heavy = false;
   return true;
 }
 
 bool staging::use_in_place(slot& memory, binding& bound) {
-  if (!device_.in_place() || !memory.transfers())
+  if (!device_.in_place() || !memory.transfers() || memory.resident)
     return false;
   if (memory.downloads)
     make_result(memory, device_);
@@ -76,7 +110,7 @@ void staging::prepare(job& subject) {
     bind(memory, bound,
          [this](const block_kind& kind) { return device_.device_pool().acquire(kind); });
     try {
-      upload_.run(memory.source, bound.object);
+      upload_.run(memory.source, bound.object, subject.trace.get());
     } catch (...) {
       bound = {};
       throw;
@@ -90,8 +124,8 @@ void staging::collect(job& subject) {
     const auto& bound = subject.bindings[i];
     if (!memory.downloads || bound.in_slab || bound.wrapper)
       continue;
-    make_result(memory, device_);
-    download_.run(memory.result, bound.object);
+    make_result(subject, memory, device_);
+    download_.run(memory.result, bound.object, subject.trace.get());
   }
 }
 

@@ -14,7 +14,7 @@ driver::memory_ref object_of(job& subject, region memory) {
   auto& slices = subject.slices;
   const auto& root = subject.plan.slots[memory.slot].resident;
   auto* const whole = subject.bindings[memory.slot].object;
-  if (!root || memory.bytes == root->size)
+  if (root ? memory.bytes == root->size : memory.offset == 0)
     return whole;
   for (const auto& [slice, object] : slices)
     if (slice == memory)

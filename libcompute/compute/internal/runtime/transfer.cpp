@@ -17,22 +17,23 @@ std::size_t transfer::lane_count() {
   return std::clamp<std::size_t>(std::thread::hardware_concurrency() / 2, 2, 8);
 }
 
-void transfer::move(std::byte* host, driver::address place, std::size_t bytes) {
+void transfer::move(std::byte* host, driver::address place, std::size_t bytes, job_trace* trace) {
   driver::event done;
+  using track = traced_commands::track;
   if (way_ == direction::upload)
-    queue_.write(place, host, bytes, &done);
+    traced(trace, "upload", track::upload, [&] { queue_.write(place, host, bytes, &done); });
   else
-    queue_.read(place, host, bytes, &done);
+    traced(trace, "download", track::download, [&] { queue_.read(place, host, bytes, &done); });
   driver::wait(done);
 }
 
-void transfer::run(const host_memory& host, driver::memory_ref object) {
+void transfer::run(const host_memory& host, driver::memory_ref object, job_trace* trace) {
   if (host.bytes == 0)
     return;
   auto& totals = device_.totals();
   (way_ == direction::upload ? totals.bytes_uploaded : totals.bytes_downloaded) += host.bytes;
   if (device_.in_place() || host.pool.lock() == device_.host_pool()) {
-    move(host.data, {object, 0}, host.bytes);
+    move(host.data, {object, 0}, host.bytes, trace);
     return;
   }
   const auto chunk =
@@ -47,7 +48,7 @@ void transfer::run(const host_memory& host, driver::memory_ref object) {
       const auto bytes = std::min(chunk, host.bytes - offset);
       if (way_ == direction::upload)
         std::memcpy(pinned, host.data + offset, bytes);
-      move(pinned, {object, offset}, bytes);
+      move(pinned, {object, offset}, bytes, trace);
       if (way_ == direction::download)
         std::memcpy(host.data + offset, pinned, bytes);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/internal/runtime/device_context.hpp"
+#include "compute/internal/runtime/trace.hpp"
 #include "compute/runtime/operand.hpp"
 
 namespace compute::detail {
@@ -19,10 +20,10 @@ public:
   /// Returns how many threads should copy at once on this host.
   static std::size_t lane_count();
 
-  void run(const host_memory& host, driver::memory_ref object);
+  void run(const host_memory& host, driver::memory_ref object, job_trace* trace);
 
 private:
-  void move(std::byte* host, driver::address place, std::size_t bytes);
+  void move(std::byte* host, driver::address place, std::size_t bytes, job_trace* trace);
 
   device_context& device_;
   thread_pool& helpers_;

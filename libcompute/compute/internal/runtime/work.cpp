@@ -1,6 +1,7 @@
 #include "compute/internal/runtime/work.hpp"
 
 #include "compute/internal/runtime/engine.hpp"
+#include "compute/internal/runtime/guard_zones.hpp"
 #include "compute/internal/runtime/launch_checks.hpp"
 #include "compute/values/checked.hpp"
 
@@ -153,7 +154,10 @@ void work::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& 
     if (written)
       copies_back.push_back({aligned, slice});
   }
-  steps.emplace_back(launch_step{kernel, fitted, std::move(arguments)});
+  if (guardable && owner->options().check)
+    add_guarded_launch(*this, {kernel, fitted, std::move(arguments)});
+  else
+    steps.emplace_back(launch_step{kernel, fitted, std::move(arguments)});
   for (const auto& back : copies_back)
     copy(back.from, back.to);
 }

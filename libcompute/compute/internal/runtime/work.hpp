@@ -188,6 +188,8 @@ public:
   std::vector<step> steps;
   std::vector<std::byte> values;
   std::optional<repetition> loop;
+  /// Whether the checking mode may put guard zones around the launches that follow.
+  bool guardable = true;
   /// Each part's first step, and its name.
   std::vector<std::pair<std::size_t, std::shared_ptr<const std::string>>> parts;
 
