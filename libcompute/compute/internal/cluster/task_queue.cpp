@@ -4,11 +4,11 @@
 
 namespace compute::detail {
 
-void task_queue::post(std::function<void()> task) {
+void task_queue::post(std::function<void()> action) {
   const std::lock_guard lock{mutex_};
   if (!wake_)
     return;
-  tasks_.push_back(std::move(task));
+  tasks_.push_back(std::move(action));
   if (!std::exchange(awake_, true))
     wake_();
 }
@@ -24,8 +24,8 @@ void task_queue::run(const std::function<void()>& first) {
   for (int round = 0; round < max_rounds && !tasks_.empty(); ++round) {
     running_.swap(tasks_);
     lock.unlock();
-    for (auto& task : running_)
-      std::exchange(task, nullptr)();
+    for (auto& action : running_)
+      std::exchange(action, nullptr)();
     running_.clear();
     lock.lock();
   }

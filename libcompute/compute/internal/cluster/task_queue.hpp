@@ -13,7 +13,7 @@ public:
   explicit task_queue(std::function<void()> wake) : wake_{std::move(wake)} {}
 
   /// Queues `task`, which must not throw. After `close`, drops it.
-  void post(std::function<void()> task);
+  void post(std::function<void()> action);
 
   /// Calls `first`, if any, and then what has been posted, also meanwhile.
   void run(const std::function<void()>& first = nullptr);
