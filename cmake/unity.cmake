@@ -1,0 +1,23 @@
+# With CMAKE_UNITY_BUILD, the sources of each of a target's folders are compiled as one unit. Most of
+# a file's time goes into CAF's headers, so a whole build is several times quicker that way.
+function(compute_join_folders directory)
+  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(sources ${target} SOURCES)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    # Other OpenCL libraries each configure its headers in their own way.
+    list(FILTER sources EXCLUDE REGEX "(_boost\\.cpp|peers/[^/]*)$")
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${directory}")
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+      string(MAKE_C_IDENTIFIER "${folder}" group)
+      set_source_files_properties("${source}" DIRECTORY "${directory}" PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
+  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    compute_join_folders("${child}")
+  endforeach()
+endfunction()
