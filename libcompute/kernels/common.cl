@@ -22,6 +22,10 @@
 #define LEAST(x, y) min((ulong)(x), (ulong)(y))
 #define DIVIDE_UP(x, y) (((x) + (y)-1) / (y))
 
+// Tells whether `start + offset` is below `count`. In a loop over constant offsets, this form needs
+// one register.
+#define HAS(offset, start, count) ((int)(offset) < (int)(count) - (int)(start))
+
 #if !FOR_GPU
 #  define GROUP 1
 #endif

@@ -15,7 +15,7 @@ INLINE ACC compute_from_below(ACC value, uint distance) {
   compute_words x = {value};
   UNROLL
   for (uint i = 0; i < WORDS; ++i)
-    asm volatile("shfl.sync.up.b32 %0, %0, %1, 0, 0xffffffff;" : "+r"(x.words[i]) : "r"(distance));
+    __asm__ volatile("shfl.sync.up.b32 %0, %0, %1, 0, 0xffffffff;" : "+r"(x.words[i]) : "r"(distance));
   return x.value;
 }
 

@@ -5,6 +5,14 @@
 #define TILE (SIDE * SPAN)
 
 #ifndef SLICE
+// 16 bytes, the widest load.
+#  define QUAD JOIN(T, LANES)
+
+typedef union {
+  QUAD vector;
+  T elements[LANES];
+} quad;
+
 // The steps of k that local memory holds.
 #  define SLICE 16
 #  define LOADS (TILE * SLICE / (SIDE * SIDE))
@@ -55,10 +63,28 @@ KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift) {
   const ulong matrix = layer - split * p.batch;
   const ulong first = split * p.split_depth;
   const ulong depth = split < p.splits ? LEAST(p.split_depth, p.k - first) : 0;
-  ulong from_a = matrix * p.a.batch_step + row * p.a.outer_step + (first + lane) * p.a.depth_step;
-  ulong from_b = matrix * p.b.batch_step + column * p.b.outer_step + (first + lane) * p.b.depth_step;
+  ulong from_a = matrix * p.a.batch_step + row * p.a.outer_step + first * p.a.depth_step;
+  ulong from_b = matrix * p.b.batch_step + column * p.b.outer_step + first * p.b.depth_step;
   T sum = 0;
-  ulong k = lane;
+  ulong k = 0;
+  if (p.a.depth_step == 1 && p.b.depth_step == 1 && (from_a | from_b) % LANES == 0) {
+    quad parts = {(QUAD)0};
+    for (; k + 4 * LANES * width <= depth; k += 4 * LANES * width) {
+      QUAD x[4], y[4];
+      UNROLL
+      for (uint j = 0; j < 4; ++j) {
+        x[j] = ((global const QUAD*)(a + from_a + k))[lane + j * width];
+        y[j] = ((global const QUAD*)(b + from_b + k))[lane + j * width];
+      }
+      parts.vector += (x[0] * y[0] + x[1] * y[1]) + (x[2] * y[2] + x[3] * y[3]);
+    }
+    UNROLL
+    for (uint j = 0; j < LANES; ++j)
+      sum += parts.elements[j];
+  }
+  k += lane;
+  from_a += k * p.a.depth_step;
+  from_b += k * p.b.depth_step;
   for (; k + 7 * width < depth; k += 8 * width) {
     T x[8], y[8];
     UNROLL

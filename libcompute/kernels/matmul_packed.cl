@@ -7,14 +7,6 @@
 // With PRODUCTS > 0, tensor cores multiply. A panel then holds, for each 8 steps of k and each 16
 // rows or columns, the four values that each lane of a warp gives to `mma`.
 
-// 16 bytes, the widest load.
-#define QUAD JOIN(T, LANES)
-
-typedef union {
-  QUAD vector;
-  T elements[LANES];
-} quad;
-
 #if PRODUCTS
 #  define GROUP (32 * DOWN * ACROSS)
 #  define HEIGHT (16 * DOWN * ROWS)
@@ -96,7 +88,7 @@ pack(global const T* restrict a, global const T* restrict b, global T* restrict 
 
 #if USE_PTX
 INLINE void copy_async(local QUAD* to, global const QUAD* from) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(size_t)to), "l"(from)
+  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(size_t)to), "l"(from)
                : "memory");
 }
 
@@ -111,7 +103,7 @@ INLINE void start_stage(local QUAD* to, global const QUAD* a, global const QUAD*
     for (uint j = 0; j < STAGE_B; j += GROUP)
       copy_async(to + STAGE_A + j, b + (ulong)index * STAGE_B + j);
   }
-  asm volatile("cp.async.commit_group;" ::: "memory");
+  __asm__ volatile("cp.async.commit_group;" ::: "memory");
 }
 #endif
 
@@ -128,7 +120,7 @@ INLINE void start_stage(local QUAD* to, global const QUAD* a, global const QUAD*
 
 INLINE float4 mma(float4 a, float2 b, float4 c) {
   float d0, d1, d2, d3;
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+  __asm__("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
       "{%8, %9}, {%10, %11, %12, %13};"
       : "=f"(d0), "=f"(d1), "=f"(d2), "=f"(d3)
       : "r"(as_uint(a.x)), "r"(as_uint(a.y)), "r"(as_uint(a.z)), "r"(as_uint(a.w)),
@@ -247,7 +239,7 @@ KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS) {
     start_stage(stages[index] + id, from_a, from_b, index, count);
   NO_UNROLL
   for (uint index = 0, ready = 0, spare = STAGES - 1; index < count; ++index) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
     SYNC();
     start_stage(stages[spare] + id, from_a, from_b, index + STAGES - 1, count);
     multiply_stage(stages[ready], x, y, sums);

@@ -16,16 +16,16 @@ INLINE ACC compute_load_tile(global const void* from, ulong first, uint count,
   from = (global const compute_input*)from + first + id;
   UNROLL_ON_DEVICE
   for (uint j = 0; j < ITEMS; ++j)
-    run[j] = j * GROUP + id < count ? FROM(j * GROUP) : (INPUT)0;
+    run[j] = HAS(j * GROUP, id, count) ? FROM(j * GROUP) : (INPUT)0;
   UNROLL_ON_DEVICE
   for (uint j = 0; j < ITEMS; ++j)
-    cells[j * GROUP + id].input = run[j];
+    (cells + id)[j * GROUP].input = run[j];
   SYNC();
   ACC total = compute_identity();
   UNROLL_ON_DEVICE
   for (uint j = 0; j < ITEMS; ++j) {
-    run[j] = cells[id * ITEMS + j].input;
-    if (id * ITEMS + j < count)
+    run[j] = (cells + id * ITEMS)[j].input;
+    if (HAS(j, id * ITEMS, count))
       total = compute_combine(total, LIFT(run[j]));
   }
   return total;
@@ -76,7 +76,7 @@ INLINE void compute_post(global ulong* entry, ACC value) {
   const compute_words x = {value};
   UNROLL
   for (uint i = 0; i < WORDS; ++i)
-    asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(entry + i),
+    __asm__ volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(entry + i),
                  "l"(upsample(1u, x.words[i])));
 }
 
@@ -86,7 +86,7 @@ INLINE ACC compute_await(global const ulong* entry) {
   for (uint i = 0; i < WORDS; ++i) {
     ulong word;
     do
-      asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(word) : "l"(entry + i));
+      __asm__ volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(word) : "l"(entry + i));
     while (word >> 32 == 0);
     x.words[i] = (uint)word;
   }
@@ -163,14 +163,14 @@ KERNEL(GROUP) compute_scan(SCAN_PARAMETERS) {
 #endif
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j) {
-      if (id * ITEMS + j >= count)
+      if (!HAS(j, id * ITEMS, count))
         continue;
 #if FILTER
       if (LIFT(run[j]))
         cells[before++].output = run[j];
 #else
       const ACC next = compute_combine(before, LIFT(run[j]));
-      cells[id * ITEMS + j].output =
+      (cells + id * ITEMS)[j].output =
           compute_finish(compute_combine(carry, exclusive ? before : next));
       before = next;
 #endif
@@ -186,8 +186,8 @@ KERNEL(GROUP) compute_scan(SCAN_PARAMETERS) {
     // An item reads only the cells that it fills for the next tile.
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
-      if (j * GROUP + id < stored)
-        TO(start + j * GROUP) = cells[j * GROUP + id].output;
+      if (HAS(j * GROUP, id, stored))
+        TO(start + j * GROUP) = (cells + id)[j * GROUP].output;
     carry = compute_combine(carry, total);
   }
 #if FILTER

@@ -18,10 +18,10 @@ KERNEL(GROUP) count_digits(COUNT_PARAMETERS) {
     KEY own[ITEMS];
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
-      own[j] = j * GROUP + id < count ? from[j * GROUP] : 0;
+      own[j] = HAS(j * GROUP, id, count) ? from[j * GROUP] : 0;
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
-      if (j * GROUP + id < count)
+      if (HAS(j * GROUP, id, count))
         atomic_inc(histogram + DIGIT(own[j]));
   }
   SYNC();
@@ -58,13 +58,13 @@ INLINE uint rank_in_team(uint digit, local uint* seen, local uint* masks) {
   UNROLL
   for (uint bit = 1; bit < RADIX; bit *= 2) {
     uint same;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
                  "@!p not.b32 %0, %0; }"
                  : "=r"(same)
                  : "r"(digit & bit));
     peers &= same;
   }
-#  define SYNC_TEAM() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#  define SYNC_TEAM() __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory")
 #else
 #  define SYNC_TEAM() SYNC()
   atomic_or(masks + digit, 1u << lane);
@@ -113,7 +113,7 @@ KERNEL(GROUP) scatter(SCATTER_PARAMETERS) {
     uint ranks[ITEMS];
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
-      loaded[j] = own + 32 * j < count ? from[32 * j] : LAST_KEY;
+      loaded[j] = HAS(32 * j, own, count) ? from[32 * j] : LAST_KEY;
     SYNC();
     UNROLL
     for (uint t = 0; t < TEAMS; ++t) {
@@ -152,17 +152,16 @@ KERNEL(GROUP) scatter(SCATTER_PARAMETERS) {
     uint places[ITEMS];
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j) {
-      const uint i = j * GROUP + id;
-      const KEY key = tile.keys[i];
-      places[j] = offsets[DIGIT(key)] + i;
-      if (i < count)
+      const KEY key = (tile.keys + id)[j * GROUP];
+      places[j] = offsets[DIGIT(key)] + id + j * GROUP;
+      if (HAS(j * GROUP, id, count))
         to[places[j]] = key;
     }
 #ifdef PAYLOAD
     PAYLOAD carried[ITEMS];
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
-      carried[j] = own + 32 * j < count ? (values + first + own)[32 * j] : 0;
+      carried[j] = HAS(32 * j, own, count) ? (values + first + own)[32 * j] : 0;
     SYNC();
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
@@ -170,8 +169,8 @@ KERNEL(GROUP) scatter(SCATTER_PARAMETERS) {
     SYNC();
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j)
-      if (j * GROUP + id < count)
-        values_to[places[j]] = tile.values[j * GROUP + id];
+      if (HAS(j * GROUP, id, count))
+        values_to[places[j]] = (tile.values + id)[j * GROUP];
 #endif
   }
 }

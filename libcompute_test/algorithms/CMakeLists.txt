@@ -1,4 +1,21 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 compute_add_suite(algorithms ${sources})
+target_include_directories(compute-algorithms-test PRIVATE "${PROJECT_SOURCE_DIR}/apps/compute")
 # The files share most of their templates, so one unit takes little longer than each would.
 set_target_properties(compute-algorithms-test PROPERTIES UNITY_BUILD ON)
+
+# Oclgrind reports races and bad accesses, but leaves the exit status alone.
+find_program(OCLGRIND oclgrind REQUIRED)
+compute_add_test(algorithms-oclgrind "${CMAKE_COMMAND}" -E env COMPUTE_DEVICE=Oclgrind
+  "${OCLGRIND}" --data-races --uniform-writes $<TARGET_FILE:compute-algorithms-test>)
+set_tests_properties(algorithms-oclgrind PROPERTIES
+  FAIL_REGULAR_EXPRESSION "data race|Invalid (read|write)|divergence|Unaligned|FATAL")
+
+compute_add_test(cli-matmul "${CMAKE_COMMAND}" -E env "COMPUTE_BIN=$<TARGET_FILE_DIR:compute-program>"
+  "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../cli"
+  "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_matmul.py")
+
+# It needs a large GPU, so it is built and run on demand.
+add_executable(compute-large-test EXCLUDE_FROM_ALL large/large.cpp)
+target_link_libraries(compute-large-test PRIVATE compute-test-support)
+compute_warnings(compute-large-test)

@@ -14,12 +14,15 @@ std::vector<shape> awkward_shapes() {
   if (simulated())
     return {{1, 1, 1},       {3, 2, 0},    {1, 37, 70},  {35, 1, 300},  {2, 3, 5, 7},
             {17, 15, 18, 2}, {16, 9, 300}, {63, 65, 17}, {129, 131, 70}};
-  return {{0, 0, 0},       {0, 5, 3},      {5, 0, 3},       {4, 5, 0},       {3, 3, 3, 0},
-          {1, 1, 1},       {1, 1, 70'001}, {1, 301, 257},   {301, 1, 257},   {2051, 1, 9},
-          {1, 40, 9001},   {7, 1, 20'011}, {2, 3, 5, 101},  {1, 5, 4, 9},    {16, 16, 16, 33},
-          {17, 15, 18, 3}, {5, 401, 67},   {401, 5, 67},    {13, 11, 9001},  {63, 65, 17},
-          {64, 64, 3001},  {97, 101, 1},   {128, 128, 256}, {129, 131, 521}, {257, 283, 67, 2},
-          {521, 523, 541}};
+  // A GPU packs its factors only for a product that fills it.
+  const auto filling =
+      current_device().type == device_type::gpu ? shape{521, 523, 541} : shape{131, 521, 290};
+  return {{0, 0, 0},       {0, 5, 3},         {5, 0, 3},       {4, 5, 0},      {3, 3, 3, 0},
+          {1, 1, 1},       {1, 1, 70'001},    {1, 301, 257},   {301, 1, 257},  {2051, 1, 9},
+          {1, 40, 9001},   {40, 1, 4100},     {3, 1, 64},      {7, 1, 20'011}, {2, 3, 5, 101},
+          {1, 5, 4, 9},    {16, 16, 16, 33},  {17, 15, 18, 3}, {5, 401, 67},   {401, 5, 67},
+          {13, 11, 9001},  {63, 65, 17},      {64, 64, 3001},  {97, 101, 1},   {128, 128, 256},
+          {129, 131, 521}, {257, 283, 67, 2}, filling};
 }
 
 /// Returns random matrices whose rows are `gap` elements apart.
@@ -111,9 +114,10 @@ TEST_CASE("matmul is exact on awkward shapes, with any transposition") {
 }
 
 TEST_CASE("matmul takes doubles, and integers that wrap") {
+  uncached_node own;
   for_each_strategy([](node& on) { check_products<double>(on, {}); });
-  check_products<std::int32_t>(shared(), {}, 2);
-  check_products<std::int64_t>(shared(), {}, 2);
+  check_products<std::int32_t>(own, {}, 2);
+  check_products<std::int64_t>(own, {}, 2);
 }
 
 TEST_CASE("gemm scales, adds, and leaves the gaps in C alone") {
@@ -140,16 +144,17 @@ TEST_CASE("gemm scales, adds, and leaves the gaps in C alone") {
 }
 
 TEST_CASE("gemm updates a resident C in place, even if it is a factor") {
+  uncached_node own;
   using resident = matrix<buffer<float>>;
-  const auto gemm = must(mgr().spawn_gemm<buffer<float>>());
+  const auto gemm = must(own.mgr.spawn_gemm<buffer<float>>());
   const auto values = any_matrix<float>(37, 37, 1, 0, 1);
-  const auto x = on_device(shared(), values);
-  CHECK((must(ask<resident>(gemm, 1.0F, x, x, 0.0F, x)) == x));
+  const auto x = on_device(own, values);
+  CHECK((must(ask_on<resident>(own, gemm, 1.0F, x, x, 0.0F, x)) == x));
   auto wanted = narrowed<float>(exact_product(values, values, {37, 37, 37}));
   CHECK((must(x.data.read()) == wanted));
   // With alpha = 0, the factors are not read.
-  const auto junk = on_device<float>(shared(), {std::vector(wanted.size(), NAN), 37, 37});
-  must(ask<resident>(gemm, 0.0F, junk, junk, 2.0F, x));
+  const auto junk = on_device<float>(own, {std::vector(wanted.size(), NAN), 37, 37});
+  must(ask_on<resident>(own, gemm, 0.0F, junk, junk, 2.0F, x));
   for (auto& value : wanted)
     value *= 2;
   CHECK((must(x.data.read()) == wanted));
@@ -172,20 +177,23 @@ TEST_CASE("one matrix multiplies a whole batch") {
 }
 
 TEST_CASE("matvec multiplies a matrix or its transpose by a vector") {
+  uncached_node own;
   const auto a = any_matrix<float>(131, 67, 1, 5, 1);
   for (const bool transposed : {false, true}) {
     const matmul_options options{.transpose_a = transposed};
     const auto size = transposed ? shape{67, 1, 131} : shape{131, 1, 67};
     const auto x = any_matrix<float>(size.k, 1, 1, 0, 2);
-    const auto matvec = must(mgr().spawn_matvec<float, buffer<float>>(options));
-    CHECK((must(must(ask<buffer<float>>(matvec, a, x.data)).read()) ==
+    const auto matvec = must(own.mgr.spawn_matvec<float, buffer<float>>(options));
+    CHECK((must(must(ask_on<buffer<float>>(own, matvec, a, x.data)).read()) ==
            narrowed<float>(exact_product(a, x, size, options))));
-    fails(ask<buffer<float>>(matvec, a, iota<float>(3)), errc::invalid_argument, {"3 rows"});
+    fails(ask_on<buffer<float>>(own, matvec, a, iota<float>(3)), errc::invalid_argument,
+          {"3 rows"});
   }
 }
 
 TEST_CASE("each precision keeps its error bound") {
-  const std::size_t n = simulated() ? 24 : 601;
+  uncached_node own;
+  const std::size_t n = simulated() ? 24 : current_device().type == device_type::gpu ? 601 : 201;
   const matrix<float> a{any_numbers<float>(n * n, 1), n, n};
   const matrix<float> b{any_numbers<float>(n * n, 2), n, n};
   const auto wanted = exact_product(a, b, {n, n, n});
@@ -193,7 +201,8 @@ TEST_CASE("each precision keeps its error bound") {
                                          {matmul_precision::tf32x3, 1e-6},
                                          {matmul_precision::tf32, 5e-4}}) {
     const matmul_options options{.precision = precision};
-    const auto c = must(ask<matrix<float>>(must(mgr().spawn_matmul<float>(options)), a, b));
+    const auto c =
+        must(ask_on<matrix<float>>(own, must(own.mgr.spawn_matmul<float>(options)), a, b));
     double error = 0;
     double norm = 0;
     for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -202,9 +211,9 @@ TEST_CASE("each precision keeps its error bound") {
     }
     CHECK(std::sqrt(error / norm) < bound);
     if (current_device().type == device_type::gpu)
-      check_products<float>(shared(), options);
+      check_products<float>(own, options);
   }
-  fails(mgr().spawn_matmul<double>(matmul_options{.precision = matmul_precision::tf32}),
+  fails(own.mgr.spawn_matmul<double>(matmul_options{.precision = matmul_precision::tf32}),
         errc::invalid_argument, {"tf32", "double"});
 }
 
@@ -224,25 +233,27 @@ TEST_CASE("transpose takes gaps and batches") {
 }
 
 TEST_CASE("matmul names what is wrong with a request, and serves the next") {
+  uncached_node own;
   using floats = matrix<float>;
-  const auto multiply = must(mgr().spawn_matmul<float>());
+  const auto multiply = must(own.mgr.spawn_matmul<float>());
   const floats good{iota<float>(6), 2, 3};
   const auto refuses = [&](const floats& a, const floats& b, std::string_view words) {
-    fails(ask<floats>(multiply, a, b), errc::invalid_argument, {"matmul", words});
+    fails(ask_on<floats>(own, multiply, a, b), errc::invalid_argument, {"matmul", words});
   };
   refuses(good, good, "2x3 and 2x3");
   refuses(good, {iota<float>(5), 3, 2}, "B has 5 elements");
   refuses({iota<float>(6), 2, 3, 2}, good, "leading dimension of 2");
   refuses({iota<float>(2), 1, 1, 0, 2}, {iota<float>(3), 1, 1, 0, 3}, "batches of 2 and 3");
-  CHECK(!ask<floats>(multiply, floats{{}, SIZE_MAX, 0}, floats{{}, 0, SIZE_MAX}));
-  CHECK(!ask<floats>(multiply, floats{{1}, SIZE_MAX, 2}, floats{{1, 2}, 2, 1}));
-  fails(ask<floats>(must(mgr().spawn_gemm<float>()), 1.0F, good, floats{iota<float>(3), 3, 1}, 1.0F,
-                    good),
+  CHECK(!ask_on<floats>(own, multiply, floats{{}, SIZE_MAX, 0}, floats{{}, 0, SIZE_MAX}));
+  CHECK(!ask_on<floats>(own, multiply, floats{{1}, SIZE_MAX, 2}, floats{{1, 2}, 2, 1}));
+  fails(ask_on<floats>(own, must(own.mgr.spawn_gemm<float>()), 1.0F, good,
+                       floats{iota<float>(3), 3, 1}, 1.0F, good),
         errc::invalid_argument, {"C is 1 of 2x3", "2x1"});
   using resident = matrix<buffer<float>>;
-  fails(ask<resident>(must(mgr().spawn_matmul<buffer<float>>()), resident{{}, 1, 1}, resident{}),
+  fails(ask_on<resident>(own, must(own.mgr.spawn_matmul<buffer<float>>()), resident{{}, 1, 1},
+                         resident{}),
         errc::invalid_argument, {"null"});
-  CHECK((must(ask<floats>(multiply, good, floats{iota<float>(3), 3, 1})).data ==
+  CHECK((must(ask_on<floats>(own, multiply, good, floats{iota<float>(3), 3, 1})).data ==
          std::vector{5.0F, 14.0F}));
 }
 

@@ -77,6 +77,7 @@ TEST_CASE("float sums are as accurate as pairwise ones, and repeat") {
 }
 
 TEST_CASE("extremes and their first indices pass NaN on") {
+  uncached_node own;
   for_each_strategy([](node& on) {
     const auto max = must(on.mgr.spawn_reduce<float>(reduce_op::max));
     const auto argmin = must(on.mgr.spawn_reduce<float, std::uint64_t>(reduce_op::argmin));
@@ -99,8 +100,9 @@ TEST_CASE("extremes and their first indices pass NaN on") {
     CHECK(must(ask_on<float>(on, max, std::vector{-INFINITY})) == -INFINITY);
     CHECK(must(ask_on<std::uint64_t>(on, argmin, std::vector(70, INFINITY))) == 0);
   });
-  const auto min = must(mgr().spawn_reduce<std::uint64_t>(reduce_op::min));
-  CHECK(must(ask<std::uint64_t>(min, std::vector{UINT64_MAX, UINT64_MAX - 1})) == UINT64_MAX - 1);
+  const auto min = must(own.mgr.spawn_reduce<std::uint64_t>(reduce_op::min));
+  CHECK(must(ask_on<std::uint64_t>(own, min, std::vector{UINT64_MAX, UINT64_MAX - 1})) ==
+        UINT64_MAX - 1);
 }
 
 TEST_CASE("an operator of the user's keeps its order") {
@@ -127,6 +129,7 @@ TEST_CASE("an operator of the user's keeps its order") {
 }
 
 TEST_CASE("rows and columns are reduced each by itself") {
+  uncached_node own;
   using index = std::int64_t;
   using map = std::uint64_t;
   const auto first_max = [](const auto& x) {
@@ -141,20 +144,23 @@ TEST_CASE("rows and columns are reduced each by itself") {
                             first_max);
     check_lines<map, map>(on, must(on.mgr.spawn_reduce_columns<map>(chain_maps)), false, chain);
   });
-  const auto sums = must(mgr().spawn_reduce_columns<double>(reduce_op::sum));
-  check_lines<double, double>(shared(), sums, false, total);
-  CHECK((must(ask<std::vector<double>>(sums, matrix<double>{{}, 0, 2})) == std::vector{0.0, 0.0}));
-  fails(ask<std::vector<double>>(sums, matrix<double>{{1, 2}, 1, 1, 0, 2}), errc::invalid_argument,
-        {"batch of 2"});
+  const auto sums = must(own.mgr.spawn_reduce_columns<double>(reduce_op::sum));
+  check_lines<double, double>(own, sums, false, total);
+  CHECK((must(ask_on<std::vector<double>>(own, sums, matrix<double>{{}, 0, 2})) ==
+         std::vector{0.0, 0.0}));
+  fails(ask_on<std::vector<double>>(own, sums, matrix<double>{{1, 2}, 1, 1, 0, 2}),
+        errc::invalid_argument, {"batch of 2"});
 }
 
 TEST_CASE("a reduction that cannot work is refused at spawn") {
-  fails(mgr().spawn_reduce<float>(reduce_op::argmin), errc::signature_mismatch, {"index", "float"});
-  fails(mgr().spawn_reduce<double, float>(reduce_op::sum), errc::signature_mismatch, {"double"});
-  fails(mgr().spawn_reduce<short>(reduce_op::sum), errc::unsupported, {"short"});
-  fails(mgr().spawn_reduce<int>(operation{""}), errc::invalid_argument, {"empty"});
-  fails(mgr().spawn_reduce<int>(operation{"a + {missing}"}), errc::build_failed, {"reduce"});
-  const node odd{[](caf::actor_system_config& config) { config.set("compute.strategy", "fast"); }};
+  uncached_node own;
+  fails(own.mgr.spawn_reduce<float>(reduce_op::argmin), errc::signature_mismatch,
+        {"index", "float"});
+  fails(own.mgr.spawn_reduce<double, float>(reduce_op::sum), errc::signature_mismatch, {"double"});
+  fails(own.mgr.spawn_reduce<short>(reduce_op::sum), errc::unsupported, {"short"});
+  fails(own.mgr.spawn_reduce<int>(operation{""}), errc::invalid_argument, {"empty"});
+  fails(own.mgr.spawn_reduce<int>(operation{"a + {missing}"}), errc::build_failed, {"reduce"});
+  const uncached_node odd{"fast"};
   fails(odd.mgr.spawn_reduce<int>(reduce_op::sum), errc::invalid_argument, {"'fast'"});
 }
 

@@ -45,9 +45,11 @@ TEST_CASE("a scan in place changes a buffer, and no vector that someone holds") 
 }
 
 TEST_CASE("a scan widens, and takes an operator without an identity") {
-  const auto wide = must(mgr().spawn_scan<std::int32_t, std::int64_t>(reduce_op::sum));
-  check_same(must(ask<std::vector<std::int64_t>>(wide, std::vector{INT32_MIN, INT32_MIN, 1})),
-             {INT32_MIN, 2L * INT32_MIN, 2L * INT32_MIN + 1});
+  uncached_node own;
+  const auto wide = must(own.mgr.spawn_scan<std::int32_t, std::int64_t>(reduce_op::sum));
+  check_same(
+      must(ask_on<std::vector<std::int64_t>>(own, wide, std::vector{INT32_MIN, INT32_MIN, 1})),
+      {INT32_MIN, 2L * INT32_MIN, 2L * INT32_MIN + 1});
   for_each_strategy([](node& on) {
     const auto fill = must(on.mgr.spawn_scan<int>(operation{"b != 0 ? b : a"}));
     auto values = small_numbers<int>(awkward_lengths().back(), 1, 2);
@@ -59,6 +61,7 @@ TEST_CASE("a scan widens, and takes an operator without an identity") {
 }
 
 TEST_CASE("a filter keeps the matching elements in their order") {
+  uncached_node own;
   for_each_strategy([](node& on) {
     const auto filter = must(on.mgr.spawn_filter<int, buffer<int>>("x % 3 == 1"));
     const auto check = [&](std::vector<int> values) {
@@ -71,17 +74,19 @@ TEST_CASE("a filter keeps the matching elements in their order") {
     check(std::vector(5000, 1));
     check(std::vector(5000, 0));
   });
-  check_same(must(ask<std::vector<int>>(must(mgr().spawn_filter<int>("x % 3 == 1")), iota<int>(9))),
+  check_same(must(ask_on<std::vector<int>>(own, must(own.mgr.spawn_filter<int>("x % 3 == 1")),
+                                           iota<int>(9))),
              {1, 4, 7});
 }
 
 TEST_CASE("a scan that cannot work is refused at spawn") {
-  fails(mgr().spawn_scan<int>(operation{"b"}, scan_options{.exclusive = true}),
+  uncached_node own;
+  fails(own.mgr.spawn_scan<int>(operation{"b"}, scan_options{.exclusive = true}),
         errc::invalid_argument, {"scan", "identity"});
-  fails(mgr().spawn_scan<int, std::int64_t>(reduce_op::argmax), errc::unsupported, {"indices"});
-  fails(mgr().spawn_scan<int, std::int64_t>(reduce_op::sum, scan_options{.in_place = true}),
+  fails(own.mgr.spawn_scan<int, std::int64_t>(reduce_op::argmax), errc::unsupported, {"indices"});
+  fails(own.mgr.spawn_scan<int, std::int64_t>(reduce_op::sum, scan_options{.in_place = true}),
         errc::signature_mismatch, {"in place"});
-  fails(mgr().spawn_filter<int>("y > 0"), errc::build_failed, {"filter"});
+  fails(own.mgr.spawn_filter<int>("y > 0"), errc::build_failed, {"filter"});
 }
 
 } // namespace test

@@ -79,15 +79,17 @@ void check_sort_by_key(node& on, sort_order order) {
 } // namespace
 
 TEST_CASE("sort is stable in both directions, with NaN last and both zeros equal") {
+  uncached_node own;
   for_each_strategy(check_sort<float>);
-  check_sort<double>(shared());
-  check_sort<std::uint32_t>(shared());
+  check_sort<double>(own);
+  check_sort<std::uint32_t>(own);
 }
 
 TEST_CASE("sort moves values with their keys") {
+  uncached_node own;
   for_each_strategy(
       [](node& on) { check_sort_by_key<std::int32_t, std::uint64_t>(on, sort_order::descending); });
-  check_sort_by_key<std::int64_t, float>(shared(), sort_order::ascending);
+  check_sort_by_key<std::int64_t, float>(own, sort_order::ascending);
 }
 
 } // namespace test

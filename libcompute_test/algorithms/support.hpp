@@ -7,16 +7,24 @@
 
 namespace test {
 
+/// A node that builds its kernels anew. Writing them to the disk cache would double the time that
+/// PoCL compiles.
+struct uncached_node : node {
+  explicit uncached_node(const char* strategy = "auto")
+      : node{[strategy](caf::actor_system_config& settings) {
+          settings.set("compute.cache-size", 0);
+          settings.set("compute.strategy", strategy);
+        }} {}
+};
+
 /// Calls `check` with a node for each strategy that the device can run: its own, and on a CPU the
 /// one for GPUs, on a GPU the one without vendor's instructions.
 inline void for_each_strategy(const std::function<void(node&)>& check) {
-  {
-    INFO("strategy auto");
-    check(shared());
+  for (const std::string strategy : {"auto", "gpu"}) {
+    CAPTURE(strategy);
+    uncached_node on{strategy.c_str()};
+    check(on);
   }
-  INFO("strategy gpu");
-  node portable{[](caf::actor_system_config& config) { config.set("compute.strategy", "gpu"); }};
-  check(portable);
 }
 
 /// Tells whether the device is Oclgrind, which is too slow for the larger sizes.

@@ -11,6 +11,7 @@ class gpu_multiplier final : public multiplier {
 public:
   gpu_multiplier(program_builder& builder, const element_type& type, std::size_t products)
       : multiplier{builder, type} {
+    builder.define("LANES", 16 / type.size);
     for (const auto& [side, span] : {std::pair{8U, 2U}, {16U, 4U}}) {
       builder.define("SIDE", side);
       builder.define("SPAN", span);
@@ -25,7 +26,7 @@ public:
     height_ = unit * values.at("down") * values.at("rows");
     width_ = unit * values.at("across") * values.at("columns");
     builder.define("PRODUCTS", products);
-    builder.define("LANES", 16 / type.size);
+
     builder.add(
 #include "kernels/matmul_packed.cl.inc"
     );
@@ -56,7 +57,7 @@ private:
     const auto& sizes = job.sizes;
     // Neighbouring items take neighbouring rows if those are neighbours in memory.
     const bool by_rows = sizes.a.outer == 1 && sizes.m >= 32;
-    const auto team = by_rows ? 1 : std::bit_floor(std::clamp<std::size_t>(sizes.k / 8, 1, 256));
+    const auto team = by_rows ? 1 : std::bit_floor(std::clamp<std::size_t>(sizes.k / 16, 1, 256));
     launch(plan, dots_, job,
            {sizes.batch * sizes.m * sizes.n, 2048 * compute_units_ / team, 32 * team, 256 / team},
            {plan.value(static_cast<std::uint32_t>(std::countr_zero(team)))});

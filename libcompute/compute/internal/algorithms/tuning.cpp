@@ -97,7 +97,7 @@ kernel_family matmul_family(const family_key& key) {
   const bool narrow = key.element_size == 4;
   auto family = make_family(key, "matmul",
                             {{"rows", 8, {4, 8, 16}},
-                             {"columns", narrow && ptx ? 16U : 8U, {4, 8, 16}},
+                             {"columns", 8, {4, 8, 16}},
                              {"down", narrow || ptx ? 16U : 8U, {8, 16, 32}},
                              {"across", ptx ? 8U : 16U, {8, 16, 32}},
                              {"depth", narrow && ptx ? 16U : 8U, {4, 8, 16, 32}},
@@ -119,9 +119,9 @@ kernel_family tensor_family(const family_key& key, std::size_t products) {
                             {{"rows", 4, {2, 4}},
                              {"columns", 4, {2, 4}},
                              {"down", 2, {1, 2, 4}},
-                             {"across", 2, {1, 2, 4}},
+                             {"across", products == 1 ? 2U : 1U, {1, 2, 4}},
                              {"depth", 16, {8, 16, 32}},
-                             {"stages", 2, {2, 3, 4, 5}}});
+                             {"stages", products == 1 ? 2U : 3U, {2, 3, 4, 5}}});
   family.fits = [room = local_room(key)](const tuning& x) {
     const auto warps = x.at("down") * x.at("across");
     const auto height = 16 * x.at("down") * x.at("rows");
@@ -137,24 +137,26 @@ kernel_family tensor_family(const family_key& key, std::size_t products) {
 kernel_family reduce_family(const family_key& key) {
   if (key.kernels == strategy::cpu)
     return make_family(key, "reduce", {{"lanes", 32, {8, 16, 32, 64}}});
-  return make_family(
-      key, "reduce",
-      {{"group", 256, {64, 128, 256}}, {"batch", 8, {4, 8, 16}}, {"rounds", 8, {2, 4, 8, 16}}});
+  return make_family(key, "reduce",
+                     {{"group", 256, {64, 128, 256}},
+                      {"batch", key.element_size <= 8 ? 16U : 4U, {4, 8, 16}},
+                      {"rounds", 8, {2, 4, 8, 16}}});
 }
 
 kernel_family scan_family(const family_key& key) {
   if (key.kernels == strategy::cpu)
     return make_family(key, "scan", {{"items", 8, {4, 8, 16}}, {"waves", 4, {1, 2, 4, 8, 16}}});
-  auto family = make_family(
-      key, "scan",
-      {{"group", 256, {64, 128, 256}},
-       {"items",
-        std::max<std::size_t>(64 / key.element_size, 2) - 1,
-        {1, 3, 7, 11, 15, 19, 23, 31}},
-       {"waves", 16, {4, 8, 16, 32}},
-       key.kernels == strategy::ptx ? knob{"passes", 1, {1, 2}} : knob{"passes", 2, {2}}});
+  const bool ptx = key.kernels == strategy::ptx;
+  const auto items = std::max<std::size_t>((ptx ? 128 : 64) / key.element_size, 2) - 1;
+  auto family = make_family(key, "scan",
+                            {{"group", key.element_size < 32 ? 256U : 128U, {64, 128, 256}},
+                             {"items", items, {1, 3, 7, 11, 15, 23, 31, 39, 45}},
+                             {"waves", 16, {4, 8, 16, 32}},
+                             ptx ? knob{"passes", 1, {1, 2}} : knob{"passes", 2, {2}}});
   family.fits = [size = key.element_size, room = local_room(key)](const tuning& x) {
-    return x.at("group") * (x.at("items") + 2) * size <= room;
+    // One pass has a group for each tile, whatever `waves` is.
+    return x.at("group") * (x.at("items") + 2) * size <= room &&
+           (x.at("passes") == 2 || x.at("waves") == 16);
   };
   return family;
 }
@@ -163,8 +165,10 @@ kernel_family sort_family(const family_key& key) {
   if (key.kernels == strategy::cpu)
     return make_family(key, "sort", {{"waves", 2, {1, 2, 4, 8}}});
   auto family = make_family(key, "sort",
-                            {{"items", 64 / key.element_size, {4, 8, 12, 16, 20, 24, 32}},
-                             {"waves", 16, {4, 8, 16, 32, 64, 128}}});
+                            {{"items",
+                              (key.kernels == strategy::ptx ? 128 : 64) / key.element_size,
+                              {4, 8, 12, 16, 20, 24, 32}},
+                             {"waves", 32, {4, 8, 16, 32, 64, 128}}});
   family.fits = [size = key.element_size, room = local_room(key)](const tuning& x) {
     return 256 * (std::max<std::size_t>(x.at("items") * size, 32) + 44) <= room;
   };

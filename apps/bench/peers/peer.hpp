@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+struct _cl_context;
+struct _cl_device_id;
+
+/// The other libraries that the built-in actors are compared with.
+namespace compute::bench {
+
+/// Some work and the device to do it on. Inputs are on the host, and are `float` but for `dgemm`.
+struct problem {
+  enum class kind { sgemm, sgemm_tf32, dgemm, sum, scan, sort };
+
+  bool is_product() const { return is <= kind::dgemm; }
+
+  std::size_t element_size() const { return is == kind::dgemm ? 8 : 4; }
+
+  std::size_t a_bytes() const { return batch * m * k * element_size(); }
+
+  std::size_t b_bytes() const { return batch * k * n * element_size(); }
+
+  std::size_t result_bytes() const { return is == kind::sum ? 4 : batch * m * n * element_size(); }
+
+  kind is;
+  const void* a;
+  const void* b;
+  /// An array has `m` elements.
+  std::size_t m;
+  std::size_t n = 1;
+  std::size_t k = 1;
+  std::size_t batch = 1;
+  _cl_context* context = nullptr;
+  _cl_device_id* device = nullptr;
+  std::string device_name{};
+  bool on_cpu = false;
+};
+
+/// A library that is ready to do a problem, with the inputs on the device.
+struct rival {
+  std::string name;
+  /// Does the work and waits for it. A sum arrives on the host, and all else stays on the device.
+  std::function<void()> run;
+  /// Copies the last result to the host.
+  std::function<void(void*)> read;
+  /// If set, it restores the input before each run, and is not timed.
+  std::function<void()> reset{};
+};
+
+/// A library. Define a constant of this type to add one.
+struct peer {
+  /// `function` returns nothing for a problem or a device that is not the library's.
+  peer(const char* library, std::optional<rival> (*function)(const problem&)) noexcept
+      : name{library}, prepare{function}, next{std::exchange(first, this)} {}
+
+  const char* name;
+  std::optional<rival> (*prepare)(const problem&);
+  const peer* next;
+
+  static inline const peer* first = nullptr;
+};
+
+} // namespace compute::bench

@@ -1,0 +1,250 @@
+#include "command.hpp"
+#include "host.hpp"
+#include "matmul_check.hpp"
+#include "terminal/progress.hpp"
+#include "tune_search.hpp"
+
+#include "compute/all.hpp"
+#include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/algorithms/tuning_file.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace compute::cli {
+
+namespace {
+
+using detail::tuning;
+using tune_clock = std::chrono::steady_clock;
+using workload = std::function<candidate(const tuning&)>;
+
+double seconds_since(tune_clock::time_point start) {
+  return std::chrono::duration<double>{tune_clock::now() - start}.count();
+}
+
+/// Returns a timer for work that `start` begins and whose result is a buffer. It keeps a few in
+/// flight, so that the time is the device's.
+template <class Start>
+std::function<double()> device_timer(Start start) {
+  return [start] {
+    const auto run = [&](std::size_t count) {
+      const auto begin = tune_clock::now();
+      for (std::size_t i = 1; i < count; ++i)
+        start();
+      value_of(start().ready());
+      return seconds_since(begin) / static_cast<double>(count);
+    };
+    run(1);
+    const auto count = static_cast<std::size_t>(std::clamp(0.01 / run(1), 1.0, 8.0));
+    return std::min({run(count), run(count), run(count), run(count)});
+  };
+}
+
+template <class T>
+workload matmul_workload(host& on, std::size_t n, matmul_precision precision) {
+  using resident = matrix<buffer<T>>;
+  struct problem {
+    check::product_shape size;
+    std::vector<T> a = check::seeded_values<T>(size.m * size.k, 1);
+    std::vector<T> b = check::seeded_values<T>(size.k * size.n, 2);
+    resident left{};
+    resident right{};
+  };
+  // The first is timed. The second has edges everywhere.
+  const auto problems = std::make_shared<std::array<problem, 2>>(
+      std::array{problem{{n, n, n}}, problem{{n / 2 + 3, n / 2 - 5, n / 4 + 1}}});
+  for (auto& next : *problems) {
+    next.left = {value_of(on.mgr().make_buffer(next.a)), next.size.m, next.size.k};
+    next.right = {value_of(on.mgr().make_buffer(next.b)), next.size.k, next.size.n};
+  }
+  return [=, &on](const tuning& values) {
+    const matmul_options options{.precision = precision};
+    const auto actor = value_of(on.mgr().spawn_matmul<buffer<T>>(options, values));
+    const auto start = [actor, &on](const problem& x) {
+      return on.ask<resident>(actor, x.left, x.right).data;
+    };
+    const auto solves = [=](const problem& x) {
+      return check::product_error<T>(x.size, x.a, x.b, value_of(start(x).read())) <=
+             check::allowed_error<T>(x.size, precision == matmul_precision::tf32);
+    };
+    return candidate{device_timer([=] { return start(problems->front()); }),
+                     [=] { return std::all_of(problems->begin(), problems->end(), solves); }};
+  };
+}
+
+/// Returns a workload of an actor from `spawn`, whose result `is_right(input, result)` checks.
+template <class T, class Spawn, class Check>
+workload array_workload(host& on, std::size_t length, Spawn spawn, Check is_right) {
+  const auto numbers = std::make_shared<std::vector<T>>(length - 3);
+  for (std::size_t i = 0; i < numbers->size(); ++i)
+    (*numbers)[i] = static_cast<T>(check::scramble(i));
+  const auto input = value_of(on.mgr().make_buffer(*numbers));
+  return [=, &on](const tuning& values) {
+    const auto start = [actor = value_of(spawn(values)), input, &on] {
+      return on.ask<buffer<T>>(actor, input);
+    };
+    return candidate{device_timer(start),
+                     [=] { return is_right(*numbers, value_of(start().read())); }};
+  };
+}
+
+template <class T>
+bool is_sum(const std::vector<T>& input, const std::vector<T>& result) {
+  return result == std::vector{std::accumulate(input.begin(), input.end(), T{0})};
+}
+
+template <class T>
+bool is_scan(const std::vector<T>& input, const std::vector<T>& result) {
+  return std::equal(input.begin(), input.end(), result.begin(), result.end(),
+                    [sum = T{0}](T x, T y) mutable { return (sum += x) == y; });
+}
+
+template <class T>
+bool is_sort(const std::vector<T>& input, const std::vector<T>& result) {
+  const auto fingerprint = [](const std::vector<T>& values) {
+    return std::accumulate(values.begin(), values.end(), std::uint64_t{0},
+                           [](std::uint64_t sum, T x) { return sum + check::scramble(x); });
+  };
+  return std::is_sorted(result.begin(), result.end()) && fingerprint(input) == fingerprint(result);
+}
+
+/// A family to tune. It gets time in proportion to its `weight`.
+struct tuning_task {
+  detail::kernel_family family;
+  double weight;
+  std::function<workload()> prepare;
+};
+
+/// Adds the tasks for elements of one size.
+template <class Real, class Word>
+void add_tasks(host& on, const detail::family_key& key, std::vector<tuning_task>& tasks) {
+  using words = buffer<Word>;
+  auto& mgr = on.mgr();
+  const bool large = key.info.type != device_type::cpu;
+  const auto room = std::min(key.info.max_allocation, key.info.global_memory / 16);
+  const auto length = std::min(room, std::size_t{large ? 256U : 32U} << 20) / sizeof(Word);
+  std::size_t n = large ? 4096 : 1024;
+  while (n > 64 && n * n * sizeof(Real) > room)
+    n /= 2;
+  const auto add_product = [&](detail::kernel_family family, matmul_precision precision) {
+    tasks.push_back(
+        {std::move(family), 3, [=, &on] { return matmul_workload<Real>(on, n, precision); }});
+  };
+  const auto add_array = [&](detail::kernel_family family, auto spawn, auto is_right) {
+    tasks.push_back({std::move(family), 1,
+                     [=, &on] { return array_workload<Word>(on, length, spawn, is_right); }});
+  };
+  add_array(
+      detail::reduce_family(key),
+      [&mgr](const tuning& x) { return mgr.spawn_reduce<words, words>(reduce_op::sum, x); },
+      is_sum<Word>);
+  add_array(
+      detail::scan_family(key),
+      [&mgr](const tuning& x) { return mgr.spawn_scan<words>(reduce_op::sum, x); }, is_scan<Word>);
+  add_array(
+      detail::sort_family(key), [&mgr](const tuning& x) { return mgr.spawn_sort<words>(x); },
+      is_sort<Word>);
+  if (sizeof(Real) == 4 || key.info.fp64)
+    add_product(detail::matmul_family(key), matmul_precision::full);
+  if (sizeof(Real) == 4 && key.kernels == detail::strategy::ptx) {
+    add_product(detail::tensor_family(key, 3), matmul_precision::tf32x3);
+    add_product(detail::tensor_family(key, 1), matmul_precision::tf32);
+  }
+}
+
+struct tune_job {
+  std::optional<std::size_t> seconds;
+  std::vector<std::string> only;
+  bool verbose = false;
+};
+
+std::vector<tuning_task> choose_tasks(host& on, const device& info, const tune_job& job) {
+  const auto kernels = detail::choose_strategy(*detail::access::state(on.mgr()), info);
+  std::vector<tuning_task> tasks;
+  add_tasks<float, std::uint32_t>(on, {info, kernels, 4}, tasks);
+  add_tasks<double, std::uint64_t>(on, {info, kernels, 8}, tasks);
+  const auto names = [](const tuning_task& task, const std::string& text) {
+    return task.family.name.find(text) != std::string::npos;
+  };
+  std::string known;
+  for (const auto& task : tasks)
+    known += ' ' + task.family.name;
+  for (const auto& text : job.only)
+    if (std::none_of(tasks.begin(), tasks.end(), [&](auto& task) { return names(task, text); }))
+      throw usage_error{fmt::format("--only {} is part of none of:{}", text, known)};
+  std::erase_if(tasks, [&](const tuning_task& task) {
+    return !job.only.empty() && std::none_of(job.only.begin(), job.only.end(),
+                                             [&](auto& text) { return names(task, text); });
+  });
+  return tasks;
+}
+
+void show_trials(const std::string& family, const std::vector<tuning_search::trial>& trials) {
+  for (const auto& [values, seconds, fault] : trials)
+    fmt::print(stderr, "{} {}: {}\n", family, detail::to_text(values),
+               fault.empty() ? fmt::format("{:.4f} ms", seconds * 1e3) : "rejected: " + fault);
+}
+
+void run_tune(host& on, const tune_job& job) {
+  if (job.seconds == 0U)
+    throw usage_error{"--seconds must be at least 1"};
+  const auto begin = tune_clock::now();
+  const auto budget = static_cast<double>(job.seconds.value_or(120));
+  const auto info = value_of(on.mgr().default_device());
+  const auto tasks = choose_tasks(on, info, job);
+  detail::tuning_file file{detail::access::state(on.mgr())->options(), info};
+  if (file.path().empty())
+    throw std::runtime_error{"there is no cache folder: set COMPUTE_CACHE_DIR or HOME"};
+  // A CPU's compiler builds one program at a time.
+  const std::size_t threads =
+      info.type == device_type::cpu ? 1 : std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  auto weight_left = std::accumulate(tasks.begin(), tasks.end(), 0.0,
+                                     [](double sum, auto& task) { return sum + task.weight; });
+  for (const auto& [family, weight, prepare] : tasks) {
+    const auto now = seconds_since(begin);
+    const auto end =
+        now + (budget - now) * weight / std::exchange(weight_left, weight_left - weight);
+    if (now >= budget && &family != &tasks.front().family) {
+      fmt::print("{:<14} no time left\n", family.name);
+      continue;
+    }
+    tuning_search search{family, prepare(), threads};
+    std::size_t tried = 1;
+    double before = 0;
+    {
+      terminal::progress bar{family.name};
+      bar.show(now / budget);
+      search.start(file.values_for(family));
+      before = search.best().seconds;
+      while (!search.finished() && seconds_since(begin) < end) {
+        bar.show(seconds_since(begin) / budget);
+        const auto trials = search.step();
+        tried += trials.size();
+        if (job.verbose)
+          show_trials(family.name, trials);
+      }
+    }
+    file.store(family, search.best().values);
+    fmt::print("{:<14} {:>3} tried, {:8.3f} ms -> {:8.3f} ms  {}\n", family.name, tried,
+               before * 1e3, search.best().seconds * 1e3, detail::to_text(search.best().values));
+    std::fflush(stdout);
+  }
+  fmt::print(stderr, "stored for {} in {}\n", info.name, file.path().string());
+}
+
+action declare_tune(arguments& line) {
+  const auto job = std::make_shared<tune_job>();
+  line.option("--seconds", job->seconds, "The time budget; 120 by default");
+  line.option("--only", job->only, "Tune the kernels whose name has this text, such as matmul.32");
+  line.flag("--verbose", job->verbose, "Show each candidate");
+  return [job](host& on) { run_tune(on, *job); };
+}
+
+const command tune_command{"tune", "Find the best parameters of the built-in kernels",
+                           declare_tune};
+
+} // namespace
+
+} // namespace compute::cli
