@@ -3,6 +3,8 @@
 #include <caf/actor_system.hpp>
 #include <caf/event_based_actor.hpp>
 
+#include <chrono>
+#include <thread>
 #include <utility>
 
 namespace compute::detail {
@@ -21,6 +23,13 @@ void completion::set(caf::expected<std::any> outcome) {
 
 caf::expected<std::any> completion::take() {
   std::unique_lock lock{mutex_};
+  // Waking a thread can take longer than the work that it waits for.
+  const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds{300};
+  while (!done_ && std::chrono::steady_clock::now() < patience) {
+    lock.unlock();
+    std::this_thread::yield();
+    lock.lock();
+  }
   changed_.wait(lock, [this] { return done_; });
   return std::exchange(outcome_, make_error(errc::invalid_argument, "the result was taken before"));
 }

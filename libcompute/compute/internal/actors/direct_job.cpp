@@ -21,6 +21,7 @@ job_ptr make_direct_job(const device_memory& memory, const char* label) {
 void submit(const job_ptr& next, std::shared_ptr<completion> done,
             std::function<std::any(job&)> result) {
   auto& device = *next->plan.owner;
+  const bool only_waits = next->plan.steps.empty() && next->plan.transient_bytes() == 0;
   const auto bytes = next->plan.transient_bytes();
   next->on_done = [bytes, done = std::move(done), result = std::move(result)](job& ended) {
     ended.plan.owner->direct_load().remove(bytes);
@@ -36,7 +37,11 @@ void submit(const job_ptr& next, std::shared_ptr<completion> done,
     device.direct_load().remove(bytes);
     throw;
   }
-  device.flush();
+  // On an idle device, such a job ends at once and needs no other thread.
+  if (only_waits)
+    device.flush_and_poll();
+  else
+    device.flush();
 }
 
 } // namespace compute::detail
