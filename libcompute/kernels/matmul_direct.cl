@@ -158,8 +158,19 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS) {
     SYNC();
   }
   c += own.c_start + (own.row + y * SPAN) * p.c_row_step + own.column + x * SPAN;
+  const bool whole_runs = sizeof(run) <= 16 && beta == 0 && columns == TILE &&
+                          (own.c_start | p.c_row_step) % SPAN == 0;
   UNROLL
   for (uint i = 0; i < SPAN; ++i) {
+    if (whole_runs) {
+      fragment result;
+      UNROLL
+      for (uint j = 0; j < SPAN; ++j)
+        result.elements[j] = alpha * sums[i][j];
+      if (y * SPAN + i < rows)
+        *(global run*)(c + i * p.c_row_step) = result.vector;
+      continue;
+    }
     UNROLL
     for (uint j = 0; j < SPAN; ++j)
       if (y * SPAN + i < rows && x * SPAN + j < columns)

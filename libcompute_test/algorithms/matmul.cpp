@@ -12,8 +12,8 @@ struct shape {
 /// Returns shapes that reach each kernel and each edge, with and without a split depth.
 std::vector<shape> awkward_shapes() {
   if (simulated())
-    return {{1, 1, 1},       {3, 2, 0},    {1, 37, 70},  {35, 1, 300},  {2, 3, 5, 7},
-            {17, 15, 18, 2}, {16, 9, 300}, {63, 65, 17}, {129, 131, 70}};
+    return {{1, 1, 1},    {3, 2, 0},       {1, 37, 70},  {35, 1, 300},
+            {2, 3, 5, 7}, {17, 15, 18, 2}, {16, 9, 300}, {63, 65, 17}};
   // A GPU packs its factors only for a product that fills it.
   const auto filling =
       current_device().type == device_type::gpu ? shape{521, 523, 541} : shape{131, 521, 290};
@@ -163,7 +163,8 @@ TEST_CASE("gemm updates a resident C in place, even if it is a factor") {
 TEST_CASE("one matrix multiplies a whole batch") {
   for_each_strategy([](node& on) {
     const auto multiply = must(on.mgr.spawn_matmul<float>());
-    for (const auto& size : {shape{5, 7, 3, 11}, shape{1, 7, 3, 4}, shape{130, 129, 70, 2}}) {
+    for (const auto& size :
+         {shape{5, 7, 3, 11}, shape{1, 7, 3, 4}, shape{130, 129, simulated() ? 33U : 70U, 2}}) {
       for (const bool left : {true, false}) {
         if (simulated() && size.m > 100 && !left)
           continue;

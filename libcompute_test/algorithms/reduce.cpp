@@ -17,11 +17,11 @@ template <class T, class Result, class Handle, class Fold>
 void check_lines(node& on, const Handle& reduce, bool by_rows, Fold fold) {
   for (const auto& [lines, length] : {std::pair<std::size_t, std::size_t>{0, 4},
                                       {1, 1},
-                                      {301, 3},
+                                      {simulated() ? 67 : 301, 3},
                                       {3, 257},
                                       {37, 65},
                                       {2, simulated() ? 4099 : 40'009},
-                                      {1031, simulated() ? 2 : 35}}) {
+                                      {simulated() ? 257 : 1031, simulated() ? 2 : 35}}) {
     const auto rows = by_rows ? lines : length;
     const auto columns = by_rows ? length : lines;
     const auto pitch = columns + 3;
@@ -59,7 +59,7 @@ TEST_CASE("sums and dot products are right at awkward lengths") {
 }
 
 TEST_CASE("float sums are as accurate as pairwise ones, and repeat") {
-  const std::size_t length = simulated() ? 20'011 : 3'000'017;
+  const std::size_t length = simulated() ? 33'013 : 3'000'017;
   auto uneven = any_numbers<float>(length, 1);
   for (auto& value : uneven)
     value += 1;

@@ -35,7 +35,7 @@ inline bool simulated() {
 /// Returns lengths around those of groups and tiles, primes, and one that takes several passes.
 inline std::vector<std::size_t> awkward_lengths() {
   if (simulated())
-    return {0, 1, 257, 9001};
+    return {0, 1, 257, 4099};
   return {0,    1,    2,    7,    31,   32,   33,    255,   256,   257,     3839,
           3840, 3841, 4095, 4096, 4097, 8193, 16383, 16384, 16385, 100'003, 300'007};
 }

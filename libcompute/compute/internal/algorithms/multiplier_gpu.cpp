@@ -92,7 +92,7 @@ private:
                   plan.value(static_cast<std::uint32_t>(count_a / per_group))});
     launch(plan, packed_, packed,
            {sizes.batch * divide_up(sizes.m, height_) * divide_up(sizes.n, width_),
-            compute_units_ * 256 / packed_.group_size(), 128});
+            compute_units_ * 192 / packed_.group_size(), 128});
     return true;
   }
 

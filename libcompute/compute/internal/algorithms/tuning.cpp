@@ -147,7 +147,9 @@ kernel_family scan_family(const family_key& key) {
   if (key.kernels == strategy::cpu)
     return make_family(key, "scan", {{"items", 8, {4, 8, 16}}, {"waves", 4, {1, 2, 4, 8, 16}}});
   const bool ptx = key.kernels == strategy::ptx;
-  const auto items = std::max<std::size_t>((ptx ? 128 : 64) / key.element_size, 2) - 1;
+  const auto items = ptx && key.element_size == 4
+                         ? 45
+                         : std::max<std::size_t>((ptx ? 128 : 64) / key.element_size, 2) - 1;
   auto family = make_family(key, "scan",
                             {{"group", key.element_size < 32 ? 256U : 128U, {64, 128, 256}},
                              {"items", items, {1, 3, 7, 11, 15, 23, 31, 39, 45}},
@@ -166,7 +168,7 @@ kernel_family sort_family(const family_key& key) {
     return make_family(key, "sort", {{"waves", 2, {1, 2, 4, 8}}});
   auto family = make_family(key, "sort",
                             {{"items",
-                              (key.kernels == strategy::ptx ? 128 : 64) / key.element_size,
+                              (key.kernels == strategy::ptx ? 96 : 64) / key.element_size,
                               {4, 8, 12, 16, 20, 24, 32}},
                              {"waves", 32, {4, 8, 16, 32, 64, 128}}});
   family.fits = [size = key.element_size, room = local_room(key)](const tuning& x) {
