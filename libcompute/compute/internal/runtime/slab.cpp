@@ -45,14 +45,23 @@ void slab::assign(job& subject, const device& info) {
 
 driver::memory_ref slab::view(std::size_t offset, std::size_t bytes) {
   auto& known = views_[offset * capacity + bytes];
-  if (!known)
-    known = driver::make_sub_buffer(on_device_->object.get(), offset, bytes);
-  return known.get();
+  if (known == nullptr)
+    known =
+        views_by_age_.emplace_back(driver::make_sub_buffer(on_device_->object.get(), offset, bytes))
+            .get();
+  return known;
+}
+
+void slab::release_views() noexcept {
+  views_.clear();
+  // NVIDIA's driver can crash if overlapping sub-buffers are released in any other order.
+  while (!views_by_age_.empty())
+    views_by_age_.pop_back();
 }
 
 void slab::load(std::span<const job_ptr> jobs) {
   if (views_.size() > max_views)
-    views_.clear();
+    release_views();
   end_ = 0;
   std::size_t uploaded = 0;
   const auto place = [&](bool uploads, bool downloads) {

@@ -20,6 +20,11 @@ public:
 
   explicit slab(device_context& device);
 
+  slab(const slab&) = delete;
+  slab& operator=(const slab&) = delete;
+
+  ~slab() { release_views(); }
+
   /// Decides which slots of a new job travel in a slab.
   static void assign(job& subject, const device& info);
 
@@ -37,11 +42,14 @@ public:
 private:
   driver::memory_ref view(std::size_t offset, std::size_t bytes);
 
+  void release_views() noexcept;
+
   device_context& device_;
   std::unique_ptr<block> on_device_;
   std::unique_ptr<block> on_host_;
   std::byte* host_;
-  std::unordered_map<std::size_t, driver::memory> views_;
+  std::unordered_map<std::size_t, driver::memory_ref> views_;
+  std::vector<driver::memory> views_by_age_;
   std::size_t results_start_ = 0;
   std::size_t end_ = 0;
 };
