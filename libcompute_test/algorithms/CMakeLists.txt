@@ -5,10 +5,12 @@ target_include_directories(compute-algorithms-test PRIVATE "${PROJECT_SOURCE_DIR
 set_target_properties(compute-algorithms-test PROPERTIES UNITY_BUILD ON)
 
 # Oclgrind reports races and bad accesses, but leaves the exit status alone.
-# With its own -Oz, it compiles unions to integers that are too wide for it.
+# With its own -Oz, it compiles unions to integers that are too wide for it. The cases left
+# out reach no other kernel, and it is slow.
 find_program(OCLGRIND oclgrind REQUIRED)
 compute_add_test(algorithms-oclgrind "${CMAKE_COMMAND}" -E env COMPUTE_DEVICE=Oclgrind
-  "${OCLGRIND}" --data-races --uniform-writes --build-options -O2 $<TARGET_FILE:compute-algorithms-test>)
+  "${OCLGRIND}" --data-races --uniform-writes --build-options -O2 $<TARGET_FILE:compute-algorithms-test>
+  "--test-case-exclude=gemm updates*,matvec*,*precision*,*is wrong*,*refused*")
 set_tests_properties(algorithms-oclgrind PROPERTIES
   FAIL_REGULAR_EXPRESSION "data race|Invalid (read|write)|divergence|Unaligned|FATAL")
 
