@@ -62,7 +62,7 @@ template <class T>
 void contest(run& on, const std::string& name, problem work, const goals& wanted, const timer& ours,
              const std::function<std::vector<T>()>& our_result,
              const std::function<double(const std::vector<T>&)>& error_of, double allowed,
-             notes figures) {
+             const notes& figures) {
   const auto shared = value_of(native::context_of(on.mgr));
   work.context = shared.handle;
   work.device = shared.device;

@@ -85,7 +85,7 @@ void check_products(node& on, const matmul_options& options, std::size_t stride 
   const auto shapes = awkward_shapes();
   for (std::size_t i = 0; i < shapes.size(); i += stride) {
     const auto [m, n, k, batch] = shapes[i];
-    INFO(std::to_string(m), "x", std::to_string(n), "x", std::to_string(shapes[i].k));
+    INFO(shapes[i].m, "x", shapes[i].n, "x", shapes[i].k);
     const auto gap = i % 2 * 3;
     const auto a = options.transpose_a ? any_matrix<T>(k, m, batch, gap, 1)
                                        : any_matrix<T>(m, k, batch, gap, 1);

@@ -6,6 +6,8 @@
 #include <CL/opencl.hpp>
 #include <clblast.h>
 
+#include <memory>
+
 namespace compute::bench {
 
 namespace {
@@ -44,8 +46,10 @@ rival clblast_product(const problem& x) {
       throw std::runtime_error{"CLBlast failed with " + std::to_string(static_cast<int>(status))};
     queue.finish();
   };
-  return {"CLBlast", run,
-          [=](void* to) { queue.enqueueReadBuffer(c, CL_TRUE, 0, x.result_bytes(), to); }};
+  const auto result = std::make_shared<std::pair<cl::CommandQueue, cl::Buffer>>(queue, c);
+  return {"CLBlast", run, [result, bytes = x.result_bytes()](void* to) {
+            result->first.enqueueReadBuffer(result->second, CL_TRUE, 0, bytes, to);
+          }};
 }
 
 std::optional<rival> prepare_clblast(const problem& x) {

@@ -70,13 +70,15 @@ TEST_CASE("transpose and matmul") {
     return must(ask<resident>(multiply, a, b)).data;
   };
   // Row r of the left factor picks row r % k of the right one.
-  for (const std::size_t k : {3U, 32U}) {
+  const auto check_depth = [&](std::size_t k) {
     const auto depth = std::to_string(k);
     check_all(
         product({generate(wide * k, "i / " + depth + " % " + depth + " == i % " + depth), wide, k},
                 {generate(wide * k, "i"), k, wide}),
         huge, "x[i] == i / WIDE % " + depth + " * WIDE + i % WIDE");
-  }
+  };
+  check_depth(3);
+  check_depth(32);
   const resident square{generate(huge, "i"), wide, wide};
   check_all(must(ask<resident>(must(mgr().spawn_transpose<words>()), square)).data, huge,
             "x[i] == i % WIDE * WIDE + i / WIDE");
