@@ -1,21 +1,38 @@
-# Finds the C++ Actor Framework and defines CAF::core. CAF 1.x brings a CMake package; 0.17 has
-# none. CAF_ROOT or CMAKE_PREFIX_PATH chooses an installation.
-if(NOT TARGET CAF::core)
+# Finds the C++ Actor Framework and defines CAF::core, and CAF::io and CAF::openssl if they are
+# there. CAF 1.x brings a CMake package; 0.17 has none. CAF_ROOT or CMAKE_PREFIX_PATH chooses an
+# installation.
+include(FindPackageHandleStandardArgs)
+
+# A function, because the package's own variables have the names that this module is called with.
+function(compute_find_caf_package)
   find_package(CAF CONFIG QUIET COMPONENTS core)
+endfunction()
+
+if(NOT TARGET CAF::core)
+  compute_find_caf_package()
 endif()
-if(TARGET CAF::core)
-  set(CAF_FOUND TRUE)
-  return()
+if(NOT TARGET CAF::core)
+  find_path(CAF_INCLUDE_DIR caf/all.hpp)
+  set(caf_below "")
+  foreach(caf_module core io openssl)
+    string(TOUPPER "CAF_${caf_module}_LIBRARY" caf_variable)
+    find_library(${caf_variable} caf_${caf_module})
+    if(CAF_INCLUDE_DIR AND ${caf_variable})
+      add_library(CAF::${caf_module} UNKNOWN IMPORTED)
+      set_target_properties(CAF::${caf_module} PROPERTIES
+        IMPORTED_LOCATION "${${caf_variable}}"
+        INTERFACE_INCLUDE_DIRECTORIES "${CAF_INCLUDE_DIR}"
+        INTERFACE_LINK_LIBRARIES "${caf_below}")
+      set(caf_below CAF::${caf_module})
+    endif()
+  endforeach()
 endif()
 
-find_path(CAF_INCLUDE_DIR caf/all.hpp)
-find_library(CAF_CORE_LIBRARY caf_core)
-include(FindPackageHandleStandardArgs)
-find_package_handle_standard_args(CAF REQUIRED_VARS CAF_CORE_LIBRARY CAF_INCLUDE_DIR
-  REASON_FAILURE_MESSAGE "Install CAF 0.17.6 (Debian: libcaf-dev) or 1.1, or set CAF_ROOT.")
-if(CAF_FOUND)
-  add_library(CAF::core UNKNOWN IMPORTED)
-  set_target_properties(CAF::core PROPERTIES
-    IMPORTED_LOCATION "${CAF_CORE_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${CAF_INCLUDE_DIR}")
-endif()
+foreach(caf_module core io openssl)
+  if(TARGET CAF::${caf_module})
+    set(CAF_${caf_module}_FOUND TRUE)
+  endif()
+endforeach()
+find_package_handle_standard_args(CAF REQUIRED_VARS CAF_core_FOUND HANDLE_COMPONENTS
+  REASON_FAILURE_MESSAGE "Install CAF 0.17.6 (Debian: libcaf-dev) or 1.1, or set CAF_ROOT. \
+Without its modules io and openssl, set COMPUTE_BUILD_CLUSTER and COMPUTE_BUILD_APPS to OFF.")

@@ -1,3 +1,8 @@
+option(COMPUTE_BUILD_CLUSTER "Build compute::cluster; the program needs it" ON)
+if(COMPUTE_BUILD_APPS AND NOT COMPUTE_BUILD_CLUSTER)
+  message(FATAL_ERROR "COMPUTE_BUILD_APPS needs COMPUTE_BUILD_CLUSTER")
+endif()
+
 include(embed)
 find_package(CAF REQUIRED)
 find_package(Threads REQUIRED)
@@ -6,12 +11,15 @@ find_package(fmt REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS compute/*.cpp)
+set(network_files "/cluster/(remote/.*|node|publish)\\.cpp$")
+set(network_sources ${sources})
+list(FILTER network_sources INCLUDE REGEX "${network_files}")
+list(FILTER sources EXCLUDE REGEX "${network_files}")
 add_library(compute ${sources})
 add_library(compute::compute ALIAS compute)
 configure_file(compute/config.hpp.in generated/compute/config.hpp @ONLY)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" kernels/*.cl)
 compute_embed_kernels(compute ${kernels})
-compute_warnings(compute)
 
 target_compile_features(compute PUBLIC cxx_std_20)
 target_include_directories(compute PUBLIC
@@ -19,8 +27,25 @@ target_include_directories(compute PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/generated>")
 target_include_directories(compute SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(compute PUBLIC CAF::core Threads::Threads PRIVATE OpenCL::OpenCL fmt::fmt)
-set_target_properties(compute PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_options(compute PRIVATE -fno-semantic-interposition)
+set(libraries compute)
+
+# Other nodes are a library of their own, so that programs on one machine need no network modules.
+if(COMPUTE_BUILD_CLUSTER)
+  find_package(CAF REQUIRED COMPONENTS io openssl)
+  find_package(OpenSSL 1.1.1 REQUIRED)
+  add_library(compute-cluster ${network_sources})
+  add_library(compute::cluster ALIAS compute-cluster)
+  set_target_properties(compute-cluster PROPERTIES EXPORT_NAME cluster)
+  target_link_libraries(compute-cluster PUBLIC compute
+    PRIVATE CAF::io CAF::openssl OpenSSL::SSL fmt::fmt)
+  list(APPEND libraries compute-cluster)
+endif()
+
+foreach(library IN LISTS libraries)
+  compute_warnings(${library})
+  set_target_properties(${library} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_compile_options(${library} PRIVATE -fno-semantic-interposition)
+endforeach()

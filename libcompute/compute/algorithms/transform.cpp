@@ -231,6 +231,8 @@ private:
 
 task transform_task(transform_description description, std::shared_ptr<front> typed) {
   return [what = std::move(description), typed = std::move(typed)](manager_core& core) {
+    if (what.actor.where.route() != 0)
+      return spawn_away(core, built_in::of(what), typed);
     std::shared_ptr<const stage> behavior;
     try {
       auto code = lower_transform(what);

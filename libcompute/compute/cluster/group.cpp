@@ -52,7 +52,7 @@ target join(manager_core& core, const std::vector<target>& targets) {
   }
   if (members.empty())
     throw failure{errc::no_device, "a group needs at least one device"};
-  const auto added = core.add_placement(
+  const auto added = core.attach(
       name, [&](std::size_t route) { return std::make_shared<group_placement>(members, route); });
   return std::static_pointer_cast<group_placement>(added)->where;
 }

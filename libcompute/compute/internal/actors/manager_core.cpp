@@ -142,25 +142,29 @@ std::shared_ptr<placement> manager_core::placement_for(target where) const {
     return nullptr;
   const std::lock_guard lock{mutex_};
   check_running();
-  if (where.route() > placements_.size())
+  auto found = where.route() <= attachments_.size()
+                   ? std::dynamic_pointer_cast<placement>(attachments_[where.route() - 1])
+                   : nullptr;
+  if (!found)
     throw failure{errc::no_device, "the group or node belongs to another manager"};
-  return placements_[where.route() - 1];
+  return found;
 }
 
-std::shared_ptr<placement>
-manager_core::add_placement(const std::string& name,
-                            const std::function<std::shared_ptr<placement>(std::size_t)>& make) {
+std::shared_ptr<attachment>
+manager_core::attach(const std::string& name,
+                     const std::function<std::shared_ptr<attachment>(std::size_t)>& make) {
   const std::lock_guard lock{mutex_};
   check_running();
-  auto& known = placements_by_name_[name];
-  if (!known)
-    known = placements_.emplace_back(make(placements_.size() + 1));
-  return known;
+  if (const auto known = attachments_by_name_.find(name); known != attachments_by_name_.end())
+    return known->second;
+  if (!make)
+    return nullptr;
+  return attachments_by_name_[name] = attachments_.emplace_back(make(attachments_.size() + 1));
 }
 
-std::vector<std::shared_ptr<placement>> manager_core::placements() const {
+std::vector<std::shared_ptr<attachment>> manager_core::attachments() const {
   const std::lock_guard lock{mutex_};
-  return placements_;
+  return attachments_;
 }
 
 caf::actor manager_core::handle() const {
@@ -220,7 +224,7 @@ std::vector<std::shared_ptr<engine>> manager_core::refuse_more() {
   lock.unlock();
   for (const auto& next : engines)
     next->refuse_more();
-  for (const auto& next : placements())
+  for (const auto& next : attachments())
     next->refuse_more();
   return engines;
 }
@@ -242,7 +246,7 @@ void manager_core::shut_down() {
   // Each finished job has told its actor by now, so the results go out before the exit arrives.
   for (const auto& next : engines)
     next->close();
-  for (const auto& next : placements())
+  for (const auto& next : attachments())
     next->close();
   stop();
   programs_.clear();

@@ -7,6 +7,7 @@
 
 namespace compute::detail {
 
+class attachment;
 class placement;
 struct errand_state;
 
@@ -33,11 +34,11 @@ public:
   /// Returns what stands behind a group or another node's device, and null for its own devices.
   std::shared_ptr<placement> placement_for(target where) const;
 
-  /// Returns the placement that is known as `name`. If there is none, `make` gives it from its
-  /// route. It is kept until the manager ends.
-  std::shared_ptr<placement>
-  add_placement(const std::string& name,
-                const std::function<std::shared_ptr<placement>(std::size_t)>& make);
+  /// Returns what is attached as `name`. If nothing is, `make` gives it from its route, and it is
+  /// kept until the manager ends. Without `make`, returns null then.
+  std::shared_ptr<attachment>
+  attach(const std::string& name,
+         const std::function<std::shared_ptr<attachment>(std::size_t)>& make = nullptr);
 
   /// Adds a device, in a context of the application's if `adopted` is not null.
   device add_device(driver::physical_device found, driver::handle<_cl_context> adopted);
@@ -88,7 +89,7 @@ private:
 
   std::vector<std::shared_ptr<engine>> refuse_more();
 
-  std::vector<std::shared_ptr<placement>> placements() const;
+  std::vector<std::shared_ptr<attachment>> attachments() const;
 
   caf::actor_system& system_;
   settings options_;
@@ -100,8 +101,8 @@ private:
   /// An engine whose context is lost is replaced when it is next asked for.
   mutable std::vector<std::shared_ptr<engine>> engines_;
   mutable std::vector<std::shared_ptr<engine>> lost_engines_;
-  std::vector<std::shared_ptr<placement>> placements_;
-  std::map<std::string, std::shared_ptr<placement>> placements_by_name_;
+  std::vector<std::shared_ptr<attachment>> attachments_;
+  std::map<std::string, std::shared_ptr<attachment>> attachments_by_name_;
   std::size_t default_index_ = 0;
   std::optional<failure> no_default_;
   std::optional<failure> stopped_;

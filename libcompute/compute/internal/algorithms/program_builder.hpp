@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/algorithms/built_in.hpp"
 #include "compute/internal/algorithms/tuning.hpp"
 
 namespace compute::detail {
@@ -99,6 +100,11 @@ template <class Stage, class... Args>
 task stage_task(const char* name, const algorithm_description& description,
                 std::shared_ptr<front> typed, Args... args) {
   return [=, typed = std::move(typed)](manager_core& core) {
+    if (description.actor.where.route() != 0) {
+      built_in what{name, description};
+      (what.add(args), ...);
+      return spawn_away(core, what, typed);
+    }
     std::shared_ptr<const stage> behavior;
     try {
       program_builder builder{core, description.actor.where, description.forced};

@@ -59,6 +59,11 @@ caf::actor group_placement::spawn(manager_core& core, const kernel_description& 
   return spawn(core, kernel_recipe(kernel, *typed), typed, kernel.actor.bounds);
 }
 
+caf::actor group_placement::spawn(manager_core& core, const built_in& algorithm,
+                                  const std::shared_ptr<front>& typed) {
+  return spawn(core, algorithm_recipe(algorithm), typed, algorithm.types.actor.bounds);
+}
+
 caf::actor group_placement::spawn(manager_core& core, recipe what,
                                   const std::shared_ptr<front>& typed, const limits& bounds) {
   std::vector<team::mate> mates;
@@ -80,11 +85,7 @@ operand group_placement::make_resident(manager_core& core, const operand& values
 }
 
 std::shared_ptr<group_placement> group_for(manager_core& core, target where) {
-  const auto found = core.placement_for(where);
-  auto group = std::dynamic_pointer_cast<group_placement>(found);
-  if (found && !group)
-    throw failure{errc::no_device, "the group or node belongs to another manager"};
-  return group;
+  return std::static_pointer_cast<group_placement>(core.placement_for(where));
 }
 
 program make_program(program_origin origin, std::vector<kernel_info> kernels, std::string log) {

@@ -35,6 +35,9 @@ public:
   caf::actor spawn(manager_core& core, const kernel_description& kernel,
                    const std::shared_ptr<front>& typed) override;
 
+  caf::actor spawn(manager_core& core, const built_in& algorithm,
+                   const std::shared_ptr<front>& typed) override;
+
   caf::actor spawn(manager_core& core, recipe what, const std::shared_ptr<front>& typed,
                    const limits& bounds);
 

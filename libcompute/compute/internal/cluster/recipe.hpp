@@ -3,6 +3,7 @@
 #include "compute/actors/tasks.hpp"
 #include "compute/cluster/value_form.hpp"
 #include "compute/internal/actors/stage.hpp"
+#include "compute/internal/algorithms/built_in.hpp"
 
 namespace compute::detail {
 
@@ -25,13 +26,6 @@ struct splitter {
   std::function<operand(std::span<const operand>)> fold{};
 };
 
-/// Names a built-in algorithm and its settings, for another node.
-struct algorithm_order {
-  std::string name{};
-  std::vector<std::uint64_t> numbers{};
-  std::string text{};
-};
-
 /// All that a group needs to run one actor on each of its members.
 struct recipe {
   /// What its errors begin with.
@@ -41,7 +35,7 @@ struct recipe {
   std::function<std::shared_ptr<const stage>(manager_core&, target)> make_stage{};
   /// What another node is told: a kernel, or else an algorithm.
   std::optional<kernel_description> kernel{};
-  algorithm_order algorithm{};
+  std::optional<built_in> algorithm{};
   /// The resident values that all requests use.
   std::vector<operand> fixed{};
   /// Returns a request's work, to which the bytes of its inputs are added.
@@ -52,6 +46,13 @@ struct recipe {
 /// Describes a user's kernel, and gives `typed` its functions to evaluate. The stages take all
 /// ranges and sizes from `request_values::computed`, or from constants.
 recipe kernel_recipe(kernel_description kernel, front& typed);
+
+recipe algorithm_recipe(const built_in& what);
+
+actor_forms algorithm_forms(const built_in& what);
+
+/// Makes the stage of a built-in actor for a device of the manager's own. May block.
+std::shared_ptr<const stage> algorithm_stage_for(manager_core& core, built_in what, target where);
 
 /// Returns a rule whose value each request brings.
 rule computed_rule();

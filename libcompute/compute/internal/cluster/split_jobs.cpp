@@ -2,6 +2,7 @@
 
 #include "compute/internal/runtime/engine.hpp"
 
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -54,8 +55,9 @@ bool split_jobs::take(request_values& values, double work, std::function<void(re
   for (; !too_large && shares.back().first < least_speed * best_share; shares.pop_back())
     if (!team_.is_measured(shares.back().second, work, now))
       probe(*whole, shares.back().second);
-  if (shares.size() == 1 || (!too_large && !splitting_pays(work, now))) {
-    run_whole(whole, best);
+  if (const auto alone = soloist(shares, work, now);
+      shares.size() == 1 || (!too_large && !splitting_pays(alone, work, now))) {
+    run_whole(whole, alone);
     return true;
   }
   cut(*whole, shares);
@@ -84,13 +86,29 @@ std::vector<split_jobs::share> split_jobs::shares_of(double work, double now) co
   return shares;
 }
 
-bool split_jobs::splitting_pays(double work, double now) const {
-  const auto divided = in_parts_.measured(work, now);
-  const auto whole = undivided_.measured(work, now);
-  return !divided || (whole && *divided < worthwhile * *whole);
+std::size_t split_jobs::soloist(std::span<const share> shares, double work, double now) const {
+  // Parts run side by side, so their times can rank two similar members wrongly.
+  auto [lead, quickest] = shares.front();
+  auto strongest = quickest;
+  for (const auto& [fraction, index] : shares)
+    if (fraction >= lead / 2 && team_.rating(index) > team_.rating(strongest))
+      strongest = index;
+  const auto on_strongest = undivided_[strongest].measured(work, now);
+  const auto on_quickest = undivided_[quickest].measured(work, now);
+  return !on_strongest || (on_quickest && *on_strongest <= *on_quickest) ? strongest : quickest;
 }
 
-void split_jobs::probe(const split& whole, std::size_t member) {
+bool split_jobs::splitting_pays(std::size_t alone, double work, double now) {
+  const auto divided = in_parts_.measured(work, now);
+  const auto whole = undivided_[alone].measured(work, now);
+  if (!divided || !whole || *divided >= worthwhile * *whole)
+    return !divided;
+  // One slow sample must not decide for good, so a whole job follows ever more rarely.
+  return !std::has_single_bit(++paying_splits_) || paying_splits_ < 4;
+}
+
+void split_jobs::probe(split& whole, std::size_t member) {
+  whole.probed = true;
   const auto& layout = whole.layout;
   const auto count =
       std::min(std::max(units_for(layout, probe_share), layout.granule), layout.units);
@@ -111,8 +129,8 @@ void split_jobs::run_whole(const split_ptr& whole, std::size_t member) {
       run_whole(whole, *other);
       return;
     }
-    if (!news.error)
-      undivided_.note(whole->work, now - whole->began, now);
+    if (!news.error && !whole->probed)
+      undivided_[member].note(whole->work, now - whole->began, now);
     whole->tell(std::move(news));
   };
   team_.send(member, {std::move(values), tell}, whole->work, true);

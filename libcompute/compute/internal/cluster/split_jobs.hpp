@@ -14,7 +14,7 @@ namespace compute::detail {
 class split_jobs {
 public:
   split_jobs(team& members, const recipe& what, std::function<void(double)> remind)
-      : team_{members}, recipe_{what}, remind_{std::move(remind)} {}
+      : team_{members}, recipe_{what}, remind_{std::move(remind)}, undivided_(members.size()) {}
 
   /// Takes `values` and `tell` and returns true, unless the request should go the usual way.
   bool take(request_values& values, double work, std::function<void(report)>& tell);
@@ -46,6 +46,8 @@ private:
     double sent_at = 0;
     double reminded_for = 0;
     std::size_t finished = 0;
+    /// Whether a probe runs beside it, which spoils its time.
+    bool probed = false;
 
     double work_of(std::size_t count) const {
       return work * static_cast<double>(count) / static_cast<double>(layout.units);
@@ -58,8 +60,11 @@ private:
   /// Returns the fraction and index of each idle member, the largest first.
   std::vector<share> shares_of(double work, double now) const;
 
-  bool splitting_pays(double work, double now) const;
-  void probe(const split& whole, std::size_t member);
+  /// Returns the member that should run a job whole.
+  std::size_t soloist(std::span<const share> shares, double work, double now) const;
+
+  bool splitting_pays(std::size_t alone, double work, double now);
+  void probe(split& whole, std::size_t member);
   void run_whole(const split_ptr& whole, std::size_t member);
   void cut(split& whole, std::span<const share> shares) const;
   void allocate(const split_ptr& whole);
@@ -77,7 +82,8 @@ private:
   std::function<void(double)> remind_;
   std::list<split_ptr> open_;
   speedometer in_parts_;
-  speedometer undivided_;
+  std::vector<speedometer> undivided_;
+  std::size_t paying_splits_ = 0;
   /// Creates and fills results. It ends first, as its tasks use the team's queue.
   thread_pool worker_{2};
 };

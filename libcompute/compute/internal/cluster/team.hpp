@@ -35,6 +35,9 @@ public:
   /// Fails the jobs that have neither started nor been answered.
   void abandon_all(const failure& reason);
 
+  /// Returns a member's speed by its specifications.
+  double rating(std::size_t index) const { return seats_[index].rating; }
+
   bool is_idle(std::size_t index) const { return seats_[index].count == 0; }
 
   /// Tells whether a member needs another request now so as not to run dry.

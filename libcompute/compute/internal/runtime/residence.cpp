@@ -91,7 +91,7 @@ allocation_ptr mover::bring(const allocation_ptr& root, usage how, const locatio
 allocation_ptr mover::copy_to(const allocation_ptr& from, bool with_contents, const location& to) {
   auto copy = std::make_shared<allocation>(to.device, from->kind, from->size);
   if (to.node) {
-    delivery fill;
+    contents_sink fill;
     copy->remote = to.node->receive(*from, to.node_device, fill);
     download(from, std::move(fill));
     return copy;
@@ -114,7 +114,7 @@ allocation_ptr mover::copy_to(const allocation_ptr& from, bool with_contents, co
   return copy;
 }
 
-void mover::download(const allocation_ptr& from, delivery to) {
+void mover::download(const allocation_ptr& from, contents_sink to) {
   if (from->remote) {
     from->remote->download(std::move(to));
     return;

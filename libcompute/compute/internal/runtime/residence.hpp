@@ -13,7 +13,7 @@ namespace compute::detail {
 using allocation_ptr = std::shared_ptr<allocation>;
 
 /// Takes the contents of an allocation, or why there are none. It is called once, on any thread.
-using delivery = std::function<void(host_memory, const std::optional<failure>&)>;
+using contents_sink = std::function<void(host_memory, const std::optional<failure>&)>;
 
 class remote_node;
 
@@ -31,7 +31,7 @@ public:
   virtual bool is_lost() const noexcept = 0;
 
   /// Reads all of it, after the uses so far.
-  virtual void download(delivery to) = 0;
+  virtual void download(contents_sink to) = 0;
 
   const std::shared_ptr<remote_node> node;
 };
@@ -53,7 +53,7 @@ public:
 
   /// Returns a new copy of `root`, and sets `fill` to what gives it its contents.
   virtual std::shared_ptr<remote_memory> receive(const allocation& root, std::size_t device,
-                                                 delivery& fill) = 0;
+                                                 contents_sink& fill) = 0;
 
   /// Does what a handle asks for memory that is on this node.
   virtual void perform(memory_request& request) = 0;
@@ -75,7 +75,7 @@ public:
 
 private:
   allocation_ptr copy_to(const allocation_ptr& from, bool with_contents, const location& to);
-  void download(const allocation_ptr& from, delivery to);
+  void download(const allocation_ptr& from, contents_sink to);
   void drop_original(const allocation_ptr& root);
 
   std::unique_lock<std::mutex> lock_;
