@@ -17,6 +17,7 @@ json list_of(const dims& values) {
 json describe(const device& info, bool is_default) {
   const auto& platform = info.platform;
   return {{"index", info.index},
+          {"node", info.node.empty() ? json{} : json(info.node)},
           {"default", is_default},
           {"name", info.name},
           {"type", to_string(info.type)},
@@ -63,25 +64,35 @@ void print(const device& info, bool is_default) {
 void list_devices(host& on, bool as_json) {
   const auto chosen = on.mgr().default_device();
   auto list = json::array();
-  for (const auto& info : on.mgr().devices()) {
-    const bool is_default = chosen && chosen->index == info.index;
-    if (as_json)
-      list.push_back(describe(info, is_default));
-    else
-      print(info, is_default);
+  const auto add = [&](const std::vector<device>& devices, std::size_t default_index) {
+    for (const auto& info : devices) {
+      if (as_json)
+        list.push_back(describe(info, info.index == default_index));
+      else
+        print(info, info.index == default_index);
+    }
+  };
+  const auto nodes = on.nodes();
+  if (nodes.empty())
+    add(on.mgr().devices(), chosen ? chosen->index : SIZE_MAX);
+  for (const auto& other : nodes) {
+    if (!as_json)
+      fmt::print("node {}\n", other.devices.front().node);
+    add(other.devices, on.chosen_on(other).index);
   }
   if (as_json)
     fmt::print("{}\n", list.dump(2, ' ', false, json::error_handler_t::replace));
-  value_of(chosen);
+  if (nodes.empty())
+    value_of(chosen);
 }
 
-action declare(arguments& line) {
+action declare_devices(arguments& line) {
   const auto as_json = std::make_shared<bool>();
   line.flag("--json", *as_json, "Print all properties as JSON");
   return [as_json](host& on) { list_devices(on, *as_json); };
 }
 
-const command devices{"devices", "List the OpenCL devices and mark the default", declare};
+const command devices{"devices", "List the OpenCL devices and mark the default", declare_devices};
 
 } // namespace
 

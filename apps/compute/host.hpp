@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/actors/manager.hpp"
+#include "compute/cluster/node.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
@@ -22,11 +22,19 @@ T value_of(pending<T> result) {
   return value_of(std::move(result).get());
 }
 
+/// What the command line says about other nodes.
+struct network_options {
+  /// Whether the command opens a port.
+  bool listens = false;
+  std::vector<std::string> nodes;
+  tls_files tls;
+};
+
 /// What commands run on. The actor system and the manager start when first needed.
 class host {
 public:
   /// `options` are CAF's, as `--compute.cache-size=0`.
-  host(std::string selector, std::vector<std::string> options);
+  host(std::string selector, std::vector<std::string> options, network_options network);
 
   const caf::actor_system_config& config() const noexcept { return config_; }
 
@@ -34,8 +42,15 @@ public:
 
   manager& mgr();
 
-  /// Returns where the command line says that actors should run.
-  target where() { return {}; }
+  /// Connects to the nodes that the command line names.
+  std::vector<node> nodes();
+
+  /// Returns the device of a node that the command line chooses.
+  const device& chosen_on(const node& other) const;
+
+  /// Returns where the command line says that actors should run. Of each node, that is the chosen
+  /// device, or without a choice all of the same type as its default.
+  target where();
 
   /// Sends a request, and returns its one reply or throws its error.
   template <class Reply, class Handle, class... Ts>
@@ -50,6 +65,7 @@ public:
 
 private:
   std::string selector_;
+  std::vector<std::string> addresses_;
   caf::actor_system_config config_;
   std::optional<caf::actor_system> system_;
   std::optional<manager> manager_;

@@ -94,7 +94,7 @@ std::span<const T> values_of(const files::array& values) {
 template <class T>
 matrix<host_array<T>> host_matrix(host& on, const files::array& values, std::size_t rows,
                                   std::size_t columns) {
-  auto data = value_of(on.mgr().make_host_array<T>(values.size()));
+  auto data = value_of(on.mgr().make_host_array<T>(values.size(), on.where()));
   std::copy_n(values_of<T>(values).data(), data.size(), data.data());
   return {std::move(data), rows, columns};
 }
@@ -151,7 +151,10 @@ double best_time(const std::function<void()>& run) {
 void demonstrate(host& on, const matmul_job& job) {
   using resident = matrix<buffer<float>>;
   auto& mgr = on.mgr();
-  const auto info = value_of(mgr.default_device());
+  // Resident factors stay where they are put, so of several nodes this measures the first.
+  const auto nodes = on.nodes();
+  auto info = nodes.empty() ? value_of(mgr.default_device()) : on.chosen_on(nodes.front());
+  info.name += nodes.empty() ? "" : " at " + info.node;
   const auto n = job.size.value_or(info.type == device_type::cpu ? 1024 : 4096);
   const auto given = seeded_factors(n, info);
   const auto upload = [&](const files::array& values) {
