@@ -1,3 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 compute_add_suite(cluster ${sources})
 set_property(TEST cluster APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread" COMPUTE_DEVICE=0)
+target_link_libraries(compute-cluster-test PRIVATE compute::cluster)
+target_include_directories(compute-cluster-test PRIVATE "${PROJECT_SOURCE_DIR}/apps")
+add_dependencies(compute-cluster-test compute-program)
+
+compute_add_test(cli-serve "${CMAKE_COMMAND}" -E env "COMPUTE_BIN=$<TARGET_FILE_DIR:compute-program>"
+  "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_serve.py")

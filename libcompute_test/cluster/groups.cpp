@@ -152,4 +152,49 @@ TEST_CASE("a gated request at a group holds up no other, and is answered when th
   fails(held.get(), errc::shut_down);
 }
 
+TEST_CASE("large products and reductions are split, and right whichever way they go") {
+  const auto& [a, b, c] = large_product::get();
+  const auto group = both_devices();
+  const auto matmul = must(mgr().spawn_matmul<float>(group));
+  for (int round = 0; round < 6; ++round) {
+    const auto product = must(ask<matrix<float>>(matmul, a, b));
+    CHECK((product == matrix<float>{c, a.rows, b.columns, b.columns}));
+  }
+  fails(ask<matrix<float>>(matmul, a, a), errc::invalid_argument, {"do not fit"});
+
+  const auto sum = must(mgr().spawn_reduce<std::int32_t, std::int64_t>(reduce_op::sum, group));
+  const auto least = must(mgr().spawn_reduce<float>(reduce_op::min, group));
+  const std::int64_t count = 3'000'017;
+  for (int round = 0; round < 6; ++round) {
+    CHECK(must(ask<std::int64_t>(sum, iota<std::int32_t>(count))) == count * (count - 1) / 2);
+    auto values = iota<float>(count, 5);
+    values[round % 2 == 0 ? 1 : count - 1] = round < 2 ? NAN : -1;
+    const auto found = must(ask<float>(least, values));
+    CHECK((round < 2 ? std::isnan(found) : found == -1));
+  }
+}
+
+TEST_CASE("large transforms are split, with their tables and parameters whole") {
+  const expr::variable shift{"shift", expr::type::int32};
+  const expr::array lookup{"lookup", expr::type::int32};
+  const auto group = both_devices();
+  const auto mapped = must(
+      mgr().spawn(transform{lookup[expr::_1 % 3] + expr::_1 * shift, table<std::int32_t>{lookup},
+                            in_out<std::int32_t>{}, parameter<std::int32_t>{shift}},
+                  group));
+  const auto largest =
+      must(mgr().spawn(transform{expr::_1 - expr::_2, in<std::int32_t>{}, in<std::int32_t>{},
+                                 reduced<std::int32_t>{reduce_op::max}},
+                       group));
+  const auto values = iota<std::int32_t>(2'000'003);
+  auto expected = affine(values, 2);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    expected[i] += 10 * static_cast<std::int32_t>(i % 3);
+  for (int round = 0; round < 6; ++round) {
+    CHECK((must(ask<ints>(mapped, ints{0, 10, 20}, values, 2)) == expected));
+    CHECK(must(ask<std::int32_t>(largest, expected, values)) == 2'000'000 + 20);
+  }
+  fails(ask<std::int32_t>(largest, values, ints(1'500'000)), errc::invalid_argument);
+}
+
 } // namespace test

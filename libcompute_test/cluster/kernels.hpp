@@ -61,6 +61,40 @@ inline ints churned(ints values, std::int32_t rounds) {
   return values;
 }
 
+/// Returns small whole numbers, with gaps of `extra` between the rows.
+inline matrix<float> whole_matrix(std::size_t rows, std::size_t columns, std::size_t extra = 0) {
+  floats values(rows * (columns + extra));
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<float>(i * i % 11) - 5;
+  return {values, rows, columns, columns + extra};
+}
+
+inline floats plain_product(const matrix<float>& a, const matrix<float>& b) {
+  floats c(a.rows * b.columns);
+  float* to = c.data();
+  for (std::size_t i = 0; i < a.rows; ++i, to += b.columns) {
+    for (std::size_t k = 0; k < a.columns; ++k) {
+      const auto factor = a.data[i * a.leading_dimension + k];
+      const auto* const from = &b.data[k * b.leading_dimension];
+      for (std::size_t j = 0, end = b.columns; j < end; ++j)
+        to[j] += factor * from[j];
+    }
+  }
+  return c;
+}
+
+/// Two factors whose product is large enough to be split, and that product.
+struct large_product {
+  matrix<float> a = whole_matrix(431, 401, 3);
+  matrix<float> b = whole_matrix(401, 397);
+  floats c = plain_product(a, b);
+
+  static const large_product& get() {
+    static const large_product instance;
+    return instance;
+  }
+};
+
 /// Returns the device under test and another one.
 inline std::pair<device, device> two_devices(const manager& owner = mgr()) {
   const auto all = owner.devices();

@@ -1,0 +1,217 @@
+// Whatever a peer sends is refused or carried out: nothing crashes, and no request goes unanswered.
+//
+// An input is a list of edits to the frames of a recorded, valid conversation. Its first byte says
+// whether a server or a client hears the result. Requests that pass the checks run on a real
+// device.
+
+#include "../cluster/mock_line.hpp"
+
+#include "compute/internal/cluster/remote/client_session.hpp"
+#include "compute/internal/cluster/remote/server_session.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+
+#include <fstream>
+
+namespace {
+
+using namespace compute;
+using namespace compute::detail;
+using wire::verb;
+
+using frame_list = std::vector<wire::bytes>;
+
+constexpr std::uint64_t kernel_actor = 2;
+constexpr std::uint64_t matmul_actor = 4;
+constexpr std::uint64_t first_buffer = 6;
+
+wire::value numbers(std::size_t count, dims size = {}) {
+  auto given = to_operand(std::vector<std::int32_t>(count, 1));
+  given.shape.size = size;
+  given.pitch = size[0];
+  return wire::on_host(std::move(given));
+}
+
+frame_list frames_of(std::vector<wire::envelope> conversation, bool numbered) {
+  test::mock_peer peer{nullptr};
+  frame_list frames;
+  for (auto& next : conversation) {
+    if (numbered && next.what < verb::release)
+      next.id = frames.size() + 1;
+    peer.ends->send(std::move(next));
+    frames.push_back(peer.line.take());
+  }
+  return frames;
+}
+
+frame_list client_frames() {
+  const wire::kernel_order kernel{
+      {},
+      "gather",
+      {in<buffer<std::int32_t>>{}.description, out<std::int32_t>{}.description,
+       scalar<std::int32_t>{}.description, local<std::int32_t>{4}.description},
+      computed_rule()};
+  const auto type = element_type_of<std::int32_t>;
+  const wire::algorithm_order matmul{0, {"matmul", {type, type, {}, {}}}};
+  wire::call_order call{std::vector<rule_value>(4), true, true};
+  call.computed.emplace_back(nd_range{{8}, {4}});
+  const wire::value buffer{first_buffer, 0, 64};
+  const wire::part run{4, 1, 8};
+  const wire::part block{4, 0, 0, array_block{{4, 4}, {1, 1}, {2, 2}}};
+  const image_shape picture{{2, 2}};
+  return frames_of(
+      {{verb::spawn, 0, kernel_actor, {}, wire::encode(wire::spawn_order{kernel})},
+       {verb::spawn, 0, matmul_actor, {}, wire::encode(wire::spawn_order{matmul})},
+       {verb::create, 0, first_buffer, {numbers(16)}, wire::encode(wire::create_order{})},
+       {verb::call, 0, kernel_actor, {buffer, numbers(1)}, wire::encode(call)},
+       {verb::open_gate, 4},
+       {verb::call,
+        0,
+        matmul_actor,
+        {numbers(6, {3, 2}), numbers(6, {2, 3})},
+        wire::encode(wire::call_order{})},
+       {verb::write, 0, 0, {buffer, numbers(8)}, wire::encode(wire::memory_order{run})},
+       {verb::fill, 0, 0, {buffer, numbers(1)}, wire::encode(wire::memory_order{})},
+       {verb::copy, 0, 0, {buffer, buffer}, wire::encode(wire::memory_order{block, block})},
+       {verb::clone, 0, 8, {buffer}, wire::encode(wire::memory_order{})},
+       {verb::read, 0, 0, {buffer}, wire::encode(wire::memory_order{block})},
+       {verb::create, 0, 10, {}, wire::encode(wire::create_order{0, true, 16, picture})},
+       {verb::read, 0, 0, {{10, 0, 16, picture}}, wire::encode(wire::memory_order{})},
+       {verb::build, 0, 0, {}, wire::encode(wire::source_order{0, {"kernel"}})},
+       {verb::write, 0, 0, {buffer, numbers(70'000)}, wire::encode(wire::memory_order{run})},
+       {verb::release, 0, first_buffer}},
+      true);
+}
+
+frame_list server_frames() {
+  const auto answer = wire::encode(wire::news{true, true});
+  auto frames = frames_of(
+      {{verb::report, 1, 0, {}, wire::encode(wire::news{.gated = true})},
+       {verb::report, 1, 0, {numbers(3), {3, 0, 8}}, answer},
+       {verb::report, 2, 0, {numbers(70'000), {5, 0, 8}}, answer},
+       {verb::report, 3, 0, {}, wire::encode(wire::news{true, true, false, wire::problem{}})},
+       {verb::leaving}},
+      false);
+  auto welcome = wire::encode(wire::greeting{});
+  wire::writer{welcome}(wire::welcome{{device{}}});
+  frames.insert(frames.begin(), welcome);
+  return frames;
+}
+
+/// An edit is a frame, a place in it and a byte. One past its end cuts it or adds to it.
+frame_list edited(frame_list frames, std::span<const std::uint8_t> edits) {
+  for (; edits.size() >= 4; edits = edits.subspan(4)) {
+    auto& frame = frames[edits[0] % frames.size()];
+    const auto place = (edits[1] + 256U * edits[2]) % (frame.size() + 3);
+    if (place < frame.size())
+      frame[place] = std::byte{edits[3]};
+    else if (place == frame.size())
+      frame.push_back(std::byte{edits[3]});
+    else if (place == frame.size() + 1)
+      frame.resize(std::min<std::size_t>(frame.size(), edits[3]));
+    else
+      frame = wire::bytes{frames[edits[3] % frames.size()]};
+  }
+  return frames;
+}
+
+struct fuzzed_node {
+  static caf::actor_system_config& prepared(caf::actor_system_config& config) {
+    setup(config);
+    return config;
+  }
+
+  fuzzed_node() {
+    const auto folder = make_private_folder();
+    std::ofstream{*folder / "gather.cl"} << R"(
+      kernel void gather(global const int* x, global int* y, int step, local int* spare) {
+        spare[get_local_id(0)] = x[get_global_id(0) * step];
+        y[get_global_id(0)] = spare[get_local_id(0)];
+      })";
+    const manifest_text rules{{{1, 4096}},
+                              {{4, 4}},
+                              {},
+                              {{"x", "in", {"(global_0 - 1) * step + 1"}},
+                               {"y", "out", {"global_0"}},
+                               {"step", "scalar"},
+                               {"spare", "local", {"local_0"}}},
+                              {"step >= 0"}};
+    offered.add_file(*folder / "gather.cl", {{"gather", rules}});
+  }
+
+  caf::actor_system_config config;
+  caf::actor_system system{prepared(config)};
+  manager mgr{system};
+  offering offered{access::state(mgr), offering::scope::registered, {64, 4 << 20}};
+  frame_list from_client = client_frames();
+  frame_list from_server = server_frames();
+};
+
+void hear_client(fuzzed_node& node, const frame_list& frames) {
+  const auto queue = std::make_shared<task_queue>([] {});
+  test::mock_line line;
+  const auto session = std::make_shared<server_session>(node.offered, queue);
+  session->on_open(line);
+  try {
+    session->on_frame(frame_kind::handshake, wire::encode(wire::greeting{}));
+    for (const auto& frame : frames) {
+      line.frames.clear();
+      session->on_frame(frame_kind::message, frame);
+      // Later frames need the actor, which another thread makes.
+      while (frame[9] == static_cast<std::byte>(verb::spawn) && frame[0] == std::byte{} &&
+             line.frames.empty() && !line.closed)
+        queue->run();
+      queue->run();
+    }
+  } catch (const failure&) {
+    // The connection would be dropped.
+  }
+  session->on_closed({errc::unreachable, ""});
+  queue->close();
+}
+
+void hear_server(fuzzed_node& node, const frame_list& frames) {
+  static const std::array forms{form_of<std::vector<std::int32_t>>(),
+                                form_of<buffer<std::int32_t>>()};
+  const auto queue = std::make_shared<task_queue>([] {});
+  test::mock_line line;
+  const auto session = std::make_shared<client_session>("", queue, node.offered.allocators,
+                                                        std::weak_ptr<memory_pool>{});
+  session->on_open(line);
+  std::array<int, 3> answers{};
+  for (auto& count : answers) {
+    const auto next = std::make_shared<exchange>(verb::call);
+    next->results = forms;
+    next->tell = [&count](const report& news) { count += news.answers ? 1 : 0; };
+    session->start(next);
+  }
+  try {
+    for (const auto& frame : frames) {
+      queue->run();
+      session->on_frame(&frame == frames.data() ? frame_kind::handshake : frame_kind::message,
+                        frame);
+    }
+  } catch (const failure&) {
+    // The connection would be dropped.
+  }
+  session->on_closed({errc::unreachable, ""});
+  queue->close();
+  if (answers != std::array{1, 1, 1})
+    std::abort();
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  // It is never destroyed: the driver's own statics may be gone by then.
+  static auto& node = *new fuzzed_node;
+  if (size == 0)
+    return 0;
+  const std::span edits{data + 1, size - 1};
+  if (data[0] % 4 == 0)
+    hear_server(node, edited(node.from_server, edits));
+  else
+    hear_client(node, edited(node.from_client, edits));
+  return 0;
+}
