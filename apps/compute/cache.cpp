@@ -41,14 +41,14 @@ void manage(const host& on, bool clear) {
              count == 1 ? "" : "s", bytes, cache.folder().string());
 }
 
-action declare(arguments& line) {
+action declare_cache(arguments& line) {
   const auto verb = std::make_shared<std::string>();
   line.option("ACTION", *verb, "What to do", {"list", "clear"});
   line.require("ACTION");
   return [verb](host& on) { manage(on, *verb == "clear"); };
 }
 
-const command cache{"cache", "List or clear the cache of built programs", declare};
+const command cache_command{"cache", "List or clear the cache of built programs", declare_cache};
 
 } // namespace
 

@@ -83,10 +83,10 @@ Result<image> adopt_image(const basic_manager<Result>& mgr, _cl_mem* object, tar
 /// without waiting for other work of the library. If it throws, the work fails. The result arrives
 /// when the commands have finished.
 template <class... Handles>
-pending<void> lend(borrower use, Handles... handles) {
+pending<void> lend(const borrower& use, Handles... handles) {
   static_assert(sizeof...(Handles) > 0 && (detail::carrier<Handles>::where.resident && ...),
                 "compute::native::lend: it takes one or more buffers or images");
-  return {detail::lend({detail::to_operand(std::move(handles))...}, std::move(use)), nullptr};
+  return {detail::lend({detail::to_operand(std::move(handles))...}, use), nullptr};
 }
 
 } // namespace compute::native

@@ -140,6 +140,18 @@ TEST_CASE("random work on overlapping slices agrees with a model on the host") {
   CHECK(must(all.read()) == model);
 }
 
+TEST_CASE("more slices than are kept as sub-buffers work") {
+  const auto add = must(mgr().spawn(on_words, "add", nd_range{.global = {1}}, in_out<word_buffer>{},
+                                    in<word_buffer>{}));
+  const auto all = counting(5000);
+  for (std::size_t length = 1; length <= 2500; ++length)
+    must(ask<word_buffer>(add, must(all.slice(0, length)),
+                          must(all.slice(2560, length < 2000 ? length : 1))));
+  auto expected = iota<std::uint32_t>(5000);
+  expected[0] = 2500 * 2560;
+  CHECK(must(all.read()) == expected);
+}
+
 TEST_CASE("a large write comes before the small work that follows it") {
   const auto all = must(mgr().make_buffer<std::uint32_t>(2'000'003));
   auto expected = iota<std::uint32_t>(all.size());

@@ -2,6 +2,8 @@
 
 #include "support/fixture.hpp"
 
+#include "compute/internal/runtime/snapshot.hpp"
+
 #include <fstream>
 #include <future>
 
@@ -56,11 +58,12 @@ TEST_CASE("every flag reaches the compiler, and the log outlives a successful bu
              .nv_verbose = true}) == 115);
   // The folder's name makes the text new to the driver's own cache, which may keep no log.
   const auto warns =
-      "#warning take care\nkernel void k() {} // " + temporary_folder{}.path.string();
-  CHECK(must(mgr().build(warns)).log().find("take care") != std::string::npos);
+      "kernel void k(global char* x) { *x = 1000; } // " + temporary_folder{}.path.string();
+  CHECK(must(mgr().build(warns)).log().find("changes value") != std::string::npos);
   using mode = build_options::warning_mode;
-  fails(mgr().build(warns, {.warnings = mode::as_errors}), errc::build_failed, {"take care"});
-  CHECK(must(mgr().build(warns, {.warnings = mode::none})).log().find("care") == std::string::npos);
+  fails(mgr().build(warns, {.warnings = mode::as_errors}), errc::build_failed, {"changes value"});
+  CHECK(must(mgr().build(warns, {.warnings = mode::none})).log().find("changes") ==
+        std::string::npos);
 }
 
 TEST_CASE("includes are found, and a changed header is never served stale") {
@@ -86,6 +89,24 @@ TEST_CASE("includes are found, and a changed header is never served stale") {
   }
   folder.write("my kernels/parts/nested.h", "\n\nint broken = ;");
   fails(mgr().build(code, options), errc::build_failed, {"my kernels/parts/nested.h:3"});
+}
+
+TEST_CASE("a log that ignores #line is given the user's files and lines") {
+  const temporary_folder folder;
+  folder.write("v.h", "\n");
+  const auto main = folder.write("main.cl", "\n#include \"v.h\"\n");
+  const auto input = detail::snapshot{source::join({source::file(main), "\n"}), {}}.lay_out();
+  CHECK(input.with_real_paths("<kernel>:4:1 <kernel>:8: " + input.folder->string() + "/2.h:2:5") ==
+        main + ":2:1 <source 2>:1: " + (folder.path / "v.h:1:5").string());
+}
+
+TEST_CASE("a kernel without parameters runs, beside one that has some") {
+  const auto code =
+      std::string{"kernel void idle() {}\n__kernel void rest( void ) {}\n"} + writes_value;
+  const auto built = must(mgr().build(code, with_value("3")));
+  must(ask<void>(must(mgr().spawn(built, "idle", nd_range{.global = {1}})), launch{}));
+  CHECK(to_string(built.kernels().at(1)) == "rest()");
+  CHECK(value_from(shared(), code, with_value("3")) == 3);
 }
 
 TEST_CASE("an include whose name is a macro is never stale either") {

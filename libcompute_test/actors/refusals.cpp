@@ -22,7 +22,7 @@ constexpr auto strict = R"(
 
 TEST_CASE("spawn names what is wrong") {
   fails(mgr().spawn("kernel void k() {\n undeclared_name = 1; }", "k", nd_range{.global = {1}}),
-        errc::build_failed, {"undeclared_name", "2"});
+        errc::build_failed, {"undeclared_name", "<source>:2:"});
   fails(mgr().spawn(strict, "thrice", in<int>{}), errc::unknown_kernel,
         {"thrice", "halve, paired, tiled, twice"});
   fails(mgr().spawn(source::file("no such.cl"), "k", in<int>{}), errc::invalid_source,

@@ -36,6 +36,20 @@ TEST_CASE("a chain of stages in all forms keeps its intermediates on the device"
   }
 }
 
+TEST_CASE("requests of the same and of other sizes and scalars each get their own result") {
+  const auto add = must(mgr().spawn(stage_kernels, "add", in<int>{}, out<int>{}, scalar<int>{}));
+  const auto inner = must(mgr().spawn(chain(add, scaler(2))));
+  for (const auto& whole : {inner, must(mgr().spawn(chain(inner, adder(0), adder(0))))}) {
+    int first = 0;
+    for (const auto& [size, x] :
+         {std::pair{3U, 1}, {3U, 1}, {3U, 2}, {4U, 2}, {70'000U, 2}, {70'000U, 2}}) {
+      const auto start = ++first + x;
+      CHECK(must(ask<ints>(whole, iota(size, first), x)) ==
+            tabulate(size, [=](int i) { return 2 * (i + start); }));
+    }
+  }
+}
+
 TEST_CASE("a long chain reuses memory, and so fits a small device") {
   node small{[](auto& config) { config.set("compute.memory-limit", 5 << 20); }};
   const auto add = adder<int, on_device>(1, small.mgr);

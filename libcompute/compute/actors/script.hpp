@@ -55,7 +55,7 @@ struct script {
 };
 
 /// Gives a `caf::actor`.
-task replay_task(std::shared_ptr<script> recorded, std::vector<script_result> results,
+task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_result> results,
                  std::shared_ptr<front> typed, actor_options options);
 
 } // namespace compute::detail

@@ -248,22 +248,29 @@ private:
 fused_stage::fused_stage(segment parts)
     : stage{parts.device, "pipeline"}, parts_{std::move(parts)}, uses_(parts_.values.size()),
       containers_(parts_.values.size()) {
+  bool has_rules = false;
   for (auto& [node, known, trims] : parts_.members) {
     labels_.push_back(std::make_shared<const std::string>(fmt::format(
         "stage '{}'{}", node.name, known.behavior ? ": " + *known.behavior->label : "")));
     for (const auto value : node.inputs)
       ++uses_[value];
-    can_be_fused_ = can_be_fused_ && !trims;
+    has_rules = has_rules || (known.typed && known.typed->has_rules());
     node.handle = nullptr;
   }
-  for (const auto& next : parts_.imports)
+  std::vector<bool> is_scalar(parts_.values.size());
+  for (const auto& next : parts_.imports) {
     containers_[next.value] = next.container;
+    is_scalar[next.position] = parts_.values[next.value].is == port_type::kind::single;
+  }
+  if (!has_rules)
+    memo_ = std::make_unique<plan_memo>(std::move(is_scalar));
   for (const auto& next : parts_.exports)
     ++uses_[next.value];
 }
 
 std::vector<output> fused_stage::plan(request_values& request, work& plan) const {
-  return planner{*this, plan}.run(request);
+  const auto make = [&] { return planner{*this, plan}.run(request); };
+  return memo_ ? memo_->plan(request, plan, std::cref(make)) : make();
 }
 
 } // namespace compute::detail

@@ -2,6 +2,7 @@
 
 #include "compute/actors/pipeline_graph.hpp"
 #include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/actors/plan_memo.hpp"
 
 namespace compute::detail {
 
@@ -42,7 +43,8 @@ public:
 
   std::vector<output> plan(request_values& request, work& plan) const override;
 
-  bool can_be_fused() const noexcept override { return can_be_fused_; }
+  /// Its last step renumbers all of the work's slots.
+  bool can_be_fused() const noexcept override { return false; }
 
 private:
   class planner;
@@ -52,7 +54,8 @@ private:
   /// For each value, how often it is taken, and what holds it on the host.
   std::vector<std::size_t> uses_;
   std::vector<host_factory> containers_;
-  bool can_be_fused_ = true;
+  /// Null if a member has size functions, whose results may change.
+  std::unique_ptr<plan_memo> memo_;
 };
 
 /// Makes a matrix the array of its elements, if that is what is wanted.

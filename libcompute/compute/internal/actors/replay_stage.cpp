@@ -4,6 +4,7 @@
 #include "compute/internal/actors/command_planner.hpp"
 #include "compute/internal/actors/manager_core.hpp"
 #include "compute/internal/runtime/recorded_run.hpp"
+#include "compute/internal/runtime/step_runner.hpp"
 
 #include <fmt/core.h>
 
@@ -88,12 +89,17 @@ public:
   }
 
 private:
-  /// Tells whether a command needs nothing of a request, not even scratch memory.
+  /// Tells whether a command needs nothing of a request, not even scratch memory or a sub-buffer.
   bool is_fixed(const command_planner& command) const {
     if (command.takes_inputs())
       return false;
     work trial{owner};
     command.plan(trial, {});
+    for (const auto& next : trial.steps)
+      if (const auto* const launch = std::get_if<launch_step>(&next))
+        for (const auto& given : launch->arguments)
+          if (needs_sub_buffer(trial, given))
+            return false;
     return std::all_of(trial.slots.begin(), trial.slots.end(),
                        [](const slot& memory) { return memory.resident != nullptr; });
   }
@@ -150,7 +156,7 @@ private:
 
 } // namespace
 
-task replay_task(std::shared_ptr<script> recorded, std::vector<script_result> results,
+task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_result> results,
                  std::shared_ptr<front> typed, actor_options options) {
   // The task may run on another thread, so it gets a copy that is checked here.
   script copy = recorded ? *recorded

@@ -164,11 +164,13 @@ private:
     if (++unflushed_ == 1)
       inbox_->wake(std::nullopt);
     else if (unflushed_ % flush_interval == 0)
-      device().flush();
+      device().hand_over();
   }
 
   void on_signal() {
-    if (std::exchange(unflushed_, 0) > 0)
+    if (const auto admitted = std::exchange(unflushed_, 0); admitted >= flush_interval)
+      device().hand_over();
+    else if (admitted > 0)
       start_work();
     deliver_ended();
   }

@@ -118,12 +118,6 @@ handle<_cl_sampler> context::make_sampler(const sampler& settings) const {
              look_up(address_modes, settings.address), look_up(filter_modes, settings.filter))};
 }
 
-memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes) {
-  const cl_buffer_region region{offset, bytes};
-  return memory{create(COMPUTE_CL(clCreateSubBuffer), parent, cl_mem_flags{0},
-                       cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region)};
-}
-
 memory retain(memory_ref object) {
   check("clRetainMemObject", clRetainMemObject(object));
   return memory{object};

@@ -48,9 +48,6 @@ private:
   handle<_cl_context> context_;
 };
 
-/// Returns a view of a part of `parent`, which must not be such a view itself.
-memory make_sub_buffer(memory_ref parent, std::size_t offset, std::size_t bytes);
-
 /// Takes one more reference to `object`.
 memory retain(memory_ref object);
 

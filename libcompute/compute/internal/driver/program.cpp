@@ -105,7 +105,7 @@ program program::from_source(const context& where, const std::string& source,
   const char* text = source.c_str();
   program result{create(COMPUTE_CL(clCreateProgramWithSource), where.native(), 1U, &text, nullptr),
                  where.device_id()};
-  result.build(options + " -cl-kernel-arg-info");
+  result.build(options);
   return result;
 }
 

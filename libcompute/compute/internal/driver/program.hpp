@@ -54,7 +54,8 @@ public:
 
   std::string log() const;
 
-  /// Describes the kernels of a program from source. Only built-in type names are resolved.
+  /// Describes the kernels of a program from source that was built with `-cl-kernel-arg-info`. Only
+  /// built-in type names are resolved.
   std::vector<kernel_info> kernels() const;
 
   kernel make_kernel(const std::string& name) const;

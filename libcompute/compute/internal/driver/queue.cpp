@@ -140,11 +140,13 @@ void queue::finish() noexcept {
   clFinish(native());
 }
 
-bool has_ended(const event& command) noexcept {
+progress progress_of(const event& command) noexcept {
   cl_int status = CL_COMPLETE;
-  return clGetEventInfo(command.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                        nullptr) != CL_SUCCESS ||
-         status <= CL_COMPLETE;
+  if (clGetEventInfo(command.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                     nullptr) != CL_SUCCESS ||
+      status < CL_COMPLETE)
+    return progress::failed;
+  return status == CL_COMPLETE ? progress::complete : progress::under_way;
 }
 
 void wait(const event& command) {

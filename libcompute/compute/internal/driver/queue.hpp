@@ -94,8 +94,10 @@ struct command_times {
 /// Returns the times of a finished command of a timed context.
 command_times times_of(const event& command);
 
-/// Tells whether a flushed command has ended, in success or failure.
-bool has_ended(const event& command) noexcept;
+enum class progress : std::uint8_t { under_way, complete, failed };
+
+/// Looks at a flushed command, without waiting.
+progress progress_of(const event& command) noexcept;
 
 /// Waits for a command. Throws if it failed.
 void wait(const event& command);

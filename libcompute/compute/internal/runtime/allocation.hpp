@@ -37,18 +37,21 @@ public:
   /// Returns the memory, or null if there is none and `allocate` gives none.
   template <class Allocate>
   driver::memory_ref memory(Allocate allocate) {
-    if (auto* known = object_.load())
-      return known;
-    auto fresh = allocate();
-    driver::memory_ref expected = nullptr;
-    if (fresh && object_.compare_exchange_strong(expected, fresh->object.get()))
-      storage_ = std::move(fresh);
-    return object_;
+    if (held_ == nullptr) {
+      auto fresh = allocate();
+      block* expected = nullptr;
+      if (fresh && held_.compare_exchange_strong(expected, fresh.get()))
+        storage_ = std::move(fresh);
+    }
+    return held_ != nullptr ? storage().object.get() : nullptr;
   }
+
+  /// Returns the block, once there is one.
+  block& storage() const noexcept { return *held_; }
 
   /// Gives the memory back, after its last use.
   void release() noexcept {
-    object_ = nullptr;
+    held_ = nullptr;
     storage_ = nullptr;
   }
 
@@ -83,7 +86,7 @@ public:
   std::shared_ptr<milestone> producer;
 
 private:
-  std::atomic<driver::memory_ref> object_{nullptr};
+  std::atomic<block*> held_{nullptr};
   std::shared_ptr<block> storage_;
 };
 

@@ -63,9 +63,9 @@ void enqueue_turn(device_context& device, job& subject, driver::event* done) {
 bool may_block(const job& subject) {
   const auto& steps = subject.plan.steps;
   return subject.looping || steps.size() > quick_step_count ||
-         std::any_of(steps.begin(), steps.end(), [](const step& next) {
+         std::any_of(steps.begin(), steps.end(), [&](const step& next) {
            if (const auto* const launch = std::get_if<launch_step>(&next))
-             return !launch->kernel->loaded.load(std::memory_order_relaxed);
+             return may_block(subject, *launch);
            const auto* const recorded = std::get_if<recorded_step>(&next);
            return recorded != nullptr ? recorded->run->may_block()
                                       : std::holds_alternative<native_step>(next);
@@ -147,12 +147,18 @@ void batch::enqueue() noexcept {
   }
 }
 
+bool batch::has_ended() noexcept {
+  const auto state = done_ ? driver::progress_of(done_) : driver::progress::failed;
+  downloaded_ = state == driver::progress::complete && slab_.needs_download();
+  return state != driver::progress::under_way;
+}
+
 std::vector<job_ptr> batch::retire() noexcept {
   try {
-    if (done_)
-      driver::wait(done_);
-    else
+    if (!done_)
       device_.queue().finish();
+    else if (!std::exchange(downloaded_, false))
+      driver::wait(done_);
   } catch (...) {
     fail_all();
     // The memory must not be reused while earlier commands still run.

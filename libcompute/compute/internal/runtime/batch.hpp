@@ -14,7 +14,7 @@ public:
   /// Hands the jobs to the driver. A job whose commands are refused fails; the others go on.
   void enqueue() noexcept;
 
-  bool has_ended() const noexcept { return !done_ || driver::has_ended(done_); }
+  bool has_ended() noexcept;
 
   /// Waits for the jobs, fetches their small results, and gives them up.
   std::vector<job_ptr> retire() noexcept;
@@ -30,6 +30,8 @@ private:
   device_context& device_;
   slab slab_;
   driver::event done_;
+  /// Whether the slab's download has been seen complete, which leaves nothing to wait for.
+  bool downloaded_ = false;
 };
 
 /// Tells whether enqueueing the job's commands could block, so that an actor's thread should not.

@@ -165,7 +165,6 @@ void engine::finish(lock_type& lock, std::span<const job_ptr> jobs) {
       write_trace(*subject);
     // The requester may reuse its memory as soon as it has the answer. The pool gives out last
     // what it gets first, so this order gives the next such job the same blocks.
-    subject->slices.clear();
     while (!subject->bindings.empty())
       subject->bindings.pop_back();
     subject->producers.clear();

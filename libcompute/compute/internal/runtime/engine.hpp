@@ -63,8 +63,12 @@ public:
   /// Starts what is ready.
   void flush();
 
-  /// Does the same. If that starts a lone batch, polls it for up to the poll time and finishes it
-  /// on this thread, which saves two thread switches. Returns false if the time ran out.
+  /// Has the engine's thread do that, so that the caller can go on admitting.
+  void hand_over();
+
+  /// Starts what is ready. If that starts a lone batch, polls it for up to the poll time and
+  /// finishes it on this thread, which saves two thread switches. Returns false if the time ran
+  /// out.
   bool flush_and_poll();
 
   /// Answers a job with `reason` at once, unless it has started.

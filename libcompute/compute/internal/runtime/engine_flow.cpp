@@ -65,6 +65,11 @@ void engine::flush() {
   wake_if_needed(lock);
 }
 
+void engine::hand_over() {
+  lock_type lock{mutex_};
+  wake_if_needed(lock);
+}
+
 bool engine::flush_and_poll() {
   lock_type lock{mutex_};
   const auto first = retired_;
@@ -73,7 +78,7 @@ bool engine::flush_and_poll() {
   bool in_time = true;
   if (was_idle && retired_ == first && in_flight() == 1 && !retiring_ && ready_.empty() &&
       options_.poll_time.count() > 0) {
-    const auto& lone = batch_at(first);
+    auto& lone = batch_at(first);
     if (lone.jobs.size() <= max_polled_jobs) {
       retiring_ = true;
       lock.unlock();

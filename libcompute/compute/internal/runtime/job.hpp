@@ -54,8 +54,6 @@ struct job {
   bool prepared = false;
   bool started = false;
   std::vector<binding> bindings;
-  /// The sub-buffers that its kernels got for slices.
-  std::vector<std::pair<region, driver::memory>> slices;
   std::size_t slab_bytes = 0;
   /// Whether it moves host values too large for a slab.
   bool heavy = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/internal/driver/handles.hpp"
+#include "compute/internal/driver/sub_buffers.hpp"
 #include "compute/internal/runtime/counters.hpp"
 #include "compute/internal/runtime/thread_pool.hpp"
 #include "compute/values/pixel_format.hpp"
@@ -26,6 +26,7 @@ struct block {
   block& operator=(const block&) = delete;
 
   ~block() {
+    views.clear();
     if (!mapped)
       object.reset(); // A buffer over `host` must go first.
     if (free_host)
@@ -34,6 +35,8 @@ struct block {
 
   block_kind kind;
   driver::memory object;
+  /// Only the thread that fills the device's queue uses them.
+  driver::sub_buffers views;
   std::byte* host = nullptr;
   /// Whether `host` is a mapping of `object`.
   bool mapped = false;

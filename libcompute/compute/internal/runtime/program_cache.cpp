@@ -1,7 +1,7 @@
 #include "compute/internal/runtime/program_cache.hpp"
 
+#include "compute/internal/runtime/compile.hpp"
 #include "compute/internal/runtime/engine.hpp"
-#include "compute/internal/runtime/type_probe.hpp"
 
 #include <fmt/core.h>
 
@@ -13,21 +13,6 @@ std::string key_of(const device& info, const snapshot& text) {
   return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", info.platform.name, info.platform.version,
                             info.name, info.vendor, info.version, info.driver_version,
                             text.fingerprint()));
-}
-
-driver::program compile(const driver::context& context, const snapshot& text, cache_entry& entry) {
-  const auto input = text.lay_out();
-  try {
-    auto object = driver::program::from_source(context, input.text, input.flags);
-    entry.log = input.with_real_paths(object.log());
-    entry.kernels = object.kernels();
-    resolve_parameter_types(entry.kernels, context, input.text, input.flags);
-    return object;
-  } catch (const failure& error) {
-    const bool needs_fp64 = !context.info().fp64 && text.mentions("double");
-    throw failure{error.code(), (needs_fp64 ? "the device has no fp64 (double), and " : "") +
-                                    input.with_real_paths(error.what())};
-  }
 }
 
 } // namespace

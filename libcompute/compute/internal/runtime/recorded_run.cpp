@@ -38,7 +38,6 @@ bool recorded_run::may_block() const noexcept {
 void recorded_run::bind(device_context& device, std::span<const driver::address> places) {
   bound_ = false;
   native_.reset();
-  state_.slices.clear();
   retained_.clear();
   for (std::size_t i = 0; i < places.size(); ++i) {
     retained_.push_back(driver::retain(places[i].object));

@@ -6,8 +6,9 @@
 
 namespace compute::detail {
 
-/// Steps on resident memory that many jobs run unchanged. Each launch has a kernel object of its
-/// own, so arguments are set once, and again only if a buffer's storage has changed.
+/// Steps that many jobs run unchanged, on resident memory and without sub-buffers. Each launch has
+/// a kernel object of its own, so arguments are set once, and again only if a buffer's storage has
+/// changed.
 class recorded_run : public std::enable_shared_from_this<recorded_run> {
 public:
   /// If `native`, the driver replays the steps, as far as it safely can.

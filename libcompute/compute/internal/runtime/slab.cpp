@@ -9,8 +9,6 @@ namespace compute::detail {
 
 namespace {
 
-constexpr std::size_t max_views = 2048;
-
 std::size_t footprint(const slot& memory, const device& info) {
   return round_up(std::max<std::size_t>(memory.kind.bytes, 1), info.alignment);
 }
@@ -43,25 +41,10 @@ void slab::assign(job& subject, const device& info) {
   }
 }
 
-driver::memory_ref slab::view(std::size_t offset, std::size_t bytes) {
-  auto& known = views_[offset * capacity + bytes];
-  if (known == nullptr)
-    known =
-        views_by_age_.emplace_back(driver::make_sub_buffer(on_device_->object.get(), offset, bytes))
-            .get();
-  return known;
-}
-
-void slab::release_views() noexcept {
-  views_.clear();
-  // NVIDIA's driver can crash if overlapping sub-buffers are released in any other order.
-  while (!views_by_age_.empty())
-    views_by_age_.pop_back();
-}
-
 void slab::load(std::span<const job_ptr> jobs) {
-  if (views_.size() > max_views)
-    release_views();
+  auto& views = on_device_->views;
+  if (views.is_full())
+    views.clear();
   end_ = 0;
   std::size_t uploaded = 0;
   const auto place = [&](bool uploads, bool downloads) {
@@ -73,7 +56,7 @@ void slab::load(std::span<const job_ptr> jobs) {
           continue;
         const auto bytes = footprint(memory, device_.context().info());
         bound.place = {on_device_->object.get(), end_};
-        bound.object = view(end_, bytes);
+        bound.object = views.find(bound.place.object, end_, bytes);
         std::copy_n(memory.source.data, memory.source.bytes, host_ + end_);
         uploaded += memory.source.bytes;
         end_ += bytes;

@@ -3,8 +3,6 @@
 #include "compute/internal/runtime/device_context.hpp"
 #include "compute/internal/runtime/job.hpp"
 
-#include <unordered_map>
-
 namespace compute::detail {
 
 /// Carries the small host values of a batch of jobs with one write and one read.
@@ -19,11 +17,6 @@ public:
   static constexpr std::size_t capacity = std::size_t{2} << 20;
 
   explicit slab(device_context& device);
-
-  slab(const slab&) = delete;
-  slab& operator=(const slab&) = delete;
-
-  ~slab() { release_views(); }
 
   /// Decides which slots of a new job travel in a slab.
   static void assign(job& subject, const device& info);
@@ -40,16 +33,10 @@ public:
   void unload(job& subject);
 
 private:
-  driver::memory_ref view(std::size_t offset, std::size_t bytes);
-
-  void release_views() noexcept;
-
   device_context& device_;
   std::unique_ptr<block> on_device_;
   std::unique_ptr<block> on_host_;
   std::byte* host_;
-  std::unordered_map<std::size_t, driver::memory_ref> views_;
-  std::vector<driver::memory> views_by_age_;
   std::size_t results_start_ = 0;
   std::size_t end_ = 0;
 };

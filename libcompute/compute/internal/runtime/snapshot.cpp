@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 
 namespace compute::detail {
@@ -151,12 +152,18 @@ snapshot::layout snapshot::lay_out() const {
   if (computed_includes_ || files_.size() > part_count_)
     result.folder = make_private_folder();
   const auto folder = result.folder ? result.folder->string() : "";
-  for (std::size_t i = 0; i < part_count_; ++i)
+  result.origins.push_back({"<kernel>", 2, "<build options>"});
+  for (std::size_t i = 0; i < part_count_; ++i) {
+    const auto lines =
+        static_cast<std::size_t>(std::count(result.text.begin(), result.text.end(), '\n'));
+    result.origins.push_back({"<kernel>", lines + 2, files_[i].name});
     result.text += render(files_[i], folder);
+  }
   if (!computed_includes_) {
     for (auto i = part_count_; i < files_.size(); ++i) {
       const auto text = render(files_[i], folder);
-      output_file copy{fmt::format("{}/{}.h", folder, i)};
+      result.origins.push_back({fmt::format("{}/{}.h", folder, i), 2, files_[i].name});
+      output_file copy{result.origins.back().compiled_file};
       copy.write(std::as_bytes(std::span{text}));
       copy.commit();
     }
@@ -177,6 +184,18 @@ snapshot::layout snapshot::lay_out() const {
 }
 
 std::string snapshot::layout::with_real_paths(std::string log) const {
+  for (auto from = origins.rbegin(); from != origins.rend(); ++from) {
+    const auto prefix = from->compiled_file + ':';
+    for (auto at = log.find(prefix); at != npos; at = log.find(prefix, at + 1)) {
+      std::size_t line = 0;
+      const auto* const end = std::from_chars(&log[at + prefix.size()], &log[log.size()], line).ptr;
+      if (line < from->first_line)
+        continue;
+      const auto place = fmt::format("{}:{}", from->name, line - from->first_line + 1);
+      log.replace(at, static_cast<std::size_t>(end - &log[at]), place);
+      at += place.size() - 1;
+    }
+  }
   for (const auto& [alias, real] : aliases)
     for (auto at = log.find(alias); at != npos; at = log.find(alias, at + real.size()))
       log.replace(at, alias.size(), real);

@@ -48,6 +48,16 @@ public:
     /// The names under which the compiler sees the user's folders.
     std::vector<std::pair<std::string, std::string>> aliases{};
 
+    /// Where one of the user's files starts in what the compiler reads, in rising order.
+    struct origin {
+      std::string compiled_file;
+      std::size_t first_line;
+      std::string name;
+    };
+
+    /// For NVIDIA's compiler, whose messages ignore `#line`.
+    std::vector<origin> origins{};
+
     std::string with_real_paths(std::string log) const;
   };
 

@@ -9,18 +9,12 @@ namespace compute::detail {
 
 namespace {
 
-/// Returns the buffer for a kernel's argument. Arguments with the same slice get the same one.
-driver::memory_ref object_of(job& subject, region memory) {
-  auto& slices = subject.slices;
-  const auto& root = subject.plan.slots[memory.slot].resident;
-  auto* const whole = subject.bindings[memory.slot].object;
-  if (root ? memory.bytes == root->size : memory.offset == 0)
-    return whole;
-  for (const auto& [slice, object] : slices)
-    if (slice == memory)
-      return object.get();
-  return slices.emplace_back(memory, driver::make_sub_buffer(whole, memory.offset, memory.bytes))
-      .second.get();
+/// Returns the sub-buffers that an argument is one of, or null if it is all of its slot.
+driver::sub_buffers* views_for(const job& subject, const argument& given) {
+  if (!needs_sub_buffer(subject.plan, given))
+    return nullptr;
+  const auto& root = subject.plan.slots[given.where.slot].resident;
+  return &(root ? root->storage() : *subject.bindings[given.where.slot].storage).views;
 }
 
 std::vector<driver::address> addresses_of(const step_runner& runner,
@@ -34,6 +28,21 @@ std::vector<driver::address> addresses_of(const step_runner& runner,
 
 } // namespace
 
+bool needs_sub_buffer(const work& plan, const argument& given) {
+  if (given.is != argument::kind::memory)
+    return false;
+  const auto& root = plan.slots[given.where.slot].resident;
+  return root ? given.where.bytes != root->size : given.where.offset != 0;
+}
+
+bool may_block(const job& subject, const launch_step& launch) {
+  return !launch.kernel->loaded.load(std::memory_order_relaxed) ||
+         std::any_of(launch.arguments.begin(), launch.arguments.end(), [&](const argument& given) {
+           const auto* const views = views_for(subject, given);
+           return views != nullptr && views->is_full();
+         });
+}
+
 driver::address step_runner::address_of(region memory) const {
   auto place = subject.bindings[memory.slot].place;
   place.offset += memory.offset;
@@ -46,10 +55,18 @@ std::span<const std::byte> step_runner::value_at(region place) const {
 
 void step_runner::set_arguments(const launch_step& next) const {
   auto& kernel = next.kernel->object;
+  for (const auto& given : next.arguments) {
+    if (auto* const views = views_for(subject, given); views != nullptr && views->is_full()) {
+      device.queue().finish();
+      views->clear();
+    }
+  }
   for (std::size_t i = 0; i < next.arguments.size(); ++i) {
     const auto& [is, where, written] = next.arguments[i];
-    if (is == argument::kind::memory)
-      kernel.set(i, object_of(subject, where));
+    if (auto* const views = views_for(subject, next.arguments[i]))
+      kernel.set(i, views->find(subject.bindings[where.slot].object, where.offset, where.bytes));
+    else if (is == argument::kind::memory)
+      kernel.set(i, subject.bindings[where.slot].object);
     else if (is == argument::kind::value)
       kernel.set(i, value_at(where).data(), where.bytes);
     else
