@@ -1,0 +1,82 @@
+"""Uses the library from a project outside the checkout, in each way that it is offered."""
+
+import os
+import pathlib
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+
+HERE = pathlib.Path(__file__).resolve().parent
+SOURCES = HERE.parents[1]
+BUILD = pathlib.Path(os.environ["COMPUTE_BUILD"])
+NOT_FOR_THE_LIBRARY = ["CLI11", "nlohmann_json", "PNG", "JPEG", "doctest", "rapidcheck", "Python3"]
+
+
+class Outside(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = pathlib.Path(folder.name)
+        shutil.copytree(HERE / "consumer", self.folder / "consumer")
+
+    def call(self, *words, **env):
+        done = subprocess.run(list(map(str, words)), cwd=self.folder, text=True,
+                              capture_output=True, env={**os.environ, **env})
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def consume(self, build, *options):
+        self.call("cmake", "-S", "consumer", "-B", build, *options)
+        self.call("cmake", "--build", build)
+        self.assertEqual(self.call(f"{build}/consumer"), "5050")
+
+
+class Installed(Outside):
+    def test_find_package_and_pkg_config_after_a_move(self):
+        self.call("cmake", "--install", BUILD, "--prefix", "first")
+        prefix = (self.folder / "first").rename(self.folder / "moved")
+        self.assertEqual(list(prefix.rglob("internal")), [])
+        self.consume("found", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+        description = next(prefix.rglob("libcompute.pc"))
+        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", "libcompute",
+                                      PKG_CONFIG_PATH=str(description.parent)))
+        self.call(os.environ["CXX"], "-std=c++20", "consumer/main.cpp", "-o", "plain", *flags)
+        folders = ":".join(flag[2:] for flag in flags if flag.startswith("-L"))
+        self.assertEqual(self.call("./plain", LD_LIBRARY_PATH=folders), "5050")
+
+
+class Debian(Outside):
+    def test_the_package(self):
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
+        package = next(self.folder.glob("*.deb"))
+        self.assertIn("libcaf-dev", self.call("dpkg-deb", "--field", package, "Depends"))
+        self.call("dpkg-deb", "--extract", package, "root")
+        self.assertIn("(default)", self.call("root/usr/bin/compute", "devices"))
+        self.consume("found", f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
+
+
+class Fetched(Outside):
+    def test_the_library_alone_as_a_shared_one(self):
+        origin = self.folder / "origin"
+        shutil.copytree(SOURCES, origin, ignore=lambda folder, names: [
+            name for name in names
+            if pathlib.Path(folder) == SOURCES and name.startswith((".", "build"))])
+        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@localhost",
+               "-c", "commit.gpgsign=false"]
+        for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]):
+            self.call(*git, *words)
+        self.consume("fetched", f"-DGIT_URL={origin.as_uri()}", "-DBUILD_SHARED_LIBS=ON",
+                     "-DCOMPUTE_INSTALL=ON",
+                     *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in NOT_FOR_THE_LIBRARY))
+
+        self.call("cmake", "--install", "fetched", "--prefix", "prefix")
+        shutil.rmtree(self.folder / "fetched")
+        self.assertTrue(list((self.folder / "prefix").rglob("libcompute.so")))
+        self.consume("found", f"-DCMAKE_PREFIX_PATH={self.folder}/prefix")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,132 @@
+// Every request gets one answer, whichever call to the driver fails.
+
+#include "faulty_driver.hpp"
+#include "scenario.hpp"
+
+namespace test {
+namespace {
+
+constexpr int out_of_resources = -5;
+constexpr int allocation_failure = -4;
+
+/// Unlike `CHECK`, it lets an exception in its arguments through.
+template <class T>
+void check_equal(const T& found, const T& expected) {
+  CHECK(found == expected);
+}
+
+/// Throws what `must` throws if the driver fails, but is never given a wrong result.
+void run_scenario(node& host) {
+  const auto& mgr = host.mgr;
+  const auto increment = must(spawn_increment(mgr));
+  auto small = post_from<numbers>(host.self, increment, iota<int>(3));
+  auto large = post_from<numbers>(host.self, increment, iota<int>(70'000));
+  auto small_result = small.get();
+  auto large_result = large.get();
+  check_equal(must(std::move(small_result)), iota(3, 1));
+  check_equal(must(std::move(large_result)), iota(70'000, 1));
+
+  const auto memory = must(mgr.make_buffer<int>(256));
+  const auto tail = must(memory.slice(128, 2));
+  must(memory.write_block({{2, 128}, {1, 64}, {1, 1}}, {5}));
+  const auto from_buffer = must(spawn_increment<buffer<int>, int>(mgr));
+  check_equal(must(post_from<numbers>(host.self, from_buffer, tail).get()), numbers{1, 6});
+
+  const auto copy =
+      must(mgr.spawn(sturdy_kernels, "copy", in<image>{}, fixed{sampler{}}, out<host_image>{}));
+  const auto black = must(must(mgr.make_image({{1, 1}})).clone());
+  check_equal(must(post_from<host_image>(host.self, copy, black).get()).row<int>(0)[0], 0);
+}
+
+/// Runs the scenario on a new manager for each fault that `plan` can place, by its number.
+template <class Plan>
+void with_each_fault(Plan plan) {
+  shared(); // Its objects are not counted.
+  const auto held = faulty_driver::references();
+  for (std::size_t number = 1;; ++number) {
+    std::string call;
+    {
+      node host;
+      plan(number);
+      std::string error;
+      try {
+        run_scenario(host);
+      } catch (const std::runtime_error& failure) {
+        error = failure.what();
+      }
+      call = faulty_driver::repair();
+      INFO("fault ", number, " in ", call, ": ", error);
+      CHECK((error.empty() || error.find("CL_") != std::string::npos));
+      CHECK(
+          must(post_from<numbers>(host.self, must(spawn_increment(host.mgr)), numbers{1}).get()) ==
+          numbers{2});
+      CHECK(host.self->mailbox().empty());
+    }
+    INFO("fault ", number, " in ", call);
+    REQUIRE(faulty_driver::references() == held);
+    if (call.empty()) {
+      CHECK(number > 3);
+      return;
+    }
+  }
+}
+
+TEST_CASE("each call fails in turn") {
+  with_each_fault([](std::size_t number) { faulty_driver::fail_call(number, out_of_resources); });
+}
+
+TEST_CASE("each event fails in turn") {
+  with_each_fault(faulty_driver::fail_event);
+}
+
+TEST_CASE("each call of a build from source fails in turn") {
+  const node host{[](auto& config) { config.set("compute.cache-size", 0); }};
+  must(must(host.mgr.make_buffer<int>(1)).ready());
+  for (std::size_t number = 1;; ++number) {
+    const auto held = faulty_driver::references();
+    faulty_driver::fail_call(number, out_of_resources);
+    const auto built = host.mgr.build("kernel void k(global int* x) {}");
+    if (faulty_driver::repair().empty()) {
+      CHECK(must(built).kernels().size() == 1);
+      break;
+    }
+    fails(built, errc::driver_error, {"CL_OUT_OF_RESOURCES"});
+    CHECK(faulty_driver::references() == held);
+  }
+}
+
+TEST_CASE("an allocation that fails is tried again after the pool is trimmed") {
+  const node host;
+  must(must(host.mgr.make_buffer<int>(1'000'000)).ready());
+  faulty_driver::fail_call(1, allocation_failure);
+  must(must(host.mgr.make_buffer<int>(10)).ready());
+  CHECK(faulty_driver::repair() == "clCreateBuffer");
+  CHECK(host.mgr.statistics().device_bytes_idle < 1'000'000);
+}
+
+TEST_CASE("after a lost context, its handles say so and new work gets a fresh one") {
+  for (const bool for_good : {false, true}) {
+    node host;
+    const auto increment = must(spawn_increment(host.mgr));
+    const auto memory = must(host.mgr.make_buffer<int>(1));
+    const auto run = [&](const increment_actor& receiver) {
+      return post_from<numbers>(host.self, receiver, numbers{1}).get();
+    };
+    must(run(increment));
+    faulty_driver::lose_contexts(for_good);
+    fails(run(increment), errc::driver_error, {"CL_INVALID_COMMAND_QUEUE"});
+    fails(run(increment), errc::device_lost);
+    fails(memory.read(), errc::device_lost);
+    if (for_good) {
+      fails(spawn_increment(host.mgr), errc::driver_error, {"clCreateContext"});
+    } else {
+      CHECK(must(run(must(spawn_increment(host.mgr)))) == numbers{2});
+      const auto fresh = must(spawn_increment<buffer<int>, int>(host.mgr));
+      fails(post_from<numbers>(host.self, fresh, memory).get(), errc::device_lost);
+    }
+    faulty_driver::repair();
+  }
+}
+
+} // namespace
+} // namespace test
