@@ -20,8 +20,8 @@ public:
   /// Returns a view of a part of `parent`, which must not be such a view itself.
   memory_ref find(memory_ref parent, std::size_t offset, std::size_t bytes);
 
-  /// Tells whether it is time to `clear`.
-  bool is_full() const noexcept { return by_age_.size() >= 2048; }
+  /// Tells whether it is time to `clear`. On NVIDIA, launches slow down with many that overlap.
+  bool is_full() const noexcept { return by_age_.size() >= 2048 || overlaps_ >= 32; }
 
   /// No command that uses one may be pending.
   void clear() noexcept;
@@ -29,6 +29,8 @@ public:
 private:
   std::map<std::pair<std::size_t, std::size_t>, memory_ref> by_place_;
   std::vector<memory> by_age_;
+  /// How many overlapped a neighbour when they were created.
+  std::size_t overlaps_ = 0;
 };
 
 } // namespace compute::driver
