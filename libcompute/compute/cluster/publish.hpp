@@ -134,12 +134,12 @@ caf::expected<server> publish(const manager& mgr, const Handle& handle,
 
 /// Gives a local actor that stands in for the one that is published at `HOST:PORT` as `name`.
 template <detail::typed_handle Handle, template <class> class Result>
-Result<Handle> connect(const basic_manager<Result>& mgr, std::string address,
-                       std::string name = {}) {
+Result<Handle> connect(const basic_manager<Result>& mgr, const std::string& address,
+                       const std::string& name = {}) {
   using front = detail::proxy_front<detail::request_tuple<Handle>, detail::reply_tuple<Handle>>;
   return detail::run_task<Result, Handle>(
       *detail::access::state(mgr),
-      detail::proxy_task(std::move(address), std::move(name), detail::forms_of_handle<Handle>(),
+      detail::proxy_task(address, name, detail::forms_of_handle<Handle>(),
                          std::make_shared<front>()),
       [](std::any&& proxy) { return caf::actor_cast<Handle>(std::any_cast<caf::actor>(proxy)); });
 }

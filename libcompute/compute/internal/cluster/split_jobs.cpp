@@ -218,7 +218,7 @@ void split_jobs::on_answer(const split_ptr& whole, std::size_t index, std::size_
   auto& value = news.outputs.front();
   auto* const to = whole->result.data + piece.first * whole->layout.result_bytes;
   if (bytes == 0)
-    whole->folded[index] = std::move(value);
+    whole->folded[index] = value;
   if (bytes == 0 || value.host.data == to) {
     value = {};
     on_finished(whole);

@@ -49,11 +49,10 @@ struct node_actor {
 /// Runs requests on another node.
 class remote_executor final : public executor {
 public:
-  remote_executor(const std::string& address, wire::bytes order, actor_forms forms,
+  remote_executor(std::string address, wire::bytes order, actor_forms forms,
                   std::vector<operand> fixed, bool is_published)
       : order_{std::move(order)}, forms_{std::move(forms)}, fixed_{std::move(fixed)},
-        is_published_{is_published},
-        lost_{errc::unreachable, "node " + address + ": it is not connected"}, obstacle_{lost_} {}
+        is_published_{is_published}, address_{std::move(address)} {}
 
   /// Spawns the actor on the server, unless that has been done. Blocks and throws.
   void bind(link& way) {
@@ -69,7 +68,7 @@ public:
         wire::malformed("the actor has other inputs");
       const std::lock_guard lock{mutex_};
       actor_ = spawned;
-      obstacle_ = lost_;
+      obstacle_.reset();
     } catch (const failure& cause) {
       const std::lock_guard lock{mutex_};
       obstacle_ = cause;
@@ -81,7 +80,7 @@ public:
     auto subject = actor();
     if (!subject || !subject->session->is_up()) {
       const std::lock_guard lock{mutex_};
-      throw failure{errc::unreachable, obstacle_.what()};
+      throw failure{errc::unreachable, obstacle().what()};
     }
     auto& inputs = next.values.inputs;
     for (std::size_t i = 0; i < inputs.size(); ++i)
@@ -115,7 +114,7 @@ public:
     if (is_available())
       return;
     const std::lock_guard lock{mutex_};
-    throw failure{obstacle_};
+    throw obstacle();
   }
 
   location place() const override {
@@ -124,6 +123,12 @@ public:
   }
 
 private:
+  /// Returns why it is not available. Needs the lock.
+  failure obstacle() const {
+    return obstacle_.value_or(
+        failure{errc::unreachable, "node " + address_ + ": it is not connected"});
+  }
+
   std::shared_ptr<const node_actor> actor() const {
     const std::lock_guard lock{mutex_};
     return actor_;
@@ -133,10 +138,10 @@ private:
   const actor_forms forms_;
   const std::vector<operand> fixed_;
   const bool is_published_;
-  const failure lost_;
+  const std::string address_;
   mutable std::mutex mutex_;
   std::shared_ptr<const node_actor> actor_;
-  failure obstacle_;
+  std::optional<failure> obstacle_;
 };
 
 std::shared_ptr<link> link::to(manager_core& core, const std::string& address) {
@@ -145,7 +150,7 @@ std::shared_ptr<link> link::to(manager_core& core, const std::string& address) {
   auto known = std::static_pointer_cast<link>(core.attach(key));
   if (!known) {
     // One that cannot connect is not kept.
-    const auto fresh = std::make_shared<link>(core, where);
+    auto fresh = std::make_shared<link>(core, where);
     fresh->session();
     known = std::static_pointer_cast<link>(core.attach(key, [&](auto) { return fresh; }));
   }

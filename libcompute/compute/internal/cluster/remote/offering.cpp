@@ -60,9 +60,9 @@ offering::unpacked::unpacked(const std::vector<std::string>& texts) : main{texts
   }
 }
 
-std::shared_ptr<const built_program> offering::unpacked::build(manager_core& on,
-                                                               std::shared_ptr<engine> device,
-                                                               build_options options) const {
+std::shared_ptr<const built_program>
+offering::unpacked::build(manager_core& on, const std::shared_ptr<engine>& device,
+                          build_options options) const {
   if (headers)
     options.include_dirs.push_back(headers->string());
   return on.programs().build(device, main, options);

@@ -54,8 +54,8 @@ private:
   struct unpacked {
     explicit unpacked(const std::vector<std::string>& texts);
 
-    std::shared_ptr<const built_program> build(manager_core& on, std::shared_ptr<engine> device,
-                                               build_options options) const;
+    std::shared_ptr<const built_program>
+    build(manager_core& on, const std::shared_ptr<engine>& device, build_options options) const;
 
     std::string main;
     std::shared_ptr<const std::filesystem::path> headers;
