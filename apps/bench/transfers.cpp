@@ -161,9 +161,9 @@ void compare_image(run& on, const std::string& name) {
   std::vector<std::uint64_t> looped(pixels.size() / 8);
   const auto loop = timed([&] {
     for (std::size_t i = 0; i < looped.size(); ++i) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, &pixels[8 * i], 8);
-      looped[i] = ~word;
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, &pixels[8 * i], 8);
+      looped[i] = ~eight;
     }
   });
   on.compare(name, ours,

@@ -30,7 +30,7 @@ array read(const std::string& contents) {
   return read_npy(scratch_file{"a.npy"}.holding(contents));
 }
 
-std::string refusal(const std::string& contents) {
+std::string npy_refusal(const std::string& contents) {
   return cause_of(read_npy, scratch_file{"a.npy"}.holding(contents));
 }
 
@@ -99,23 +99,23 @@ TEST_CASE("npy: a pipe is read, and its claims are not allocated") {
 TEST_CASE("npy: truncation and absurd claims are refused") {
   const auto whole = npy(header("'<i2'", "(2,)"), "abcd");
   for (std::size_t size = 1; size < whole.size(); ++size)
-    CHECK(refusal(whole.substr(0, size)).starts_with("is truncated"));
-  CHECK(refusal(npy(header("'<f8'", "(1000000000000000,)"))).starts_with("is truncated"));
-  CHECK(refusal(npy(header("'<f8'", "(4294967296, 4294967296)"))) ==
+    CHECK(npy_refusal(whole.substr(0, size)).starts_with("is truncated"));
+  CHECK(npy_refusal(npy(header("'<f8'", "(1000000000000000,)"))).starts_with("is truncated"));
+  CHECK(npy_refusal(npy(header("'<f8'", "(4294967296, 4294967296)"))) ==
         "the shape (4294967296, 4294967296) is too large");
-  CHECK(refusal("\x93NUMPY\2\0\xff\xff\xff\xff"s).starts_with("claims a header of 4294967295"));
-  CHECK(refusal(npy("{}", "", 4)).starts_with("has .npy version 4.0"));
-  CHECK(refusal(npy(header("'<f8'", shape_text(std::vector<std::size_t>(65, 1))))) ==
+  CHECK(npy_refusal("\x93NUMPY\2\0\xff\xff\xff\xff"s).starts_with("claims a header of 4294967295"));
+  CHECK(npy_refusal(npy("{}", "", 4)).starts_with("has .npy version 4.0"));
+  CHECK(npy_refusal(npy(header("'<f8'", shape_text(std::vector<std::size_t>(65, 1))))) ==
         "has more than 64 axes");
   for (const auto& text : {""s, "{}"s, "{'descr"s, "{'a\nb': 1}"s, header("'<f4'", "(-1,)"),
                            header("'<f4'", "(1.5,)"), header("'<f4'", "(), 'shape': ()"),
                            header("'<f4'", "(99999999999999999999,)"), header("'<f4'", "()") + "x"})
-    CHECK(refusal(npy(text)).starts_with("has a damaged .npy header: "));
+    CHECK(npy_refusal(npy(text)).starts_with("has a damaged .npy header: "));
 }
 
 TEST_CASE("npy: other data and other formats are refused by name") {
   const auto held = [](const std::string& descr) {
-    const auto text = refusal(npy(header(descr, "(1,)")));
+    const auto text = npy_refusal(npy(header(descr, "(1,)")));
     return text.substr(0, text.find(';'));
   };
   CHECK(held("'|O'") == "holds pickled Python objects");
@@ -125,10 +125,10 @@ TEST_CASE("npy: other data and other formats are refused by name") {
   CHECK(held("'<M8[ns]'") == "holds datetimes");
   CHECK(held("'<f16'") == "holds long doubles");
   CHECK(held("'<i3'") == "holds the unknown dtype \"i3\"");
-  CHECK(refusal("PK\3\4....") == "is a .npz or zip archive, not a .npy array");
-  CHECK(refusal("1,2\n3,4\n") == "is text (such as CSV), not a .npy array");
-  CHECK(refusal("\x1f\x8b\x08") == "is gzip data, not a .npy array");
-  CHECK(refusal("") == "is empty, not a .npy array");
+  CHECK(npy_refusal("PK\3\4....") == "is a .npz or zip archive, not a .npy array");
+  CHECK(npy_refusal("1,2\n3,4\n") == "is text (such as CSV), not a .npy array");
+  CHECK(npy_refusal("\x1f\x8b\x08") == "is gzip data, not a .npy array");
+  CHECK(npy_refusal("") == "is empty, not a .npy array");
   const scratch_file missing{"a.npy"};
   CHECK(cause_of(read_npy, missing.path) == "cannot read: No such file or directory");
   CHECK(cause_of(read_npy, missing.path.parent_path()) == "is a folder, not a file");

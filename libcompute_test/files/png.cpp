@@ -55,26 +55,26 @@ bool reads_as(const std::string& contents, const image_shape& shape, const std::
   return image.shape == shape && image.pixels == bytes_of(pixels);
 }
 
-std::string refusal(const std::string& contents) {
+std::string png_refusal(const std::string& contents) {
   return cause_of(read_picture, scratch_file{"a.png"}.holding(contents));
 }
 
 template <class T>
 void check_writing(pixel_format format, png_uint_32 png_format) {
-  std::vector<T> samples(6 * format.channels(), std::numeric_limits<T>::max());
-  for (std::size_t i = 0; i < samples.size(); ++i)
+  std::vector<T> channels(6 * format.channels(), std::numeric_limits<T>::max());
+  for (std::size_t i = 0; i < channels.size(); ++i)
     if (sizeof(T) == 1 || i % 4 != 3) // Opaque, as libpng multiplies 16-bit colours by alpha.
-      samples[i] = static_cast<T>(i * 2731);
+      channels[i] = static_cast<T>(i * 2731);
   const scratch_file file{"a.PNG"};
-  write_picture(file.path, {{{3, 2}, format}, bytes_of(samples)});
+  write_picture(file.path, {{{3, 2}, format}, bytes_of(channels)});
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   REQUIRE(png_image_begin_read_from_file(&image, file.path.c_str()) != 0);
   REQUIRE(dims{image.width, image.height} == dims{3, 2});
   REQUIRE(image.format == png_format);
-  std::vector<T> found(samples.size());
+  std::vector<T> found(channels.size());
   REQUIRE(png_image_finish_read(&image, nullptr, found.data(), 0, nullptr) != 0);
-  CHECK(found == samples);
+  CHECK(found == channels);
 }
 
 } // namespace
@@ -119,23 +119,23 @@ TEST_CASE("png: a strip of over a million pixels is read") {
 TEST_CASE("png: every truncation and every changed byte is refused") {
   const auto whole = start({2, 1}, 8, 0) + chunk("tRNS", "\0\5"s) + finish("\0\5\6"s);
   for (std::size_t i = 4; i < whole.size(); ++i) {
-    CHECK(refusal(whole.substr(0, i)) == "cannot decode the PNG: the file is truncated");
+    CHECK(png_refusal(whole.substr(0, i)) == "cannot decode the PNG: the file is truncated");
     auto changed = whole;
     changed[i] ^= 0x10;
-    CHECK(refusal(changed).starts_with("cannot decode the PNG: "));
+    CHECK(png_refusal(changed).starts_with("cannot decode the PNG: "));
   }
-  CHECK(refusal(start({2, 2}, 8, 0) + finish("\0\5\6"s)) ==
+  CHECK(png_refusal(start({2, 2}, 8, 0) + finish("\0\5\6"s)) ==
         "cannot decode the PNG: Not enough image data");
 }
 
 TEST_CASE("png: absurd claims and other formats are refused") {
-  CHECK(refusal(start({100000, 100000}, 8, 0) + finish("")) ==
+  CHECK(png_refusal(start({100000, 100000}, 8, 0) + finish("")) ==
         "has 100000x100000 pixels; a picture must have from 1 to 1073741824");
-  CHECK(refusal(start({30000, 30000}, 16, 6) + finish("")) ==
+  CHECK(png_refusal(start({30000, 30000}, 16, 6) + finish("")) ==
         "is truncated or damaged: 65 bytes cannot hold 30000x30000 pixels");
-  CHECK(refusal("GIF89a") == "is a GIF picture, not a PNG or JPEG picture");
-  CHECK(refusal("RIFF....WEBP") == "is a WebP picture, not a PNG or JPEG picture");
-  CHECK(refusal("") == "is empty, not a PNG or JPEG picture");
+  CHECK(png_refusal("GIF89a") == "is a GIF picture, not a PNG or JPEG picture");
+  CHECK(png_refusal("RIFF....WEBP") == "is a WebP picture, not a PNG or JPEG picture");
+  CHECK(png_refusal("") == "is empty, not a PNG or JPEG picture");
 }
 
 TEST_CASE("png: libpng reads what is written") {
