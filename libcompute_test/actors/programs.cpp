@@ -59,6 +59,12 @@ TEST_CASE("every flag reaches the compiler, and the log outlives a successful bu
   // The folder's name makes the text new to the driver's own cache, which may keep no log.
   const auto warns =
       "kernel void k(global char* x) { *x = 1000; } // " + temporary_folder{}.path.string();
+  if (driver::quirks_of(current_device()).nvidia_compiler) {
+    // It does not warn of this, but has a log of its own.
+    CHECK(must(mgr().build(warns, {.nv_verbose = true})).log().find("registers") !=
+          std::string::npos);
+    return;
+  }
   CHECK(must(mgr().build(warns)).log().find("changes value") != std::string::npos);
   using mode = build_options::warning_mode;
   fails(mgr().build(warns, {.warnings = mode::as_errors}), errc::build_failed, {"changes value"});

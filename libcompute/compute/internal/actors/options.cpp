@@ -37,11 +37,8 @@ settings read_settings(const caf::actor_system_config& config) {
     result.trace = trace;
   if (const char* const check = std::getenv("COMPUTE_CHECK"))
     result.check = *check != '\0' && std::string_view{check} != "0";
-  const auto read = [&]<class T>(const char* name, T& value) {
-    if constexpr (std::is_same_v<T, std::string>)
-      value = caf::get_or(config, name, value.c_str());
-    else
-      value = caf::get_or(config, name, value);
+  const auto read = [&](const std::string& name, auto& value) {
+    value = caf::get_or(config, name, value);
   };
   read("compute.device", result.device);
   read("compute.strategy", result.strategy);
