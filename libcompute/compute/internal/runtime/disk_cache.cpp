@@ -61,9 +61,6 @@ void disk_cache::store(const cache_entry& entry) const {
   if (!enabled() || bytes.size() > max_bytes_)
     return;
   try {
-    // Entries are native code, so a new folder is the user's alone.
-    if (fs::create_directories(folder_))
-      fs::permissions(folder_, fs::perms::owner_all);
     output_file output{folder_ / (entry.key + extension)};
     output.write(std::as_bytes(std::span{bytes}));
     output.commit();

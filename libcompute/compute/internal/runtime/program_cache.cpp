@@ -1,5 +1,6 @@
 #include "compute/internal/runtime/program_cache.hpp"
 
+#include "compute/internal/runtime/build_lock.hpp"
 #include "compute/internal/runtime/compile.hpp"
 #include "compute/internal/runtime/engine.hpp"
 
@@ -26,7 +27,13 @@ program_cache::program_ptr program_cache::load_or_compile(const std::shared_ptr<
     return std::make_shared<const built_program>(built_program{
         device, std::move(object), std::move(entry.kernels), std::move(entry.log), alignment});
   };
-  if (auto stored = key.empty() ? std::nullopt : disk_.load(key)) {
+  auto stored = key.empty() ? std::nullopt : disk_.load(key);
+  std::optional<build_lock> turn;
+  if (!stored && !key.empty()) {
+    turn.emplace(disk_, key);
+    stored = disk_.load(key);
+  }
+  if (stored) {
     try {
       auto object = driver::program::from_binary(context, stored->binary);
       ++device->totals().disk_cache_hits;
