@@ -8,7 +8,7 @@
 
 namespace compute::cli {
 
-host::host(std::string selector, std::vector<std::string> options, network_options network)
+host::host(std::string selector, const std::vector<std::string>& options, network_options network)
     : selector_{std::move(selector)}, addresses_{std::move(network.nodes)} {
   const auto& [certificate, key, authority] = network.tls;
   const bool has_tls = !certificate.empty();

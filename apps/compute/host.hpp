@@ -34,7 +34,7 @@ struct network_options {
 class host {
 public:
   /// `options` are CAF's, as `--compute.cache-size=0`.
-  host(std::string selector, std::vector<std::string> options, network_options network);
+  host(std::string selector, const std::vector<std::string>& options, network_options network);
 
   const caf::actor_system_config& config() const noexcept { return config_; }
 

@@ -124,10 +124,8 @@ void check_fit(const run_argument& given, const parameter_info& parameter) {
   if (parameter.kind == parameter_kind::sampler) {
     if (given.is != argument_kind::sampler)
       throw usage_error{"it needs sampler:"};
-  } else if (takes_image(parameter)) {
-    check_memory(given, parameter);
-  } else if (parameter.kind > parameter_kind::local_pointer ||
-             parameter.type.kind == element_kind::unknown) {
+  } else if (!takes_image(parameter) && (parameter.kind > parameter_kind::local_pointer ||
+                                         parameter.type.kind == element_kind::unknown)) {
     throw usage_error{"compute run cannot pass a " + parameter.type_name};
   } else if (parameter.type.kind == element_kind::structure) {
     throw usage_error{"compute run cannot pass the struct " + parameter.type_name};

@@ -46,7 +46,8 @@ dims run_data::items() const {
 run_data load_input(const std::string& path, const parameter_info& parameter) {
   if (takes_image(parameter)) {
     auto [shape, pixels] = files::read_picture(path);
-    return {.image = shape, .size_in_bytes = pixels.size(), .bytes = std::move(pixels)};
+    const auto size = pixels.size();
+    return {.image = shape, .size_in_bytes = size, .bytes = std::move(pixels)};
   }
   auto values = files::read_npy(path);
   const auto type = parameter.type.kind == element_kind::raw ? values.type : parameter.type;

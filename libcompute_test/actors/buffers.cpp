@@ -69,11 +69,11 @@ TEST_CASE("a struct of an odd size fills a slice") {
 }
 
 TEST_CASE("blocks of two and three dimensions are read, written and copied") {
-  const auto cube = counting(4 * 3 * 2);
+  const auto cube = counting(24);
   CHECK(must(cube.read_block({{4, 6}, {1, 2}, {2, 3}})) == words{9, 10, 13, 14, 17, 18});
   CHECK(must(cube.read_block({{4, 3, 2}, {3, 1, 0}, {1, 2, 2}})) == words{7, 11, 19, 23});
 
-  const auto other = must(mgr().make_buffer<std::uint32_t>(3 * 2 * 2));
+  const auto other = must(mgr().make_buffer<std::uint32_t>(12));
   must(other.write_block({{3, 4}, {0, 1}, {1, 2}}, {100, 200}));
   must(other.copy_block_from(cube, {{4, 3, 2}, {2, 2, 0}, {2, 1, 2}},
                              {{3, 2, 2}, {1, 1, 0}, {2, 1, 2}}));

@@ -153,7 +153,7 @@ TEST_CASE("picture: other extensions and pixel formats are not written") {
   const scratch_file file{"a.png"};
   const picture floats{{{1, 1}, {channel_order::gray, channel_type::real32}}, bytes_of<float>({1})};
   CHECK(cause_of([&](const auto& path) { write_picture(path, floats); }, file.holding("old"))
-            .starts_with("cannot hold a 1x1 gray float32 image"));
+            .starts_with("cannot hold a 1x1 gray real32 image"));
   CHECK(file.contents() == "old");
 }
 

@@ -1,4 +1,5 @@
-# Each source is a libFuzzer target, fuzz-NAME. Only the preset `fuzz` can link them.
+# Each source is a libFuzzer target, fuzz-NAME. They need Clang, and coverage needs
+# -fsanitize=fuzzer-no-link in CMAKE_CXX_FLAGS.
 find_package(fmt REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
