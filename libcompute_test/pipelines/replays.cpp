@@ -152,7 +152,8 @@ TEST_CASE("an endless loop lets other work in, and ends with its actor or its ma
     auto answer = post<std::uint64_t>(endless, launch{});
     fails(ask<int>(caf::actor_cast<actor<int(int)>>(endless), 0), errc::unexpected_message);
     CHECK(must(ask<ints>(adder(1, *brief), ints{1})) == ints{2});
-    return std::tuple{memory, endless, std::move(answer)};
+    return std::tuple{memory, endless,
+                      std::move(answer)}; // NOLINT(performance-move-const-arg): CAF 1.x
   };
   auto [memory, killed, first] = start();
   caf::anon_send_exit(killed, caf::exit_reason::kill);
