@@ -56,8 +56,8 @@ struct run {
 
 /// Some rows of the benchmark. Define a constant of this type to add them.
 struct suite {
-  /// Suites run by rising `place`.
-  suite(int place, void (*measure)(run&)) noexcept;
+  /// Suites run by rising `position`.
+  suite(int position, void (*function)(run&)) noexcept;
 
   int place;
   void (*measure)(run&);

@@ -53,13 +53,26 @@ std::shared_ptr<memory_pool> host_pool_for(manager_core& core, target where) {
   return core.engine_for(where.route() == 0 ? where : target{})->open().host_pool();
 }
 
+/// A job can hold a dropped buffer for a moment after later work has been answered.
+std::shared_ptr<block> acquire_patiently(memory_pool& pool, const block_kind& kind) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return pool.acquire(kind);
+    } catch (const failure& error) {
+      if (error.code() != errc::out_of_memory || tries == 50)
+        throw;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds{4});
+  }
+}
+
 /// Creates resident memory now, so that a lack of it is this call's error, and has `fill` plan its
 /// contents.
 template <class Fill>
 operand make_resident(const std::shared_ptr<engine>& device, const block_kind& kind, Fill fill) {
   const auto next = make_direct_job(device, "allocation");
   auto memory = next->plan.allocate(kind, kind.bytes);
-  memory.root->memory([&] { return device->open().device_pool().acquire(kind); });
+  memory.root->memory([&] { return acquire_patiently(device->open().device_pool(), kind); });
   fill(next->plan, next->plan.use(memory, usage::overwrite));
   submit(next);
   return {.resident = std::move(memory)};
