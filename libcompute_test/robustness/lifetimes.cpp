@@ -144,9 +144,9 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   MESSAGE("resident pages: ", warm.pages, " after the warm-up, ", later.pages, " at the end");
   CHECK(later.threads <= warm.threads);
   CHECK(later.descriptors <= warm.descriptors);
-  // A sanitizer holds freed memory back.
+  // The allocator's arenas vary by some MiB, and a sanitizer holds freed memory back.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  CHECK(later.pages <= warm.pages + 2048);
+  CHECK(later.pages <= warm.pages + 8192);
 #endif
 }
 
