@@ -3,6 +3,7 @@
 #include "increment.hpp"
 
 #include <caf/actor_system_config.hpp>
+#include <caf/scoped_actor.hpp>
 
 #include <filesystem>
 #include <random>
@@ -63,6 +64,11 @@ void measure_spawning(run& on) {
   const timer from_disk = [&](std::size_t count) {
     double seconds = 0;
     for (std::size_t i = 0; i < count; ++i) {
+      // Without its cache, PoCL deletes a program's files on release. That must not meet a load.
+      caf::anon_send_exit(spawned, caf::exit_reason::user_shutdown);
+      caf::scoped_actor {
+        system
+        } -> wait_for(spawned);
       const auto where = value_of(native::adopt_context(next.emplace(system), shared));
       value_of(native::context_of(*next, where));
       seconds += timed([&] { spawned = spawn(*next, where); })(1);
