@@ -12,6 +12,7 @@ install(DIRECTORY libcompute/compute "${PROJECT_BINARY_DIR}/libcompute/generated
         TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp" PATTERN internal EXCLUDE)
 install(EXPORT libcompute-targets NAMESPACE compute:: DESTINATION "${package_dir}")
 install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 if(TARGET compute-program)
   file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(compute-program PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")

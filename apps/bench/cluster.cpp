@@ -58,7 +58,7 @@ struct bumped {
     std::iota(values.begin(), values.end(), 0U);
   }
 
-  timer through(caf::actor_system& system, const actor<Array(Array)>& bump) {
+  timer through(caf::actor_system& system, const actor_of<Array(Array)>& bump) {
     return requests<Array>(
         system, bump, [this](std::size_t) { return std::tuple{std::move(values)}; },
         [this](std::size_t, Array reply) {

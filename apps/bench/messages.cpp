@@ -10,7 +10,7 @@ namespace compute::bench {
 namespace {
 
 using small_array = std::vector<int>;
-using small_actor = actor<small_array(small_array)>;
+using small_actor = actor_of<small_array(small_array)>;
 
 constexpr std::size_t small_count = 1024;
 

@@ -200,7 +200,7 @@ void run_kernel(host& on, const run_options& options) {
   kernel.range = {range};
   const auto spawned = value_of(detail::run_now(*detail::access::state(mgr),
                                                 detail::spawn_task(kernel, detail::make_front())));
-  const auto receiver = caf::actor_cast<actor<void(launch)>>(std::any_cast<caf::actor>(spawned));
+  const auto receiver = caf::actor_cast<actor_of<void(launch)>>(std::any_cast<caf::actor>(spawned));
 
   caf::scoped_actor self{on.system()};
   const auto each = [&](auto action) {

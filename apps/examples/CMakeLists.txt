@@ -1,16 +1,23 @@
-# Each source file is one program, example-NAME.
+function(compute_add_example name)
+  add_executable(example-${name} ${ARGN})
+  compute_warnings(example-${name})
+  # `request` is how both CAF generations send; 1.x prefers `mail`.
+  target_compile_options(example-${name} PRIVATE -O0 -Wno-deprecated-declarations)
+  target_link_libraries(example-${name} PRIVATE compute-files compute-terminal)
+endfunction()
+
+# Each source file here is one program, example-NAME.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(NOT CLBLAST_LIBRARY)
   list(FILTER sources EXCLUDE REGEX "/clblast.cpp$")
 endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
-  add_executable(example-${name} "${source}")
-  compute_warnings(example-${name})
-  # `request` is how both CAF generations send; 1.x prefers `mail`.
-  target_compile_options(example-${name} PRIVATE -O0 -Wno-deprecated-declarations)
-  target_link_libraries(example-${name} PRIVATE compute-files compute-terminal)
+  compute_add_example(${name} "${source}")
 endforeach()
+file(GLOB sources CONFIGURE_DEPENDS manual/*.cpp)
+compute_add_example(manual ${sources})
+target_link_libraries(example-manual PRIVATE compute::cluster)
 if(TARGET example-clblast)
   target_link_libraries(example-clblast PRIVATE "${CLBLAST_LIBRARY}" OpenCL::OpenCL)
 endif()

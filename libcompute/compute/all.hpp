@@ -1,6 +1,9 @@
 #pragma once
 
-// All of libcompute but the opt-in headers std_vectors.hpp, native.hpp and flow.hpp.
+// All of libcompute but the opt-in headers cluster.hpp, flow.hpp, native.hpp and std_vectors.hpp.
+
+/// \namespace compute
+/// OpenCL kernels as actors. Start with `setup` and `manager`.
 
 #include "compute/actors/manager.hpp"
 #include "compute/actors/pipeline.hpp"

@@ -9,6 +9,7 @@ struct _cl_context;
 struct _cl_device_id;
 struct _cl_mem;
 
+/// Shares OpenCL objects with other code. Include `<compute/native.hpp>`.
 namespace compute::native {
 
 /// A `cl_context` and one of its devices. It holds no reference to either.

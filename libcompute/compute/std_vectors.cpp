@@ -1,7 +1,7 @@
 #include "compute/internal/actors/options.hpp"
 
 // The header's initializer must not run for a shared library whose user leaves the header out.
-#define COMPUTE_DECLARE_ONLY
+#define COMPUTE_DETAIL_DECLARE_ONLY
 #include "compute/std_vectors.hpp"
 
 namespace compute::detail {

@@ -11,8 +11,8 @@
 
 // clang-format off
 CAF_BEGIN_TYPE_ID_BLOCK(libcompute_vectors, COMPUTE_FIRST_TYPE_ID + 500)
-  COMPUTE_FOR_NUMBERS(COMPUTE_ADD_VECTOR)
-  COMPUTE_FOR_OWN_ELEMENTS(COMPUTE_ADD_VECTOR)
+  COMPUTE_DETAIL_FOR_NUMBERS(COMPUTE_ADD_VECTOR)
+  COMPUTE_DETAIL_FOR_OWN_ELEMENTS(COMPUTE_ADD_VECTOR)
 CAF_END_TYPE_ID_BLOCK(libcompute_vectors)
 // clang-format on
 
@@ -22,7 +22,7 @@ namespace compute::detail {
 
 bool enable_std_vectors() noexcept;
 
-#ifndef COMPUTE_DECLARE_ONLY
+#ifndef COMPUTE_DETAIL_DECLARE_ONLY
 inline const bool std_vectors_enabled = enable_std_vectors();
 #endif
 

@@ -18,7 +18,7 @@ std::vector<T> run_on(const source& code, const std::string& name, std::vector<T
   kernel.roles.insert(kernel.roles.begin(), fixed{data}.description);
   const auto spawned = must(detail::run_now(*detail::access::state(mgr()),
                                             detail::spawn_task(kernel, detail::make_front())));
-  must(ask<void>(caf::actor_cast<actor<void(launch)>>(std::any_cast<caf::actor>(spawned)),
+  must(ask<void>(caf::actor_cast<actor_of<void(launch)>>(std::any_cast<caf::actor>(spawned)),
                  launch{}));
   return must(data.read());
 }
@@ -160,6 +160,15 @@ TEST_CASE("a range is rounded up, and the result keeps its length") {
                             std::uint64_t{1000})) == iota(1000, 0.5));
   else
     fails(add, errc::unsupported, {"fp64"});
+}
+
+TEST_CASE("a range with only a local size has a work item for each element") {
+  const auto sizes =
+      must(mgr().spawn("kernel void sizes(global int* x) { x[get_global_id(0)] += 10 * "
+                       "get_global_size(0) + get_local_size(0); }",
+                       "sizes", nd_range{.local = {4}, .round_up = true}, in_out<int>{}));
+  CHECK(must(ask<std::vector<int>>(sizes, iota<int>(5))) == iota(5, 84));
+  CHECK(must(ask<std::vector<int>>(sizes, iota<int>(0))).empty());
 }
 
 TEST_CASE("a device without fp64 says so") {

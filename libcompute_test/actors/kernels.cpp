@@ -75,11 +75,11 @@ TEST_CASE("a matrix is squared, from source and from a program, with and without
   const ints squared{56, 62, 68, 74, 152, 174, 196, 218, 248, 286, 324, 362, 344, 398, 452, 506};
   const nd_range range{.global = {4, 4}};
   for (const auto& code : {source{basics}, source{must(mgr().build(basics))}}) {
-    const actor<ints(ints)> plain =
+    const actor_of<ints(ints)> plain =
         must(mgr().spawn(code, "matrix_square", range, in<int>{16}, out<int>{}));
     CHECK(must(ask<ints>(plain, iota<int>(16))) == squared);
 
-    const actor<square_matrix(square_matrix)> mapped =
+    const actor_of<square_matrix(square_matrix)> mapped =
         must(mgr().spawn(code, "matrix_square", range, in<int>{16}, out<int>{},
                          map_request{[](square_matrix m) { return std::move(m.cells); }},
                          map_reply{[](ints cells) { return square_matrix{std::move(cells)}; }}));
@@ -238,7 +238,7 @@ TEST_CASE("an event-based actor spawns and allocates without blocking") {
     async.spawn(basics, "add_one", in<int>{}, out<buffer<int>>{})
         .then(
             me,
-            [=](const actor<buffer<int>(ints)>& add_one) {
+            [=](const actor_of<buffer<int>(ints)>& add_one) {
               detail::request(me, add_one, ints{41})
                   .then(
                       [=](buffer<int>& sum) {

@@ -27,6 +27,8 @@ TEST_CASE("spawn names what is wrong") {
         {"thrice", "halve, paired, tiled, twice"});
   fails(mgr().spawn(source::file("no such.cl"), "k", in<int>{}), errc::invalid_source,
         {"no such.cl"});
+  fails(mgr().spawn("my kernels.cl", "k", in<int>{}), errc::invalid_source, {"source::file"});
+  fails(mgr().spawn(source::registered(), "k", in<int>{}), errc::invalid_source, {"other nodes"});
   fails(mgr().spawn(strict, "twice", in<int>{}), errc::signature_mismatch,
         {"1 roles", "2 parameters"});
   fails(mgr().spawn(strict, "halve", in<int>{}, scalar<float>{}), errc::signature_mismatch,
@@ -44,6 +46,19 @@ TEST_CASE("spawn names what is wrong") {
   fails(mgr().find_device("abacus"), errc::no_device, {"abacus"});
 }
 
+TEST_CASE("a configuration that was not set up is reported") {
+  shared(); // CAF 1.x cannot start without its own types.
+  caf::actor_system_config config;
+  caf::actor_system system{config};
+  fails(manager{system}.make_buffer<int>(1), errc::not_set_up, {"compute::setup"});
+}
+
+TEST_CASE("a pending result is taken once") {
+  auto values = must(mgr().make_buffer<int>(1)).read();
+  CHECK(must(values.get()) == numbers{0});
+  fails(values.get(), errc::invalid_argument, {"taken before"});
+}
+
 TEST_CASE("an actor serves the next request after each bad one") {
   nd_range range;
   std::size_t length = 0;
@@ -58,7 +73,7 @@ TEST_CASE("an actor serves the next request after each bad one") {
                            errc code, std::string_view word) {
     range = bad_range;
     length = bad_length;
-    fails(ask<numbers>(caf::actor_cast<actor<numbers(std::decay_t<decltype(request)>)>>(twice),
+    fails(ask<numbers>(caf::actor_cast<actor_of<numbers(std::decay_t<decltype(request)>)>>(twice),
                        request),
           code, {word});
     range = {.global = {4}};
@@ -109,7 +124,8 @@ TEST_CASE("requests past the limits are refused, and the default holds 100,000")
     const gate barrier;
     for (std::size_t i = 0; i < count; ++i)
       detail::send(self, twice, numbers{21}, ticket{barrier});
-    fails(ask<numbers>(caf::actor_cast<actor<numbers(int)>>(twice), 0), errc::unexpected_message);
+    fails(ask<numbers>(caf::actor_cast<actor_of<numbers(int)>>(twice), 0),
+          errc::unexpected_message);
     barrier.open();
     std::pair<std::size_t, std::size_t> served_and_refused;
     for (std::size_t i = 0; i < count; ++i)
@@ -145,7 +161,7 @@ TEST_CASE("a manager that ends finishes its work, and its handles then give erro
   const gate barrier;
   auto large = post<numbers>(twice, numbers(1 << 20, 1), ticket{});
   auto gated = post<numbers>(twice, numbers{1}, ticket{barrier});
-  fails(ask<numbers>(caf::actor_cast<actor<numbers(int)>>(twice), 0), errc::unexpected_message);
+  fails(ask<numbers>(caf::actor_cast<actor_of<numbers(int)>>(twice), 0), errc::unexpected_message);
   brief.reset();
   CHECK(must(large.get()) == numbers(1 << 20, 2));
   fails(gated.get(), errc::shut_down);

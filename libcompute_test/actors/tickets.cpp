@@ -11,9 +11,9 @@ using cells = std::vector<int>;
 constexpr auto sets = "kernel void set(global int* x, int value) { x[get_global_id(0)] = value; }";
 
 struct gated_actors {
-  actor<buffer<int>(buffer<int>, int, ticket)> resident =
+  actor_of<buffer<int>(buffer<int>, int, ticket)> resident =
       must(mgr().spawn(sets, "set", in_out<buffer<int>>{}, scalar<int>{}, ticket{}));
-  actor<cells(cells, int, ticket)> on_host =
+  actor_of<cells(cells, int, ticket)> on_host =
       must(mgr().spawn(sets, "set", in_out<int>{}, scalar<int>{}, ticket{}));
   buffer<int> memory = must(mgr().make_buffer(cells{1, 1}));
 

@@ -5,6 +5,7 @@ endfunction()
 
 add_program_test(cli-run test_run.py)
 add_program_test(cli-manage test_manage.py)
+add_program_test(manual test_manual.py)
 add_program_test(examples test_examples.py Examples)
 if(TARGET example-clblast)
   add_program_test(example-clblast test_examples.py Clblast)

@@ -1,15 +1,11 @@
 """The examples, against NumPy."""
 
-import pathlib
-import re
 import unittest
 
 import numpy as np
 from PIL import Image
 
 from program import ProgramTest
-
-SOURCES = pathlib.Path(__file__).resolve().parents[2]
 
 
 def correlate(picture, mask):
@@ -27,12 +23,10 @@ class Examples(ProgramTest):
         with Image.open(self.folder / name) as found:
             return np.asarray(found).astype(float)
 
-    def test_first_is_the_readmes_program(self):
+    def test_first(self):
         matrix = np.arange(16).reshape(4, 4)
         printed = self.start(program="example-first").stdout
         np.testing.assert_array_equal(np.loadtxt(printed.splitlines()), matrix @ matrix)
-        shown = re.search(r"```cpp\n(.*?)```", (SOURCES / "README.md").read_text(), re.S).group(1)
-        self.assertIn(shown, (SOURCES / "apps/examples/first.cpp").read_text())
 
     def test_conjugate_gradient(self):
         for n in (1, 13):

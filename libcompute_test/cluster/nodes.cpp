@@ -82,15 +82,17 @@ TEST_CASE("a published actor's values arrive bit for bit") {
         return labelled{x.label + '!', std::move(y), !x.flag};
       }}));
   must(port.publish(mapped, "mapped"));
-  const auto other = must(connect<actor<labelled(labelled)>>(user.mgr, port.address(), "mapped"));
+  const auto other =
+      must(connect<actor_of<labelled(labelled)>>(user.mgr, port.address(), "mapped"));
   const auto reply = must(user.ask<labelled>(other, labelled{"odd", odd_floats(9)}));
   CHECK((reply.label == "odd!" && reply.flag && same_bits(reply.values, odd_floats(9))));
   fails(user.ask<labelled>(other, labelled{"this", {}}), errc::invalid_argument,
         {"nothing in this"});
 
   fails(port.publish(mapped, "mapped"), errc::invalid_argument, {"taken"});
-  fails(connect<actor<ints(ints)>>(user.mgr, port.address()), errc::signature_mismatch, {"float"});
-  fails(connect<actor<ints(ints)>>(user.mgr, port.address(), "x"), errc::unknown_kernel);
+  fails(connect<actor_of<ints(ints)>>(user.mgr, port.address()), errc::signature_mismatch,
+        {"float"});
+  fails(connect<actor_of<ints(ints)>>(user.mgr, port.address(), "x"), errc::unknown_kernel);
   fails(connect(user.mgr, port.address()), errc::no_device);
   fails(connect(user.mgr, "127.0.0.1"), errc::invalid_argument, {"HOST:PORT"});
   fails(connect(mgr(), port.address()), errc::not_set_up, {"setup_cluster"});

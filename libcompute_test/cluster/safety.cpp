@@ -95,13 +95,14 @@ TEST_CASE("by default a server runs built-in actors and registered kernels alone
   guarded_server server;
   auto& user = server.user;
   CHECK(!server.far.allows_source);
-  CHECK(must(user.mgr.build(registered, {}, server.far)).kernels().at(0).name == "scale");
-  for (const auto& code : {source{registered}, source{registered_text}, source::file(server.file)})
+  CHECK(must(user.mgr.build(source::registered(), {}, server.far)).kernels().at(0).name == "scale");
+  for (const auto& code :
+       {source::registered(), source{registered_text}, source::file(server.file)})
     CHECK((must(user.ask<ints>(must(server.scale(code)), ints{1, 2, 3}, 2, 2)) == ints{3, 9, 0}));
   fails(server.scale(registered_text + std::string{"//"}), errc::not_permitted, {"--allow-source"});
   fails(server.scale(registered_text, build_options{.macros = {{"n", "9"}}}), errc::not_permitted);
   fails(user.mgr.build(cluster_kernels, {}, server.far), errc::not_permitted);
-  fails(user.mgr.spawn(registered, "twice", server.far), errc::unknown_kernel, {"scale"});
+  fails(user.mgr.spawn(source::registered(), "twice", server.far), errc::unknown_kernel, {"scale"});
   fails(user.mgr.spawn_reduce<float>(operation{"a + b"}, server.far), errc::not_permitted);
   fails(user.mgr.spawn_filter<float>("x > 0", server.far), errc::not_permitted);
   const auto tiny = must(user.mgr.spawn(
@@ -118,7 +119,7 @@ TEST_CASE("by default a server runs built-in actors and registered kernels alone
 TEST_CASE("no request gets past a manifest") {
   guarded_server server;
   auto& user = server.user;
-  const auto scale = must(server.scale(registered));
+  const auto scale = must(server.scale(source::registered()));
   const auto refuses = [&](const auto& handle, std::int32_t n, std::int32_t step, const char* why) {
     fails(user.ask<ints>(handle, ints(10), n, step), errc::not_permitted, {"manifest", why});
   };
@@ -127,23 +128,26 @@ TEST_CASE("no request gets past a manifest") {
   refuses(scale, 65'537, 65'536, "'x'");
   refuses(scale, -1, 1, "'x'");
   refuses(scale, 2, -1, "step >= 1");
-  refuses(must(server.scale(registered, nd_range{{5}})), 10, 1, "'y'");
-  refuses(must(server.scale(registered, nd_range{{10, 1}})), 1, 1, "dimensions");
-  refuses(must(server.scale(registered, nd_range{{10'000'001}})), 1, 1, "global size");
-  refuses(must(server.scale(registered, nd_range{.global = {10}, .offset = {1}})), 1, 1, "offset");
-  const auto untyped = must(server.scale<host_array<std::byte>, std::int32_t>(registered));
+  refuses(must(server.scale(source::registered(), nd_range{{5}})), 10, 1, "'y'");
+  refuses(must(server.scale(source::registered(), nd_range{{10, 1}})), 1, 1, "dimensions");
+  refuses(must(server.scale(source::registered(), nd_range{{10'000'001}})), 1, 1, "global size");
+  refuses(must(server.scale(source::registered(), nd_range{.global = {10}, .offset = {1}})), 1, 1,
+          "offset");
+  const auto untyped =
+      must(server.scale<host_array<std::byte>, std::int32_t>(source::registered()));
   fails(user.ask<ints>(untyped, must(user.mgr.make_host_array<std::byte>(10)), 3, 1),
         errc::not_permitted, {"'x', which has 2"});
-  fails(user.mgr.spawn(registered, "scale", in<std::int32_t>{}, in_out<std::int32_t>{}, fixed{1},
-                       fixed{1}, server.far),
+  fails(user.mgr.spawn(source::registered(), "scale", in<std::int32_t>{}, in_out<std::int32_t>{},
+                       fixed{1}, fixed{1}, server.far),
         errc::not_permitted, {"role out"});
 }
 
 TEST_CASE("pooled memory does not show its old contents") {
   guarded_server server;
   auto& user = server.user;
-  const auto on_host = must(server.scale(registered));
-  const auto resident = must(server.scale<std::int32_t, int_buffer>(registered, ticket{}));
+  const auto on_host = must(server.scale(source::registered()));
+  const auto resident =
+      must(server.scale<std::int32_t, int_buffer>(source::registered(), ticket{}));
   for (const std::int32_t size : {1000, 500'000}) {
     const ints secret(static_cast<std::size_t>(size), 7);
     const ints zeros(secret.size());
@@ -163,7 +167,7 @@ TEST_CASE("pooled memory does not show its old contents") {
 TEST_CASE("each client has its own limits") {
   guarded_server server{{"--client-memory", "10000000", "--client-requests", "3"}};
   auto& user = server.user;
-  const auto scale = must(server.scale(registered, ticket{}));
+  const auto scale = must(server.scale(source::registered(), ticket{}));
   const auto kept = must(user.mgr.make_buffer<std::int32_t>(1'500'000, server.far));
   fails(user.mgr.make_buffer<std::int32_t>(1'500'000, server.far), errc::overloaded, {"10000000"});
   fails(user.ask<ints>(scale, ints(2'000'000), 0, 1, ticket{}), errc::overloaded);
@@ -174,7 +178,7 @@ TEST_CASE("each client has its own limits") {
   CHECK((must(kept.read(0, 1)) == ints{4}));
 
   // Together these are far beyond the limit, so the server must let them in one by one.
-  const auto first = must(server.scale(registered));
+  const auto first = must(server.scale(source::registered()));
   for (int i = 0; i < 30; ++i)
     detail::send(user.self, first, ints(200'000, i), 1, 1);
   for (int i = 0; i < 30; ++i)

@@ -1,24 +1,40 @@
-// Mistakes that must not compile. With MISTAKES defined, the compiler must say what each comment
-// after `error:` says. Without it, the rest must compile.
+// Mistakes that must not compile. With MISTAKES defined, the compiler must give one error for each,
+// which matches the pattern in its comment. Without it, the rest must compile.
 
 #include "compute/all.hpp"
 #include "compute/std_vectors.hpp"
 
+struct unregistered {
+  int number;
+};
+
 void make_mistakes(
     [[maybe_unused]] const compute::manager& mgr,
     [[maybe_unused]] const compute::buffer<int>& numbers,
-    [[maybe_unused]] const compute::actor<std::vector<int>(std::vector<int>)>& on_ints,
-    [[maybe_unused]] const compute::actor<float(std::vector<float>)>& on_floats) {
+    [[maybe_unused]] const compute::actor_of<std::vector<int>(std::vector<int>)>& on_ints,
+    [[maybe_unused]] const compute::actor_of<float(std::vector<float>)>& on_floats) {
 #ifdef MISTAKES
   using namespace compute;
-  // error: write(std::vector<float>)
+  // error: write\(std::vector<float>\)
   numbers.write(std::vector<float>{1});
   // error: a kernel takes numbers
   mgr.spawn("", "k", in<bool>{});
+  // error: an array goes in `in`
+  mgr.spawn("", "k", scalar<buffer<int>>{});
+  // error: a kernel takes numbers
+  mgr.spawn("", "k", out<int*>{});
+  // error: put a host array into a buffer first
+  mgr.spawn("", "k", fixed{std::vector<int>{}});
+  // error: a request or reply type has no (CAF type id|inspect function)
+  mgr.spawn("", "k", in_out<unregistered>{});
   // error: spawn takes roles
   mgr.spawn("", "k", 7);
   // error: must return the inputs that the roles name
-  mgr.spawn("", "k", in<int>{}, map_request{[](int x) { return x; }});
+  mgr.spawn("", "k", in<int>{}, map_request{[](int) { return std::string{}; }});
+  // error: must take the outputs that the roles name
+  mgr.spawn("", "k", in_out<int>{}, map_reply{[](std::vector<float> x) { return x; }});
+  // error: this actor takes no such option
+  mgr.spawn_matmul<float>(sort_order::descending);
   // error: both forms must hold the same elements
   in_out<int, buffer<float>>{};
   // error: a stage's input does not fit what it is given

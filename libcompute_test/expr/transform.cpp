@@ -36,7 +36,7 @@ void with_each_strategy(Check check) {
 
 TEST_CASE("an expression becomes a double kernel") {
   with_each_strategy([](node& on) {
-    const actor<doubles(doubles)> root =
+    const actor_of<doubles(doubles)> root =
         must(on.mgr.spawn(transform{pi * sqrt(2 + _1), in<double>{}, out<double>{}}));
     for (const auto count : awkward_lengths)
       CHECK(must(post_from<doubles>(on.self, root, iota<double>(count)).get()) ==

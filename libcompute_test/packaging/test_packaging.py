@@ -5,6 +5,7 @@ import pathlib
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 
@@ -27,6 +28,10 @@ class Outside(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
 
+    def install_and_move(self):
+        self.call("cmake", "--install", BUILD, "--prefix", "first")
+        return (self.folder / "first").rename(self.folder / "moved")
+
     def consume(self, build, *options):
         self.call("cmake", "-S", "consumer", "-B", build, *options)
         self.call("cmake", "--build", build)
@@ -34,18 +39,27 @@ class Outside(unittest.TestCase):
 
 
 class Installed(Outside):
-    def test_find_package_and_pkg_config_after_a_move(self):
-        self.call("cmake", "--install", BUILD, "--prefix", "first")
-        prefix = (self.folder / "first").rename(self.folder / "moved")
+    def test_pkg_config_after_a_move(self):
+        prefix = self.install_and_move()
         self.assertEqual(list(prefix.rglob("internal")), [])
-        self.consume("found", f"-DCMAKE_PREFIX_PATH={prefix}")
-
         description = next(prefix.rglob("libcompute.pc"))
         flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", "libcompute",
                                       PKG_CONFIG_PATH=str(description.parent)))
         self.call(os.environ["CXX"], "-std=c++20", "consumer/main.cpp", "-o", "plain", *flags)
         folders = ":".join(flag[2:] for flag in flags if flag.startswith("-L"))
         self.assertEqual(self.call("./plain", LD_LIBRARY_PATH=folders), "5050")
+
+
+class Released(Outside):
+    def test_the_programs_and_samples_of_each_release(self):
+        prefix = self.install_and_move()
+        checks = sorted(SOURCES.glob("libcompute_test/released/*/check.py"))
+        self.assertTrue(checks)
+        for check in checks:
+            build = self.folder / check.parent.name
+            self.call("cmake", "-S", check.parent, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+            self.call("cmake", "--build", build)
+            self.call(sys.executable, "-B", check, COMPUTE_BIN=prefix / "bin", RELEASED_BIN=build)
 
 
 class Debian(Outside):

@@ -23,7 +23,7 @@ auto subtracter() {
 }
 
 TEST_CASE("a chain of stages in all forms keeps its intermediates on the device") {
-  const actor<ints(ints)> whole =
+  const actor_of<ints(ints)> whole =
       must(mgr().spawn(chain(adder(1), scaler(2), adder<host_array<int>, on_device>(3),
                              scaler<on_device>(5), scaler(-1), adder(7))));
   for (const std::size_t size : {0U, 1U, 257U, 300'007U}) {
@@ -89,7 +89,7 @@ TEST_CASE("a buffer in the request is changed only by a stage that takes it as a
 }
 
 TEST_CASE("host functions, ordinary actors and other managers' actors are stages") {
-  const auto length = caf::actor_cast<actor<int(std::string)>>(shared().system.spawn([] {
+  const auto length = caf::actor_cast<actor_of<int(std::string)>>(shared().system.spawn([] {
     return caf::behavior{[](const std::string& text) { return static_cast<int>(text.size()); }};
   }));
   const manager other{shared().system, std::to_string(current_device().index)};
@@ -193,8 +193,52 @@ TEST_CASE("a failure names its stage, once, and the pipeline goes on") {
 
   pipeline_builder<ints> other;
   fails(mgr().spawn(other.finish(checked)), errc::invalid_argument, {"another pipeline"});
-  fails(mgr().spawn(chain(actor<ints(ints)>{})), errc::invalid_argument, {"null"});
+  fails(mgr().spawn(chain(actor_of<ints(ints)>{})), errc::invalid_argument, {"null"});
 }
+
+TEST_CASE("a stage that ends while it owes an answer fails the request") {
+  const auto spawn_quitter = [] {
+    return caf::actor_cast<actor_of<ints(ints)>>(
+        shared().system.spawn([](caf::event_based_actor* self) -> caf::behavior {
+          return {[self](const ints&) {
+            self->make_response_promise();
+            self->quit();
+          }};
+        }));
+  };
+  const auto whole = must(mgr().spawn(chain(adder(1), spawn_quitter())));
+  for (int turn = 0; turn < 2; ++turn) {
+    const auto answer = ask<ints>(whole, ints{1});
+    REQUIRE(!answer);
+    CHECK(compute::to_string(answer.error()).find("stage '2'") != std::string::npos);
+  }
+  CHECK(!stream_through(
+             shared().system, spawn_quitter(), [] { return std::optional{ints{1}}; },
+             [](const ints&) {})
+             .get());
+}
+
+TEST_CASE("a plain send that has no result gets no message") {
+  const auto memory = must(mgr().make_buffer<int>(1));
+  const auto put =
+      must(mgr().spawn(stage_kernels, "scale", nd_range{{1}}, fixed{memory}, scalar<int>{}));
+  caf::scoped_actor self{shared().system};
+  detail::send(self, put, 2);
+  must(post_from<void>(self, put, 2).get());
+  CHECK(self->mailbox().empty());
+}
+
+#ifndef COMPUTE_HAS_FLOWS
+TEST_CASE("CAF's own composition passes results and errors on") {
+  const auto demanding = must(mgr().spawn(stage_kernels, "add", in<int>{2}, out<int>{}, fixed{1}));
+  CHECK(must(ask<ints>(adder(2) * demanding, ints{1, 2})) == ints{4, 5});
+  fails(ask<ints>(adder(2) * demanding, ints{1}), errc::invalid_argument, {"'add'"});
+  caf::scoped_actor self{shared().system};
+  caf::anon_send(caf::actor_cast<caf::actor>(self) * caf::actor_cast<caf::actor>(demanding),
+                 ints{1, 2});
+  self->receive([](const ints& result) { CHECK(result == ints{2, 3}); });
+}
+#endif
 
 TEST_CASE("tickets hold and cancel a pipeline's requests, and killing it answers them") {
   for (const bool with_function : {false, true}) {

@@ -30,7 +30,7 @@ TEST_CASE("arguments are captured at recording, and contents are read at replay"
     must(steps.launch(code, "put", items(3), a, offset, value));
     value = 3;
     must(steps.launch(code, "put", items(3), b, offset, value));
-    const actor<void(launch)> again = must(host.mgr.spawn(steps.finish()));
+    const actor_of<void(launch)> again = must(host.mgr.spawn(steps.finish()));
     must(offset.fill(1));
     CHECK(must(a.read()) == ints{0, 0, 0, 0});
     must(post_from<void>(host.self, again, launch{}).get());
@@ -136,6 +136,8 @@ TEST_CASE("a recording repeats until the device says stop, up to its cap") {
     CHECK(rounds_to(1000) == 50);
     must(post_from<void>(host.self, silent, 99).get());
     CHECK(must(counter.read()) == ints{99});
+    const auto nothing = must(host.mgr.spawn(steps.finish(must(host.mgr.make_buffer<int>(0)))));
+    CHECK(must(post_from<ints>(host.self, nothing, 101).get()).empty());
   });
 }
 
@@ -150,7 +152,7 @@ TEST_CASE("an endless loop lets other work in, and ends with its actor or its ma
     must(steps.repeat(UINT64_MAX));
     const auto endless = must(brief->spawn(steps.finish(rounds{})));
     auto answer = post<std::uint64_t>(endless, launch{});
-    fails(ask<int>(caf::actor_cast<actor<int(int)>>(endless), 0), errc::unexpected_message);
+    fails(ask<int>(caf::actor_cast<actor_of<int(int)>>(endless), 0), errc::unexpected_message);
     CHECK(must(ask<ints>(adder(1, *brief), ints{1})) == ints{2});
     return std::tuple{memory, endless,
                       std::move(answer)}; // NOLINT(performance-move-const-arg): CAF 1.x

@@ -79,6 +79,25 @@ TEST_CASE("each event fails in turn") {
   with_each_fault(faulty_driver::fail_event);
 }
 
+TEST_CASE("an unknown driver works, and need not pass a kernel's failure on to later commands") {
+  faulty_driver::disguise(true);
+  node host;
+  faulty_driver::disguise(false);
+  REQUIRE(must(host.mgr.default_device()).platform.name.starts_with('?'));
+  run_scenario(host);
+  const auto increment = must(spawn_increment(host.mgr));
+  int failed_launches = 0;
+  for (std::size_t number = 1; number < 8; ++number) {
+    faulty_driver::fail_event(number);
+    const auto result = post_from<numbers>(host.self, increment, numbers{1}).get();
+    if (faulty_driver::repair() == "clEnqueueNDRangeKernel") {
+      fails(result, errc::driver_error, {"CL_OUT_OF_RESOURCES"});
+      ++failed_launches;
+    }
+  }
+  CHECK(failed_launches > 0);
+}
+
 TEST_CASE("each call of a build from source fails in turn") {
   const node host{[](auto& config) { config.set("compute.cache-size", 0); }};
   must(must(host.mgr.make_buffer<int>(1)).ready());
@@ -104,25 +123,39 @@ TEST_CASE("an allocation that fails is tried again after the pool is trimmed") {
   CHECK(host.mgr.statistics().device_bytes_idle < 1'000'000);
 }
 
-TEST_CASE("after a lost context, its handles say so and new work gets a fresh one") {
+TEST_CASE("after a lost context, its buffers say so and new work gets a fresh one") {
   for (const bool for_good : {false, true}) {
     node host;
-    const auto increment = must(spawn_increment(host.mgr));
-    const auto memory = must(host.mgr.make_buffer<int>(1));
+    const auto& mgr = host.mgr;
+    const auto built = must(mgr.build(sturdy_kernels));
+    const auto increment = must(spawn_increment(mgr));
+    const auto from_buffer = must(spawn_increment<buffer<int>, int>(mgr));
+    const auto scan = must(mgr.spawn_scan<int>(reduce_op::sum));
+    const auto pass_on = [](numbers values) { return values; };
+    const auto steps = must(mgr.spawn(chain(increment, scan, pass_on, increment)));
+    const auto memory = must(mgr.make_buffer<int>(1));
     const auto run = [&](const increment_actor& receiver) {
-      return post_from<numbers>(host.self, receiver, numbers{1}).get();
+      return post_from<numbers>(host.self, receiver, numbers{1, 2}).get();
     };
     must(run(increment));
+    must(memory.ready());
     faulty_driver::lose_contexts(for_good);
     fails(run(increment), errc::driver_error, {"CL_INVALID_COMMAND_QUEUE"});
-    fails(run(increment), errc::device_lost);
     fails(memory.read(), errc::device_lost);
     if (for_good) {
-      fails(spawn_increment(host.mgr), errc::driver_error, {"clCreateContext"});
+      fails(run(increment), errc::device_lost, {"'increment'", "no new one", "clCreateContext"});
+      fails(run(steps), errc::device_lost, {"no new one"});
+      fails(spawn_increment(mgr), errc::device_lost, {"no new one"});
     } else {
-      CHECK(must(run(must(spawn_increment(host.mgr)))) == numbers{2});
-      const auto fresh = must(spawn_increment<buffer<int>, int>(host.mgr));
-      fails(post_from<numbers>(host.self, fresh, memory).get(), errc::device_lost);
+      auto first = post_from<numbers>(host.self, increment, numbers{7});
+      CHECK(must(run(increment)) == numbers{2, 3});
+      CHECK(must(first.get()) == numbers{8});
+      CHECK(must(run(steps)) == numbers{3, 6});
+      CHECK(must(run(scan)) == numbers{1, 3});
+      CHECK(must(run(must(mgr.spawn(built, "increment", in<int>{}, out<int>{})))) == numbers{2, 3});
+      fails(post_from<numbers>(host.self, from_buffer, memory).get(), errc::device_lost);
+      const auto fresh = must(mgr.make_buffer(numbers{4}));
+      CHECK(must(post_from<numbers>(host.self, from_buffer, fresh).get()) == numbers{5});
     }
     faulty_driver::repair();
   }

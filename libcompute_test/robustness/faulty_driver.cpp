@@ -28,6 +28,7 @@ struct fault_plan {
   std::set<void*> queues;
   std::set<void*> lost_queues;
   bool refuses_contexts = false;
+  std::atomic<bool> disguised{false};
   std::atomic<std::ptrdiff_t> references{0};
 };
 
@@ -138,6 +139,10 @@ void lose_contexts(bool for_good) {
   planned().refuses_contexts = for_good;
 }
 
+void disguise(bool on) {
+  planned().disguised = on;
+}
+
 std::string repair() {
   auto& plan = planned();
   const std::lock_guard lock{plan.mutex};
@@ -223,6 +228,15 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* ker
                                 cl_uint* count) {
   const auto status = forward(clCreateKernelsInProgram, __func__, program, room, kernels, count);
   test::faulty_driver::planned().references += status == CL_SUCCESS ? room : 0;
+  return status;
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, std::size_t size,
+                         void* value, std::size_t* written) {
+  const auto status = forward(clGetPlatformInfo, __func__, platform, name, size, value, written);
+  if (status == CL_SUCCESS && name == CL_PLATFORM_NAME && value != nullptr &&
+      test::faulty_driver::planned().disguised)
+    *static_cast<char*>(value) = '?';
   return status;
 }
 

@@ -16,7 +16,10 @@ void fail_event(std::size_t number);
 /// be created either.
 void lose_contexts(bool for_good);
 
-/// Ends all of the above. Returns the name of the call that was made to fail, or nothing if it did
+/// While `on`, platforms have another name, so that the library knows none of their quirks.
+void disguise(bool on);
+
+/// Ends the faults. Returns the name of the call that was made to fail, or nothing if it did
 /// not come to that.
 std::string repair();
 

@@ -18,7 +18,7 @@ TEST_CASE("the manager answers with statistics") {
   node host;
   const auto increment = must(spawn_increment(host.mgr));
   must(post_from<numbers>(host.self, increment, numbers(10)).get());
-  CHECK(!post_from<int>(host.self, caf::actor_cast<actor<int(int)>>(increment), 0).get());
+  CHECK(!post_from<int>(host.self, caf::actor_cast<actor_of<int(int)>>(increment), 0).get());
   const auto memory = must(host.mgr.make_buffer<std::byte>(4096));
   must(memory.ready());
   const auto seen =

@@ -9,7 +9,7 @@
 namespace test {
 namespace {
 
-using ticketed_actor = actor<numbers(numbers, ticket)>;
+using ticketed_actor = actor_of<numbers(numbers, ticket)>;
 
 /// What the threads of one round of the stress test share.
 class crowd {

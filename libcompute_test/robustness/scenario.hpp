@@ -5,7 +5,7 @@
 namespace test {
 
 using numbers = std::vector<int>;
-using increment_actor = actor<numbers(numbers)>;
+using increment_actor = actor_of<numbers(numbers)>;
 
 inline constexpr auto sturdy_kernels = R"(
   #define KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1))) void

@@ -30,10 +30,10 @@ struct handle_of<Reply(Request...)> {
 
 } // namespace detail
 
-/// Names the typed handle of an actor, on either CAF generation: `actor<Reply(Request...)>`.
+/// Names the typed handle of an actor, on either CAF generation: `actor_of<Reply(Request...)>`.
 /// A reply of several values is a `std::tuple`, and one of none is `void`.
 template <class Signature>
-using actor = typename detail::handle_of<Signature>::type;
+using actor_of = typename detail::handle_of<Signature>::type;
 
 /// The request to an actor that has no inputs.
 struct launch {};

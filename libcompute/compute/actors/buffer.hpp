@@ -16,64 +16,75 @@ class buffer {
 public:
   using value_type = T;
 
+  /// Returns the number of elements. A default-constructed handle has none.
   std::size_t size() const noexcept { return state_.root ? state_.bytes / sizeof(T) : 0; }
 
   bool empty() const noexcept { return size() == 0; }
 
   // -- views ------------------------------------------------------------------------------------
 
-  caf::expected<buffer> slice(std::size_t first, std::size_t count) const {
+  /// Returns a view of `count` elements from index `first`.
+  [[nodiscard]] caf::expected<buffer> slice(std::size_t first, std::size_t count) const {
     return typed<T>(detail::slice(run(first, count)));
   }
 
   /// Returns the same bytes as elements of type `U`.
   template <element U>
-  caf::expected<buffer<U>> reinterpret() const {
+  [[nodiscard]] caf::expected<buffer<U>> reinterpret() const {
     return typed<U>(detail::reinterpret(state_, sizeof(U)));
   }
 
   // -- changes ----------------------------------------------------------------------------------
 
-  caf::expected<void> write(std::vector<T> values, std::size_t first = 0) const {
+  /// Writes `values` from index `first`.
+  [[nodiscard]] caf::expected<void> write(std::vector<T> values, std::size_t first = 0) const {
     const auto to = run(first, values.size());
     return detail::write(to, detail::to_operand(std::move(values)));
   }
 
-  caf::expected<void> write(host_array<T> values, std::size_t first = 0) const {
+  /// Writes `values` from index `first`.
+  [[nodiscard]] caf::expected<void> write(host_array<T> values, std::size_t first = 0) const {
     const auto to = run(first, values.size());
     return detail::write(to, detail::to_operand(std::move(values)));
   }
 
   /// Writes a block from values without gaps.
-  caf::expected<void> write_block(const array_block& to, std::vector<T> values) const {
+  [[nodiscard]] caf::expected<void> write_block(const array_block& to,
+                                                std::vector<T> values) const {
     return detail::write(select(to), detail::to_operand(std::move(values)));
   }
 
-  caf::expected<void> fill(const T& value) const {
+  /// Sets every element.
+  [[nodiscard]] caf::expected<void> fill(const T& value) const {
     return detail::fill(state_, std::as_bytes(std::span{&value, 1}));
   }
 
   /// Copies all of `from` to index `first`. The two may overlap.
-  caf::expected<void> copy_from(const buffer& from, std::size_t first = 0) const {
+  [[nodiscard]] caf::expected<void> copy_from(const buffer& from, std::size_t first = 0) const {
     return detail::copy(from.run(0, from.size()), run(first, from.size()));
   }
 
-  caf::expected<void> copy_block_from(const buffer& from, const array_block& from_block,
-                                      const array_block& to_block) const {
+  /// Copies a block of `from` to one of the same size here.
+  [[nodiscard]] caf::expected<void> copy_block_from(const buffer& from,
+                                                    const array_block& from_block,
+                                                    const array_block& to_block) const {
     return detail::copy(from.select(from_block), select(to_block));
   }
 
   /// Returns a new buffer with the same contents.
-  caf::expected<buffer> clone() const { return typed<T>(detail::clone(state_)); }
+  [[nodiscard]] caf::expected<buffer> clone() const { return typed<T>(detail::clone(state_)); }
 
   // -- results ----------------------------------------------------------------------------------
 
+  /// Gives all elements.
   pending<std::vector<T>> read() const { return read(0, size()); }
 
+  /// Gives `count` elements from index `first`.
   pending<std::vector<T>> read(std::size_t first, std::size_t count) const {
     return read_vector(run(first, count), true);
   }
 
+  /// Gives a block's elements, without gaps.
   pending<std::vector<T>> read_block(const array_block& from) const {
     return read_vector(select(from), true);
   }

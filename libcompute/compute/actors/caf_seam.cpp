@@ -20,14 +20,10 @@ namespace {
 
 using message_function = std::function<void(caf::message&, caf::response_promise&)>;
 
-std::function<void(caf::error&)> pass_on_requests(caf::event_based_actor* self,
-                                                  message_function handler) {
-  return [self, handler = std::move(handler)](caf::error& error) {
-    if (!self->current_mailbox_element()->mid.is_request())
-      return;
-    auto promise = self->make_response_promise();
-    auto message = caf::make_message(std::move(error));
-    handler(message, promise);
+std::function<void(caf::error&)> return_requests(caf::event_based_actor* self) {
+  return [self](caf::error& error) {
+    if (self->current_mailbox_element()->mid.is_request())
+      self->make_response_promise().deliver(std::move(error));
   };
 }
 
@@ -50,6 +46,19 @@ bool failed(const caf::error& error) noexcept {
 bool is_ours(const caf::error& error) noexcept {
   return failed(error) && error.category() == caf::type_id_v<errc>;
 }
+
+bool has_receiver(const caf::response_promise& promise) {
+  return promise.source() != nullptr;
+}
+
+// A promise that is dropped sends an error, also after a plain send. CAF leaves out the empty
+// result.
+void deliver_result(caf::response_promise& promise, caf::message result) {
+  promise.deliver(std::move(result));
+}
+
+void watch_promises(caf::event_based_actor*, const caf::actor&,
+                    std::function<void(const caf::actor_addr&)>) {}
 
 std::string render_foreign(const caf::error& error) {
   return caf::to_string(error);
@@ -89,11 +98,12 @@ caf::behavior with_error_handler(caf::event_based_actor*, const caf::message_han
 }
 
 caf::behavior catch_all(caf::event_based_actor* self, message_function handler) {
-  const caf::message_handler everything{[self, handler](caf::message& message) {
-    auto promise = self->make_response_promise();
-    handler(message, promise);
-  }};
-  return with_error_handler(self, everything, pass_on_requests(self, std::move(handler)));
+  const caf::message_handler everything{
+      [self, handler = std::move(handler)](caf::message& message) {
+        auto promise = self->make_response_promise();
+        handler(message, promise);
+      }};
+  return with_error_handler(self, everything, return_requests(self));
 }
 
 #else
@@ -104,6 +114,24 @@ bool failed(const caf::error& error) noexcept {
 
 bool is_ours(const caf::error& error) noexcept {
   return failed(error) && error.category() == caf::atom("compute");
+}
+
+// An anonymous message to a composition has no source, but it has further stages.
+bool has_receiver(const caf::response_promise& promise) {
+  return promise.pending();
+}
+
+void deliver_result(caf::response_promise& promise, caf::message result) {
+  if (!result.empty() || !promise.async())
+    promise.deliver(std::move(result));
+}
+
+void watch_promises(caf::event_based_actor* self, const caf::actor& other,
+                    std::function<void(const caf::actor_addr&)> handler) {
+  self->set_down_handler([handler = std::move(handler)](caf::scheduled_actor*, caf::down_msg& x) {
+    handler(x.source);
+  });
+  self->monitor(other);
 }
 
 std::string render_foreign(const caf::error& error) {
@@ -148,7 +176,8 @@ caf::behavior with_error_handler(caf::event_based_actor* self, const caf::messag
 
 caf::behavior catch_all(caf::event_based_actor* self, message_function handler) {
   self->set_default_handler(
-      [self, handler](caf::scheduled_actor*, caf::message_view& view) -> caf::result<caf::message> {
+      [self, handler = std::move(handler)](caf::scheduled_actor*,
+                                           caf::message_view& view) -> caf::result<caf::message> {
         auto promise = self->make_response_promise();
         auto message = view.move_content_to_message();
         handler(message, promise);
@@ -156,7 +185,7 @@ caf::behavior catch_all(caf::event_based_actor* self, message_function handler) 
       });
   // An actor without a handler ends. Nobody can send this one's type.
   struct never {};
-  return with_error_handler(self, {[](never) {}}, pass_on_requests(self, std::move(handler)));
+  return with_error_handler(self, {[](never) {}}, return_requests(self));
 }
 
 #endif

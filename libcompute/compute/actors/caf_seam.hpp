@@ -19,8 +19,14 @@
 #  include <caf/anon_mail.hpp>
 #  include <caf/init_global_meta_objects.hpp>
 #  define COMPUTE_HAS_FLOWS
+#  define COMPUTE_DETAIL_NOT_SENDABLE                                                              \
+    "compute: a request or reply type has no CAF type id. Include <compute/std_vectors.hpp> for "  \
+    "vectors, or add the type to your type id block"
 CAF_ERROR_CODE_ENUM(compute::errc)
 #else
+#  define COMPUTE_DETAIL_NOT_SENDABLE                                                              \
+    "compute: a request or reply type has no inspect function. Give it one, or name it in "        \
+    "CAF_ALLOW_UNSAFE_MESSAGE_TYPE"
 CAF_ERROR_CODE_ENUM(compute::errc, "compute")
 #endif
 
@@ -51,7 +57,7 @@ struct signature_parts<caf::result<Os...>(Is...)> {
 };
 
 template <class T>
-inline constexpr bool has_type_id = caf::has_type_id_v<caf::detail::squash_if_int_t<T>>;
+inline constexpr bool is_sendable = caf::has_type_id_v<caf::detail::squash_if_int_t<T>>;
 
 template <class T>
 bool is_registered() {
@@ -138,7 +144,7 @@ struct signature_parts<caf::typed_mpi<caf::detail::type_list<Is...>, caf::output
 
 // This generation needs type ids only to send messages to other nodes.
 template <class T>
-inline constexpr bool has_type_id = true;
+inline constexpr bool is_sendable = caf::is_serializable_or_whitelisted<T>::value;
 
 template <class T>
 bool is_registered() {
@@ -213,6 +219,17 @@ bool failed(const caf::error& error) noexcept;
 /// Tells whether `error` is in the category `errc`.
 bool is_ours(const caf::error& error) noexcept;
 
+/// Tells whether anyone would get what is delivered to `promise`.
+bool has_receiver(const caf::response_promise& promise);
+
+/// Delivers a result. An empty one is no answer to a plain send.
+void deliver_result(caf::response_promise& promise, caf::message result);
+
+/// Has `self` call `handler` when `other` ends, if CAF would leave the promises of `other`
+/// unanswered then. An actor has one such handler.
+void watch_promises(caf::event_based_actor* self, const caf::actor& other,
+                    std::function<void(const caf::actor_addr&)> handler);
+
 /// Returns CAF's own text for an error.
 std::string render_foreign(const caf::error& error);
 
@@ -233,7 +250,8 @@ std::function<void(std::int64_t)> make_metric(caf::actor_system& system, const c
 void prepare_caf(caf::actor_system_config& config);
 
 /// Returns a behavior that gives `handler` every message but CAF's own, and its promise. A stray
-/// `caf::error` is passed on only if it is a request, and so does not end the actor.
+/// `caf::error` does not end the actor. As a request, which an earlier actor's failure in one of
+/// CAF's compositions is, it is its own answer.
 caf::behavior catch_all(caf::event_based_actor* self,
                         std::function<void(caf::message&, caf::response_promise&)> handler);
 

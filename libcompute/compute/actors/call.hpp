@@ -1,9 +1,7 @@
 #pragma once
 
 #include "compute/actors/actor.hpp"
-#include "compute/actors/error.hpp"
-
-#include <caf/event_based_actor.hpp>
+#include "compute/actors/caller.hpp"
 
 /// Requests to an actor whose types are taken from its handle.
 namespace compute::detail {
@@ -11,7 +9,7 @@ namespace compute::detail {
 template <class Entries>
 struct only_entry {
   static_assert(sizeof(Entries*) == 0, "compute: the handle must have exactly one signature. "
-                                       "Convert it to a compute::actor<Reply(Request...)>");
+                                       "Convert it to a compute::actor_of<Reply(Request...)>");
 };
 
 template <template <class...> class List, class Entry>
@@ -34,13 +32,21 @@ using reply_tuple = without_void<typename only_entry<typename Handle::signatures
 
 /// Sends a request from `self`, and has `done` called there with the reply or the error.
 template <class Handle, class... Is, class... Os>
-void call(caf::event_based_actor* self, const Handle& receiver, std::tuple<Is...>&& values,
+void call(caller* self, const Handle& receiver, std::tuple<Is...>&& values,
           const std::function<void(caf::expected<std::tuple<Os...>>)>& done) {
   std::apply(
       [&](Is&... parts) {
-        request(self, receiver, std::move(parts)...)
-            .then([done](Os&... reply) { done(std::tuple<Os...>{std::move(reply)...}); },
-                  [done](caf::error& error) { done(std::move(error)); });
+        auto response = request(self, receiver, std::move(parts)...);
+        const auto id = self->open_call(caf::actor_cast<caf::actor>(receiver), done);
+        std::move(response).then(
+            [self, id, done](Os&... reply) {
+              if (self->close_call(id))
+                done(std::tuple<Os...>{std::move(reply)...});
+            },
+            [self, id, done](caf::error& error) {
+              if (self->close_call(id))
+                done(std::move(error));
+            });
       },
       values);
 }

@@ -28,12 +28,13 @@ void front::add_rule(std::size_t index, rule function) {
   if (!takes_request && !starts_with(input_types_, function.parameters))
     throw failure{errc::signature_mismatch,
                   fmt::format("a size or range function takes {}, but the request is {}",
-                              names_of(function.parameters), request_signature())};
+                              names_of(function.parameters), names_of(request_types_))};
   rules_.push_back({index, !takes_request, std::move(function)});
 }
 
-std::string front::request_signature() const {
-  return names_of(request_types_);
+failure front::unexpected(const caf::message& message) const {
+  return {errc::unexpected_message,
+          fmt::format("it takes {}, and got {}", names_of(request_types_), type_names(message))};
 }
 
 void front::apply_rules(bool to_inputs, const void* const* values, request_values& result) const {

@@ -46,8 +46,8 @@ public:
   /// request nor the kernel's inputs.
   void add_rule(std::size_t index, rule function);
 
-  /// Returns the request's types, as `(int, float)`.
-  std::string request_signature() const;
+  /// Returns the refusal of a message that it does not accept.
+  failure unexpected(const caf::message& message) const;
 
   /// Tells whether requests and replies are the stage's own inputs and outputs, with no mapping.
   virtual bool is_plain() const noexcept { return false; }

@@ -11,18 +11,19 @@ public:
   const image_shape& shape() const noexcept { return state_.shape; }
 
   /// Replaces the pixels with those of an image of the same shape.
-  caf::expected<void> write(host_image pixels) const {
+  [[nodiscard]] caf::expected<void> write(host_image pixels) const {
     return detail::write(all(), detail::to_operand(std::move(pixels)));
   }
 
   /// Returns a new image with the same contents.
-  caf::expected<image> clone() const {
+  [[nodiscard]] caf::expected<image> clone() const {
     auto memory = detail::clone(state_.resident);
     if (!memory)
       return std::move(memory.error());
     return detail::access::make<image>(detail::operand{.resident = *memory, .shape = shape()});
   }
 
+  /// Gives the pixels.
   pending<host_image> read() const {
     return {detail::read(all(), {}), detail::from_any<host_image>};
   }

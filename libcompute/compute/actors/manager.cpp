@@ -5,24 +5,24 @@
 
 namespace compute {
 
-std::vector<device> detail::manager_base::devices() const {
-  return state_->devices();
+std::vector<device> detail::devices_of(const manager_core& core) {
+  return core.devices();
 }
 
-caf::expected<device> detail::manager_base::default_device() const {
-  return attempt([&] { return state_->engine_for({})->info(); });
+caf::expected<device> detail::default_device_of(const manager_core& core) {
+  return attempt([&] { return core.engine_for({})->info(); });
 }
 
-caf::expected<device> detail::manager_base::find_device(std::string_view selector) const {
-  return attempt([&]() -> device { return select_device(devices(), selector); });
+caf::expected<device> detail::find_device_of(const manager_core& core, std::string_view selector) {
+  return attempt([&]() -> device { return select_device(core.devices(), selector); });
 }
 
-statistics detail::manager_base::statistics() const {
-  return snapshot_of(state_->totals());
+statistics detail::statistics_of(const manager_core& core) {
+  return snapshot_of(core.totals());
 }
 
-caf::actor detail::manager_base::handle() const {
-  return state_->handle();
+caf::actor detail::manager_actor_of(const manager_core& core) {
+  return core.handle();
 }
 
 manager::manager(caf::actor_system& system, std::string_view selector)

@@ -14,21 +14,36 @@ void setup(caf::actor_system_config& config);
 
 namespace detail {
 
-/// The calls of a manager that never wait.
-class manager_base {
+std::vector<device> devices_of(const manager_core& core);
+caf::expected<device> default_device_of(const manager_core& core);
+caf::expected<device> find_device_of(const manager_core& core, std::string_view selector);
+caf::expected<target> group_of(manager_core& core, const std::vector<target>& members);
+statistics statistics_of(const manager_core& core);
+caf::actor manager_actor_of(const manager_core& core);
+
+} // namespace detail
+
+/// The calls of `manager` and `async_manager`. Those that take time give a `Result`: a
+/// `caf::expected` where they block, and a `pending` where they do not.
+template <template <class> class Result>
+class basic_manager {
 public:
   /// Lists the devices of all platforms.
-  std::vector<device> devices() const;
+  std::vector<device> devices() const { return detail::devices_of(*state_); }
 
   /// Returns the device that serves calls without a target.
-  caf::expected<device> default_device() const;
+  caf::expected<device> default_device() const { return detail::default_device_of(*state_); }
 
   /// Returns the best device for an index, `gpu`, `cpu` or part of a name.
-  caf::expected<device> find_device(std::string_view selector) const;
+  caf::expected<device> find_device(std::string_view selector) const {
+    return detail::find_device_of(*state_, selector);
+  }
 
   /// Joins devices, nodes and other groups into one target. An actor there has the same handle type
   /// as on one device, and gives each request to the member that will finish first.
-  caf::expected<target> make_group(const std::vector<target>& members) const;
+  caf::expected<target> make_group(const std::vector<target>& members) const {
+    return detail::group_of(*state_, members);
+  }
 
   /// Joins the available ones of `members`.
   template <std::same_as<device> Device>
@@ -40,27 +55,13 @@ public:
     return make_group(available);
   }
 
-  compute::statistics statistics() const;
+  /// Returns what the manager has done so far.
+  compute::statistics statistics() const { return detail::statistics_of(*state_); }
 
   /// Returns the manager actor, to monitor or link. When it ends, so do all its actors. It
   /// answers `caf::get_atom` with the statistics.
-  caf::actor handle() const;
+  caf::actor handle() const { return detail::manager_actor_of(*state_); }
 
-protected:
-  friend access;
-
-  explicit manager_base(std::shared_ptr<manager_core> core) : state_{std::move(core)} {}
-
-  std::shared_ptr<manager_core> state_;
-};
-
-} // namespace detail
-
-/// The calls of a manager that take time. `Result` is `caf::expected` where they block, and
-/// `pending` where they do not.
-template <template <class> class Result>
-class basic_manager : public detail::manager_base {
-public:
   /// Builds a program, or takes it from a cache.
   Result<program> build(source code, build_options options = {}, target where = {}) const {
     return run<program>(detail::build_task(std::move(code), std::move(options), where),
@@ -164,11 +165,13 @@ public:
     return run_for<buffer<T>>(detail::zeroed_buffer_task(count, sizeof(T), where));
   }
 
+  /// Gives a copy of `values`.
   template <element T>
   Result<buffer<T>> make_buffer(std::vector<T> values, target where = {}) const {
     return upload<buffer<T>>(std::move(values), where);
   }
 
+  /// Gives a copy of `values`.
   template <element T>
   Result<buffer<T>> make_buffer(host_array<T> values, target where = {}) const {
     return upload<buffer<T>>(std::move(values), where);
@@ -179,18 +182,17 @@ public:
     return run_for<image>(detail::zeroed_image_task(shape, where));
   }
 
+  /// Gives a copy of `pixels`.
   Result<image> make_image(host_image pixels, target where = {}) const {
     return upload<image>(std::move(pixels), where);
   }
 
-protected:
+private:
   friend class manager;
   friend detail::access;
 
-  explicit basic_manager(std::shared_ptr<detail::manager_core> core)
-      : manager_base{std::move(core)} {}
+  explicit basic_manager(std::shared_ptr<detail::manager_core> core) : state_{std::move(core)} {}
 
-private:
   template <class T>
   Result<T> run(detail::task work, detail::converter<T> typed) const {
     return detail::run_task<Result, T>(*state_, std::move(work), typed);
@@ -213,6 +215,8 @@ private:
       return caf::actor_cast<typename Front::handle>(std::any_cast<caf::actor>(std::move(spawned)));
     });
   }
+
+  std::shared_ptr<detail::manager_core> state_;
 };
 
 /// A manager's calls for use in event-based actors: none waits. It can be copied and kept, and
@@ -233,6 +237,7 @@ public:
   /// Finishes the admitted work, fails what waits for a gate, and ends all its actors.
   ~manager();
 
+  /// Returns the same calls in the form that never waits.
   async_manager async() const { return async_manager{state_}; }
 };
 

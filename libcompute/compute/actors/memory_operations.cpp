@@ -4,7 +4,7 @@
 #include "compute/internal/actors/direct_job.hpp"
 #include "compute/internal/actors/placement.hpp"
 #include "compute/internal/actors/planning.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

@@ -14,11 +14,16 @@ void completion::set(caf::expected<std::any> outcome) {
   if (std::exchange(done_, true))
     return;
   outcome_ = std::move(outcome);
-  const auto listener = std::exchange(listener_, nullptr);
+  const auto listeners = std::exchange(listeners_, {});
   lock.unlock();
   changed_.notify_all();
-  if (listener)
+  for (const auto& listener : listeners)
     listener();
+}
+
+bool completion::is_set() {
+  const std::lock_guard lock{mutex_};
+  return done_;
 }
 
 caf::expected<std::any> completion::take() {
@@ -37,15 +42,15 @@ caf::expected<std::any> completion::take() {
 void completion::listen(std::function<void()> listener) {
   std::unique_lock lock{mutex_};
   if (!done_) {
-    listener_ = std::move(listener);
+    listeners_.push_back(std::move(listener));
     return;
   }
   lock.unlock();
   listener();
 }
 
-actor<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
-                                               std::shared_ptr<completion> state) {
+actor_of<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
+                                                  std::shared_ptr<completion> state) {
   // A promise must stay on its actor's thread, so the thread with the result sends a message.
   const auto relay = [state = std::move(state)](caf::event_based_actor* self) -> caf::behavior {
     const auto promise = std::make_shared<caf::response_promise>();
@@ -60,7 +65,7 @@ actor<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
               self->quit();
             }};
   };
-  return caf::actor_cast<actor<caf::ok_atom(caf::get_atom)>>(system.spawn(relay));
+  return caf::actor_cast<actor_of<caf::ok_atom(caf::get_atom)>>(system.spawn(relay));
 }
 
 } // namespace compute::detail

@@ -18,6 +18,8 @@ public:
   /// Ignores all calls but the first.
   void set(caf::expected<std::any> outcome);
 
+  bool is_set();
+
   /// Waits for the result and moves it out.
   caf::expected<std::any> take();
 
@@ -29,12 +31,12 @@ private:
   std::condition_variable changed_;
   bool done_ = false;
   caf::expected<std::any> outcome_{std::any{}};
-  std::function<void()> listener_;
+  std::vector<std::function<void()>> listeners_;
 };
 
 /// Returns an actor that answers one request once `state` has its result, and then ends.
-actor<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
-                                               std::shared_ptr<completion> state);
+actor_of<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
+                                                  std::shared_ptr<completion> state);
 
 /// Gives an untyped result its type.
 template <class T>
@@ -52,26 +54,28 @@ caf::expected<T> convert(caf::expected<std::any> outcome, converter<T> typed) {
 
 } // namespace detail
 
-/// The coming result of an operation that has started. Take it once, with `get` or with `then`.
+/// The coming result of an operation that has started. Take it once, with `get` or with `then`;
+/// a second try gives an error.
 template <class T>
 class [[nodiscard]] pending {
 public:
+  /// For the library's own use.
   pending(std::shared_ptr<detail::completion> state, detail::converter<T> typed)
       : state_{std::move(state)}, typed_{typed} {}
 
   /// Blocks until the result is there. Do not call it in an event-based actor.
-  caf::expected<T> get() && { return detail::convert(state_->take(), typed_); }
+  caf::expected<T> get() { return detail::convert(state_->take(), typed_); }
 
   /// Has the event-based actor `self` call `on_value(T)` or `on_error(caf::error&)` later, like the
   /// handlers of a request.
   template <class Self, class OnValue, class OnError>
-  void then(Self self, OnValue on_value, OnError on_error) && {
+  void then(Self self, OnValue on_value, OnError on_error) {
     const auto relay = detail::spawn_relay(self->system(), state_);
     const auto handlers =
         std::make_shared<std::pair<OnValue, OnError>>(std::move(on_value), std::move(on_error));
     detail::request(self, relay, caf::get_atom_v)
         .then(
-            [state = std::move(state_), typed = typed_, handlers](caf::ok_atom) {
+            [state = state_, typed = typed_, handlers](caf::ok_atom) {
               auto result = detail::convert(state->take(), typed);
               if (!result)
                 handlers->second(result.error());

@@ -19,7 +19,7 @@ struct pipeline_node {
   std::function<caf::expected<operands>(operands)> function{};
   /// Set for an actor, as are the rest.
   caf::actor handle{};
-  void (*call)(caf::event_based_actor*, const caf::actor&, operands, stage_answer) = nullptr;
+  void (*call)(caller*, const caf::actor&, operands, stage_answer) = nullptr;
   /// Runs the actor's size functions on the inputs, none of which may be an array on the host.
   void (*apply_rules)(const front&, request_values&) = nullptr;
 };
@@ -100,8 +100,7 @@ struct stage_traits<Handle> {
 
   static void describe(pipeline_node& node, const Handle& handle) {
     node.handle = caf::actor_cast<caf::actor>(handle);
-    node.call = [](caf::event_based_actor* self, const caf::actor& receiver, operands values,
-                   stage_answer done) {
+    node.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
       const std::function on_answer{[done = std::move(done)](caf::expected<results> reply) {
         done(pack_all(std::move(reply)));
       }};

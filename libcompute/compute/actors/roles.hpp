@@ -7,9 +7,8 @@
 
 #include <bit>
 
-/// A role says where one kernel parameter comes from and where it goes. `X` is an element type for
-/// a `std::vector` of it, or a `host_array`, `buffer`, `host_image` or `image`. Each length may be
-/// a number or a function of the request's first values.
+// A role says where one kernel parameter comes from and where it goes.
+
 namespace compute {
 
 namespace detail {
@@ -44,13 +43,21 @@ struct role_base {
 template <class X>
 using carrier_of = carrier<message_type<X>>;
 
+/// Describes the elements of a role, or stops the compiler.
+template <class T>
+constexpr element_type checked_element() {
+  static_assert(element<T>,
+                "compute: a kernel takes numbers, vectors (compute::vec) and trivially copyable "
+                "structs, but no bool and no pointer; an array goes in `in`, `out` or `in_out`");
+  if constexpr (element<T>)
+    return element_type_of<T>;
+  else
+    return {};
+}
+
 template <class X, class Y = X>
 role describe_role(role_kind kind, rule size = {}) {
-  static_assert(
-      !requires { typename carrier_of<X>::single; },
-      "compute: a kernel takes numbers, vectors (compute::vec) and trivially copyable "
-      "structs, but no bool and no pointer");
-  return {kind, element_type_of<typename carrier_of<X>::element>, carrier_of<X>::where,
+  return {kind, checked_element<typename carrier_of<X>::element>(), carrier_of<X>::where,
           carrier_of<Y>::where, std::move(size)};
 }
 
@@ -68,6 +75,7 @@ template <class T>
 struct sent_as : std::type_identity<T> {};
 
 template <std::integral T>
+requires element<T>
 struct sent_as<T> {
   using fixed_width =
       std::tuple_element_t<std::bit_width(sizeof(T)) - 1,
@@ -78,11 +86,15 @@ struct sent_as<T> {
 
 } // namespace detail
 
-/// An input. With a length, it refuses shorter ones.
+/// An input. With a length, it refuses shorter ones. Without one, no length is checked.
+///
+/// In all roles, `X` is an element type for a `std::vector` of it, or a `host_array`, `buffer`,
+/// `host_image` or `image`. A length is a number, or a function of the request's first values.
 template <class X>
 struct in : detail::role_base<std::tuple<detail::message_type<X>>, std::tuple<>> {
   in() : in::role_base{detail::describe_role<X>(detail::role_kind::in)} {}
 
+  /// Takes the least length.
   template <detail::size_for<in> N>
   explicit in(N least_length) : in{} {
     static_assert(!detail::carrier_of<X>::where.image, "compute::in: an image takes no length");
@@ -136,6 +148,7 @@ struct in_out
 
   in_out() : in_out::role_base{detail::describe_role<X, Y>(detail::role_kind::in_out)} {}
 
+  /// Takes the least length.
   template <detail::size_for<in_out> N>
   explicit in_out(N least_length) : in_out{} {
     this->description.size = in<X>{std::move(least_length)}.description.size;
@@ -143,33 +156,40 @@ struct in_out
 };
 
 /// A by-value parameter that each request brings.
-template <element T>
+template <class T>
 struct scalar : detail::role_base<std::tuple<typename detail::sent_as<T>::type>, std::tuple<>> {
-  scalar() : scalar::role_base{{detail::role_kind::scalar, element_type_of<T>}} {}
+  scalar() : scalar::role_base{{detail::role_kind::scalar, detail::checked_element<T>()}} {}
 };
 
 /// A by-value parameter, `sampler`, `buffer` or `image` that is the same for all requests.
 struct fixed : detail::role_base<std::tuple<>, std::tuple<>> {
+  /// Binds a `sampler_t`.
   explicit fixed(const sampler& settings)
       : role_base{{.kind = detail::role_kind::fixed, .sampling = settings}} {}
 
+  /// Binds a copy of a value, or a reference to a buffer or image.
   template <class T>
-  requires detail::fixable<T>
-  explicit fixed(T value)
-      : role_base{{.kind = detail::role_kind::fixed,
-                   .type = element_type_of<typename detail::carrier<T>::element>,
-                   .request = detail::carrier<T>::where,
-                   .value = detail::to_operand(std::move(value))}} {}
+  explicit fixed(T value) : role_base{{detail::role_kind::fixed}} {
+    static_assert(detail::fixable<T>, "compute::fixed: it takes a number, a struct, a sampler, a "
+                                      "buffer or an image; put a host array into a buffer first");
+    if constexpr (detail::fixable<T>) {
+      description.type = element_type_of<typename detail::carrier<T>::element>;
+      description.request = detail::carrier<T>::where;
+      description.value = detail::to_operand(std::move(value));
+    }
+  }
 };
 
 /// Global memory for one request. Its contents start arbitrary.
 template <element T>
 struct scratch : detail::role_base<std::tuple<>, std::tuple<>> {
+  /// Takes the number of elements.
   template <detail::size_for<scratch> N>
   explicit scratch(N length)
       : role_base{detail::describe_role<T>(detail::role_kind::scratch,
                                            detail::make_rule<std::size_t>(std::move(length)))} {}
 
+  /// Fills the memory with zeros before the kernel runs.
   scratch zeroed() const {
     auto result = *this;
     result.description.zeroed = true;
@@ -180,6 +200,7 @@ struct scratch : detail::role_base<std::tuple<>, std::tuple<>> {
 /// Local memory for each work group.
 template <element T>
 struct local : detail::role_base<std::tuple<>, std::tuple<>> {
+  /// Takes the number of elements.
   template <detail::size_for<local> N>
   explicit local(N length)
       : role_base{detail::describe_role<T>(detail::role_kind::local,

@@ -64,7 +64,7 @@ void add_argument(kernel_description& kernel, T& argument) {
   else
     static_assert(std::is_same_v<T, ticket> || is_a<T, map_request> || is_a<T, map_reply>,
                   "compute: spawn takes roles, a range or a function (no auto) that returns one, "
-                  "mappings, build_options, limits and a device");
+                  "mappings, build_options, limits and a target (not a caf::expected of one)");
 }
 
 /// Takes the function out of the argument that is a `Mapping`.

@@ -40,7 +40,7 @@ public:
     changed_.notify_all();
   }
 
-  void send_all(caf::event_based_actor* self) {
+  void send_all(caller* self) {
     std::unique_lock lock{mutex_};
     auto chunks = std::exchange(unsent_, {});
     lock.unlock();
@@ -140,6 +140,21 @@ private:
   std::stop_callback<std::function<void()>> on_cancel_; // Last, as it may run at once.
 };
 
+class chunk_sender final : public caller {
+public:
+  chunk_sender(caf::actor_config& config, std::shared_ptr<stream_state> state)
+      : caller{config}, state_{std::move(state)} {}
+
+  caf::behavior make_behavior() override {
+    return {[this](signal) { state_->send_all(this); }};
+  }
+
+  void on_exit() override { state_ = nullptr; }
+
+private:
+  std::shared_ptr<stream_state> state_;
+};
+
 } // namespace
 
 std::shared_ptr<completion> start_stream(caf::actor_system& system, chunk_source next,
@@ -151,9 +166,7 @@ std::shared_ptr<completion> start_stream(caf::actor_system& system, chunk_source
     return done;
   }
   const auto state = std::make_shared<stream_state>(std::move(next), std::move(finish), options);
-  const auto sender = system.spawn([state](caf::event_based_actor* self) -> caf::behavior {
-    return {[state, self](signal) { state->send_all(self); }};
-  });
+  const auto sender = system.spawn<chunk_sender>(state);
   system.spawn<caf::detached>([state, sender] { state->feed(sender); });
   system.spawn<caf::detached>([state, sender, done] {
     done->set(state->drain());

@@ -10,6 +10,7 @@ namespace compute {
 
 /// What a stream may have in flight: produced, and not yet consumed. One chunk is always allowed.
 struct stream_options {
+  /// Their number.
   std::size_t chunks = 8;
   /// The bytes of those chunks' arrays. The next chunk is taken to be as large as the last.
   std::size_t bytes = std::size_t{1} << 30;
@@ -25,7 +26,7 @@ using handover = std::function<caf::error()>;
 struct chunk {
   std::size_t bytes = 0;
   /// Sends the chunk from an actor, and passes on its delivery when the answer is there.
-  std::function<void(caf::event_based_actor*, std::function<void(handover)>)> send;
+  std::function<void(caller*, std::function<void(handover)>)> send;
 };
 
 using chunk_source = std::function<caf::expected<std::optional<chunk>>(const std::stop_token&)>;
@@ -76,8 +77,8 @@ chunk make_chunk(const Handle& receiver, request_tuple<Handle> values,
                  const std::shared_ptr<Consume>& consume) {
   using answer = caf::expected<reply_tuple<Handle>>;
   const auto bytes = std::apply([](const auto&... xs) { return (payload_of(xs) + ...); }, values);
-  return {bytes, [receiver, values = std::move(values), consume](
-                     caf::event_based_actor* self, std::function<void(handover)> done) mutable {
+  return {bytes, [receiver, values = std::move(values),
+                  consume](caller* self, std::function<void(handover)> done) mutable {
             const std::function on_answer{[done = std::move(done), consume](answer reply) {
               done([consume, reply = std::move(reply)]() mutable -> caf::error {
                 if (!reply)

@@ -4,7 +4,7 @@
 #include "compute/internal/actors/kernel_stage.hpp"
 #include "compute/internal/actors/manager_core.hpp"
 #include "compute/internal/actors/placement.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 
@@ -17,11 +17,12 @@ program_cache::program_ptr obtain(manager_core& core, const source& code,
   const auto& state = access::state(code);
   if (!state.is_built)
     return core.programs().build(core.engine_for(where), code, options.value_or(build_options{}));
-  const auto& built = access::state(state.built);
+  auto built = access::state(state.built);
   if (!built || options)
     throw failure{errc::invalid_source, built ? "a built program takes no build options"
                                               : "the program is empty, or joined to other sources"};
-  if (core.engine_for(where.device_index() ? where : target{built->owner->info()}) != built->owner)
+  built = core.current(std::move(built));
+  if (core.engine_for(index_of(where) ? where : target{built->owner->info()}) != built->owner)
     throw failure{errc::invalid_argument, "the program was built for another device or manager"};
   return built;
 }
@@ -33,7 +34,7 @@ void unfold(source& code, std::optional<build_options>& options, target& where) 
     return;
   code = built->origin->code;
   options = built->origin->options;
-  if (!where.device_index())
+  if (!index_of(where))
     where = built->origin->where;
 }
 
@@ -50,7 +51,7 @@ std::shared_ptr<placement> away(manager_core& core, const source& code, target w
 std::shared_ptr<memory_pool> host_pool_for(manager_core& core, target where) {
   if (core.placement_for(where) && core.devices().empty())
     return nullptr;
-  return core.engine_for(where.route() == 0 ? where : target{})->open().host_pool();
+  return core.engine_for(route_of(where) == 0 ? where : target{})->open().host_pool();
 }
 
 /// A job can hold a dropped buffer for a moment after later work has been answered.
@@ -128,7 +129,7 @@ task host_array_task(std::size_t count, std::size_t element_size, target where) 
 
 task host_image_task(const image_shape& shape, std::size_t row_pitch, target where) {
   return [=](manager_core& core) {
-    if (where.route() == 0)
+    if (route_of(where) == 0)
       core.engine_for(where)->open().check_image(shape);
     const auto row = checked_multiply(shape.size[0], shape.format.size());
     const auto channel = shape.format.size() / shape.format.channels();

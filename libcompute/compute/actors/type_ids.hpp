@@ -81,18 +81,18 @@ detail::inspect_result<Inspector> inspect(Inspector& f, host_image& value) {
 
 // clang-format off
 
-#define COMPUTE_FOR_WIDTHS(F, name) \
+#define COMPUTE_DETAIL_FOR_WIDTHS(F, name) \
   F(compute::name##2) F(compute::name##3) F(compute::name##4) F(compute::name##8) F(compute::name##16)
 
 /// Calls `F` for each element type that the library defines.
-#define COMPUTE_FOR_OWN_ELEMENTS(F) F(compute::half) \
-  COMPUTE_FOR_WIDTHS(F, char) COMPUTE_FOR_WIDTHS(F, uchar) COMPUTE_FOR_WIDTHS(F, short) \
-  COMPUTE_FOR_WIDTHS(F, ushort) COMPUTE_FOR_WIDTHS(F, int) COMPUTE_FOR_WIDTHS(F, uint) \
-  COMPUTE_FOR_WIDTHS(F, long) COMPUTE_FOR_WIDTHS(F, ulong) COMPUTE_FOR_WIDTHS(F, half) \
-  COMPUTE_FOR_WIDTHS(F, float) COMPUTE_FOR_WIDTHS(F, double)
+#define COMPUTE_DETAIL_FOR_OWN_ELEMENTS(F) F(compute::half) \
+  COMPUTE_DETAIL_FOR_WIDTHS(F, char) COMPUTE_DETAIL_FOR_WIDTHS(F, uchar) COMPUTE_DETAIL_FOR_WIDTHS(F, short) \
+  COMPUTE_DETAIL_FOR_WIDTHS(F, ushort) COMPUTE_DETAIL_FOR_WIDTHS(F, int) COMPUTE_DETAIL_FOR_WIDTHS(F, uint) \
+  COMPUTE_DETAIL_FOR_WIDTHS(F, long) COMPUTE_DETAIL_FOR_WIDTHS(F, ulong) COMPUTE_DETAIL_FOR_WIDTHS(F, half) \
+  COMPUTE_DETAIL_FOR_WIDTHS(F, float) COMPUTE_DETAIL_FOR_WIDTHS(F, double)
 
 /// Calls `F` for each number type of C++ that a kernel can take.
-#define COMPUTE_FOR_NUMBERS(F) F(char) F(std::int8_t) F(std::uint8_t) F(std::int16_t) \
+#define COMPUTE_DETAIL_FOR_NUMBERS(F) F(char) F(std::int8_t) F(std::uint8_t) F(std::int16_t) \
   F(std::uint16_t) F(std::int32_t) F(std::uint32_t) F(std::int64_t) F(std::uint64_t) F(float) F(double)
 
 #define COMPUTE_ADD_TYPE(type) CAF_ADD_TYPE_ID(libcompute, (type))
@@ -109,9 +109,9 @@ CAF_BEGIN_TYPE_ID_BLOCK(libcompute, COMPUTE_FIRST_TYPE_ID + 10)
   COMPUTE_ADD_TYPE(compute::host_image)
   COMPUTE_ADD_TYPE(compute::image)
   COMPUTE_ADD_TYPE(compute::statistics)
-  COMPUTE_FOR_OWN_ELEMENTS(COMPUTE_ADD_TYPE)
-  COMPUTE_FOR_OWN_ELEMENTS(COMPUTE_ADD_ARRAYS)
-  COMPUTE_FOR_NUMBERS(COMPUTE_ADD_ARRAYS)
+  COMPUTE_DETAIL_FOR_OWN_ELEMENTS(COMPUTE_ADD_TYPE)
+  COMPUTE_DETAIL_FOR_OWN_ELEMENTS(COMPUTE_ADD_ARRAYS)
+  COMPUTE_DETAIL_FOR_NUMBERS(COMPUTE_ADD_ARRAYS)
   COMPUTE_ADD_ARRAYS(std::byte)
 CAF_END_TYPE_ID_BLOCK(libcompute)
 

@@ -12,13 +12,15 @@ namespace compute::detail {
 template <class Inputs, class Map>
 struct request_of {
   using type = typename callable<Map>::parameters;
-  static_assert(std::is_same_v<mapped_values<Map>, Inputs>,
+  static constexpr bool fits = std::is_same_v<mapped_values<Map>, Inputs>;
+  static_assert(fits,
                 "compute::map_request: the function must return the inputs that the roles name");
 };
 
 template <class Inputs>
 struct request_of<Inputs, no_mapping> {
   using type = std::conditional_t<std::tuple_size_v<Inputs> == 0, std::tuple<launch>, Inputs>;
+  static constexpr bool fits = true;
 };
 
 /// The reply that `Outputs` become.
@@ -40,12 +42,20 @@ type_list list_types(std::tuple<Ts...>*) {
   return {&typeid(Ts)...};
 }
 
+template <class Tuple>
+inline constexpr bool are_sendable = false;
+
 template <class... Ts>
-void check_registered(std::tuple<Ts...>*) {
-  static_assert((has_type_id<Ts> && ...),
-                "compute: a request or reply type has no CAF type id. Include "
-                "<compute/std_vectors.hpp> for vectors, or add the type to your type id block");
-  ((is_registered<Ts>() ? void() : throw_unregistered(typeid(Ts))), ...);
+inline constexpr bool are_sendable<std::tuple<Ts...>> = (is_sendable<Ts> && ...);
+
+/// Stops the compiler if CAF cannot send one of the types, and throws if one is not registered.
+template <class... Rs, class... Os>
+void check_registered(std::tuple<Rs...>*, std::tuple<Os...>*) {
+  static_assert(are_sendable<std::tuple<Rs..., Os...>>, COMPUTE_DETAIL_NOT_SENDABLE);
+  if constexpr (are_sendable<std::tuple<Rs..., Os...>>) {
+    ((is_registered<Rs>() ? void() : throw_unregistered(typeid(Rs))), ...);
+    ((is_registered<Os>() ? void() : throw_unregistered(typeid(Os))), ...);
+  }
 }
 
 template <class Inputs, class Outputs, class MapRequest = no_mapping, class MapReply = no_mapping,
@@ -58,6 +68,17 @@ class typed_front<Inputs, std::tuple<Os...>, MapRequest, MapReply, std::tuple<Rs
   using reply = reply_of<std::tuple<Os...>, MapReply>;
   using request_indices = std::index_sequence_for<Rs...>;
 
+  static constexpr bool reply_fits = std::is_same_v<MapReply, no_mapping> ||
+                                     std::is_invocable_v<MapReply&, Os...> ||
+                                     std::is_invocable_v<MapReply&, Os..., const Rs&...>;
+  static_assert(reply_fits, "compute::map_reply: the function must take the outputs that the roles "
+                            "name, and after them the request or nothing");
+
+  /// False after a mistake that has its own message. No further code is then compiled.
+  static constexpr bool is_sound = request_of<Inputs, MapRequest>::fits && reply_fits &&
+                                   are_sendable<std::tuple<Rs...>> &&
+                                   are_sendable<typename reply::type>;
+
 public:
   using handle = handle_for<std::tuple<Rs...>, typename reply::type>;
 
@@ -66,8 +87,8 @@ public:
         to_inputs_{std::move(to_inputs)}, to_reply_{std::move(to_reply)} {}
 
   void check_types() const override {
-    check_registered(static_cast<std::tuple<Rs...>*>(nullptr));
-    check_registered(static_cast<typename reply::type*>(nullptr));
+    check_registered(static_cast<std::tuple<Rs...>*>(nullptr),
+                     static_cast<typename reply::type*>(nullptr));
   }
 
   bool is_plain() const noexcept override {
@@ -75,11 +96,15 @@ public:
   }
 
   bool accepts(const caf::message& message) const override {
-    return message.match_elements<Rs...>();
+    if constexpr (is_sound)
+      return message.match_elements<Rs...>();
+    return false;
   }
 
   caf::error decode(caf::message& message, request_values& result) override {
-    auto refusal = decode(message, result, request_indices{});
+    caf::error refusal;
+    if constexpr (is_sound)
+      refusal = decode(message, result, request_indices{});
     if (!reply::takes_request)
       message = {};
     return refusal;
@@ -87,7 +112,9 @@ public:
 
   caf::expected<caf::message> encode(std::span<operand> outputs,
                                      const caf::message& request) override {
-    return encode(outputs, request, std::index_sequence_for<Os...>{}, request_indices{});
+    if constexpr (is_sound)
+      return encode(outputs, request, std::index_sequence_for<Os...>{}, request_indices{});
+    return caf::message{};
   }
 
 private:
@@ -155,10 +182,6 @@ private:
     if constexpr (std::is_same_v<MapReply, no_mapping>) {
       return caf::make_message(carrier<Os>::unpack(std::move(outputs[Is]))...);
     } else {
-      static_assert(std::is_invocable_v<MapReply&, Os...> ||
-                        std::is_invocable_v<MapReply&, Os..., const Rs&...>,
-                    "compute::map_reply: the function must take the outputs that the roles name, "
-                    "and after them the request or nothing");
       auto values = [&] {
         if constexpr (reply::takes_request)
           return call_mapping(to_reply_, carrier<Os>::unpack(std::move(outputs[Is]))...,

@@ -18,12 +18,14 @@ using value = std::variant<bool, std::int32_t, std::int64_t, float, double>;
 struct inputs {
   /// The values of `_1`, `_2` and `_3`.
   std::vector<value> arguments{};
+  /// By name.
   std::map<std::string, value> variables{};
   std::map<std::string, std::variant<std::vector<std::int32_t>, std::vector<std::int64_t>,
                                      std::vector<float>, std::vector<double>>>
       arrays{};
 };
 
+/// What a script has computed.
 struct outcome {
   /// Empty if the script has only statements.
   std::optional<value> result;

@@ -2,7 +2,7 @@
 
 #include "compute/internal/algorithms/matrix_layout.hpp"
 #include "compute/internal/algorithms/multiplier.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

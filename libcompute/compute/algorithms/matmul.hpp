@@ -17,6 +17,7 @@ enum class matmul_precision : std::uint8_t {
 struct matmul_options {
   /// Whether the first matrix of a request stands for its transpose.
   bool transpose_a = false;
+  /// The same for the second.
   bool transpose_b = false;
   matmul_precision precision = matmul_precision::full;
 };

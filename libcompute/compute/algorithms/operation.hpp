@@ -12,6 +12,7 @@ enum class reduce_op : std::uint8_t { sum, min, max, argmin, argmax };
 
 /// How a reduction or a scan combines two values.
 struct operation {
+  /// Takes a built-in operator.
   operation(reduce_op op) : built_in{op} {}
 
   /// Takes an associative operator in OpenCL C, which need not commute. `of_a_and_b` is an
@@ -21,6 +22,7 @@ struct operation {
       : expression{std::move(of_a_and_b)}, identity{std::move(neutral_value)},
         definitions{std::move(code)} {}
 
+  /// If it is empty, the three texts define the operator.
   std::optional<reduce_op> built_in;
   std::string expression;
   std::string identity;

@@ -1,7 +1,7 @@
 #include "compute/algorithms/scan.hpp"
 
 #include "compute/internal/algorithms/operation_code.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

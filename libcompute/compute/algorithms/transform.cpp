@@ -231,17 +231,18 @@ private:
 
 task transform_task(transform_description description, std::shared_ptr<front> typed) {
   return [what = std::move(description), typed = std::move(typed)](manager_core& core) {
-    if (what.actor.where.route() != 0)
+    if (route_of(what.actor.where) != 0)
       return spawn_away(core, built_in::of(what), typed);
-    std::shared_ptr<const stage> behavior;
-    try {
-      auto code = lower_transform(what);
-      program_builder builder{core, what.actor.where};
-      behavior = std::make_shared<transform_stage>(builder, what, std::move(code));
-    } catch (const failure& error) {
-      throw error.within("transform");
-    }
-    return core.spawn(std::move(behavior), typed, what.actor.bounds);
+    const auto make = [what](manager_core& on) {
+      try {
+        auto code = lower_transform(what);
+        program_builder builder{on, what.actor.where};
+        return std::make_shared<transform_stage>(builder, what, std::move(code));
+      } catch (const failure& error) {
+        throw error.within("transform");
+      }
+    };
+    return core.spawn(stage::renewable(core, make), typed, what.actor.bounds);
   };
 }
 

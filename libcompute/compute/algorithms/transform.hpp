@@ -10,6 +10,7 @@ namespace compute {
 /// A role of a transform: a number that each request brings for a variable.
 template <element T>
 struct parameter : scalar<T> {
+  /// Names the variable that it sets.
   explicit parameter(std::string variable) : name{std::move(variable)} {}
 
   explicit parameter(const expr::variable& variable) : name{variable.name()} {}
@@ -20,6 +21,7 @@ struct parameter : scalar<T> {
 /// A role of a transform: an array of any length that each request brings, for the script to index.
 template <class X>
 struct table : in<X> {
+  /// Names the array that it binds.
   explicit table(std::string array) : name{std::move(array)} {}
 
   explicit table(const expr::array& array) : name{array.name()} {}
@@ -30,6 +32,7 @@ struct table : in<X> {
 /// A role of a transform: the reduction of all results, as a number or a `buffer` of one.
 template <class Y>
 struct reduced : detail::role_base<std::tuple<>, std::tuple<Y>> {
+  /// Takes the operator, as `spawn_reduce` does.
   explicit reduced(operation how)
       : reduced::role_base{{.kind = detail::role_kind::out,
                             .type = element_type_of<typename detail::carrier<Y>::element>,
@@ -84,6 +87,7 @@ void add_argument(transform_description& to, const T& argument) {
 template <class... Args>
 class transform {
 public:
+  /// Takes the script and its roles.
   explicit transform(const expr::script& code, Args... args)
       : code_{code}, arguments_{std::move(args)...} {}
 

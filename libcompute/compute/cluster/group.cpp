@@ -59,8 +59,8 @@ target join(manager_core& core, const std::vector<target>& targets) {
 
 } // namespace
 
-caf::expected<target> manager_base::make_group(const std::vector<target>& members) const {
-  return attempt([&] { return join(*state_, members); });
+caf::expected<target> group_of(manager_core& core, const std::vector<target>& members) {
+  return attempt([&] { return join(core, members); });
 }
 
 } // namespace compute::detail

@@ -60,11 +60,11 @@ node describe_node(manager_core& core, const std::shared_ptr<link>& way) {
     info.index = i;
     info.node = way->name;
     const auto single = core.attach(fmt::format("device {}/{}", info.node, i), [&](auto route) {
-      info.route = route;
+      access::state(info) = route;
       const std::vector<std::shared_ptr<member>> alone{std::make_shared<node_device>(way, info)};
       return std::make_shared<group_placement>(alone, route);
     });
-    info.route = std::static_pointer_cast<group_placement>(single)->where.route();
+    access::state(info) = route_of(std::static_pointer_cast<group_placement>(single)->where);
   }
   return {std::move(devices), default_device, allows_source};
 }

@@ -6,6 +6,7 @@ namespace compute {
 
 /// What a node needs for TLS. All three are paths of PEM files.
 struct tls_files {
+  /// This node's certificate.
   std::string certificate;
   /// The certificate's private key, not encrypted.
   std::string key;
@@ -18,21 +19,20 @@ void setup_cluster(caf::actor_system_config& config);
 
 /// Also loads CAF's OpenSSL module. All connections then use TLS, and both sides must show a
 /// certificate. Fails if a file cannot be used.
-caf::expected<void> setup_cluster(caf::actor_system_config& config, const tls_files& tls);
+[[nodiscard]] caf::expected<void> setup_cluster(caf::actor_system_config& config,
+                                                const tls_files& tls);
 
 /// Another process that runs `compute serve`. As a target, it stands for its default device.
 struct node {
   /// Each is a target, and can join a group.
   std::vector<device> devices;
+  /// An index into `devices`.
   std::size_t default_device = 0;
   /// Whether it builds its clients' own source.
   bool allows_source = false;
 
   operator target() const { return devices.at(default_device); }
 };
-
-/// As the source in `spawn` or `build`, stands for the kernels that a node's operator registered.
-inline constexpr const char* registered = "";
 
 namespace detail {
 

@@ -10,10 +10,9 @@ namespace compute::detail {
 namespace {
 
 /// Runs the tasks of a queue, which send requests in its name.
-class messenger final : public caf::event_based_actor {
+class messenger final : public caller {
 public:
-  explicit messenger(caf::actor_config& config)
-      : caf::event_based_actor{config}, queue{queue_of(address())} {}
+  explicit messenger(caf::actor_config& config) : caller{config}, queue{queue_of(address())} {}
 
   const char* name() const override { return "compute.publisher"; }
 

@@ -8,6 +8,7 @@
 
 namespace compute {
 
+/// Where a server listens, and what it grants its clients.
 struct server_options {
   /// Any address but loopback needs TLS.
   std::string bind = "127.0.0.1";
@@ -15,6 +16,7 @@ struct server_options {
   std::uint16_t port = 0;
   /// What each client may have: its pending requests, and the bytes of these and of its buffers.
   limits per_client{};
+  /// Further connections are closed.
   std::size_t max_clients = 512;
   /// A client that is silent for so long is lost, and so are its buffers.
   std::chrono::nanoseconds client_timeout = std::chrono::seconds{30};
@@ -33,7 +35,7 @@ struct offered_actor {
   caf::actor handle;
   actor_forms forms;
   /// Sends a request from some actor.
-  std::function<void(caf::event_based_actor*, request_values&, continuation)> call;
+  std::function<void(caller*, request_values&, continuation)> call;
 };
 
 template <class Handle>
@@ -45,8 +47,7 @@ template <class Handle>
 offered_actor offer(const Handle& handle) {
   using reply = caf::expected<reply_tuple<Handle>>;
   return {caf::actor_cast<caf::actor>(handle), forms_of_handle<Handle>(),
-          [handle](caf::event_based_actor* self, request_values& request,
-                   offered_actor::continuation done) {
+          [handle](caller* self, request_values& request, offered_actor::continuation done) {
             call(self, handle, from_leaves<request_tuple<Handle>>(request.inputs, request.ticket),
                  std::function<void(reply)>{[done = std::move(done)](reply values) {
                    if (values)
@@ -66,8 +67,7 @@ public:
   proxy_front() : front{{&typeid(Rs)...}, {}} {}
 
   void check_types() const override {
-    check_registered(static_cast<std::tuple<Rs...>*>(nullptr));
-    check_registered(static_cast<Reply*>(nullptr));
+    check_registered(static_cast<std::tuple<Rs...>*>(nullptr), static_cast<Reply*>(nullptr));
   }
 
   bool accepts(const caf::message& message) const override {
@@ -110,7 +110,7 @@ public:
 
   /// Offers another actor on the same port. A client's buffers pass between them without moving.
   template <detail::typed_handle Handle>
-  caf::expected<void> publish(const Handle& handle, const std::string& name) const {
+  [[nodiscard]] caf::expected<void> publish(const Handle& handle, const std::string& name) const {
     return detail::add_actor(*state_, name, detail::offer(handle));
   }
 
@@ -124,8 +124,8 @@ private:
 
 /// Offers an actor to other nodes, under the empty name. They can do nothing else at this port.
 template <detail::typed_handle Handle>
-caf::expected<server> publish(const manager& mgr, const Handle& handle,
-                              const server_options& options = {}) {
+[[nodiscard]] caf::expected<server> publish(const manager& mgr, const Handle& handle,
+                                            const server_options& options = {}) {
   auto started = detail::start_server(detail::access::state(mgr), detail::offer(handle), options);
   if (!started)
     return std::move(started.error());

@@ -20,6 +20,7 @@ using node_ptr = std::shared_ptr<const node>;
 /// Maths as a tree that is built at run time, to run on the host or as a kernel actor.
 namespace compute::expr {
 
+/// The type of a value in a script.
 enum class type : std::uint8_t {
   boolean,
   int32,
@@ -37,12 +38,15 @@ struct placeholder {
   unsigned number;
 };
 
+/// The first input. `_2` and `_3` are the next two.
 inline constexpr placeholder _1{1};
 inline constexpr placeholder _2{2};
 inline constexpr placeholder _3{3};
 
+/// The type of `pi`.
 struct pi_constant {};
 
+/// π, in the precision of the operand that it meets.
 inline constexpr pi_constant pi{};
 
 /// An immutable tree. Copies share it, and what is shared is computed once.
@@ -83,11 +87,13 @@ private:
 /// A named array that expressions read. An index out of range gives zero.
 class array {
 public:
+  /// Takes the name by which `table` or `inputs` binds it.
   explicit array(std::string name, type element = type::real)
       : name_{std::move(name)}, element_{element} {}
 
   const std::string& name() const noexcept { return name_; }
 
+  /// Reads an element.
   expression operator[](const expression& index) const;
 
 private:
@@ -98,8 +104,10 @@ private:
 /// A named function of one to three arguments, which its body knows as `_1`, `_2` and `_3`.
 class function {
 public:
+  /// Defines it. `arity` is the number of its arguments.
   function(std::string name, unsigned arity, const expression& body);
 
+  /// Calls it.
   template <std::convertible_to<expression>... Arguments>
   expression operator()(const Arguments&... arguments) const {
     return call({expression{arguments}...});
@@ -118,6 +126,8 @@ expression if_else(const expression& condition, const expression& then,
 /// Converts a value. A real becomes the nearest integer towards zero that fits, and NaN zero.
 expression cast(type to, const expression& x);
 
+/// @{
+/// One of C's operators. It builds a tree, and computes nothing.
 expression operator+(const expression& x);
 expression operator-(const expression& x);
 expression operator!(const expression& x);
@@ -141,5 +151,6 @@ expression operator^(const expression& x, const expression& y);
 expression operator|(const expression& x, const expression& y);
 expression operator&&(const expression& x, const expression& y);
 expression operator||(const expression& x, const expression& y);
+/// @}
 
 } // namespace compute::expr

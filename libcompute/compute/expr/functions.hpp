@@ -2,9 +2,10 @@
 
 #include "compute/expr/expression.hpp"
 
-/// The built-in functions: those of OpenCL C by the same names, and `sqr`.
 namespace compute::expr {
 
+/// @{
+/// The function of this name in OpenCL C. `sqr` is the square.
 expression abs(const expression& x);
 expression acos(const expression& x);
 expression acosh(const expression& x);
@@ -64,5 +65,6 @@ expression clamp(const expression& x, const expression& y, const expression& z);
 expression fma(const expression& x, const expression& y, const expression& z);
 expression mix(const expression& x, const expression& y, const expression& z);
 expression smoothstep(const expression& x, const expression& y, const expression& z);
+/// @}
 
 } // namespace compute::expr

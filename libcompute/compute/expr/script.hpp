@@ -28,6 +28,7 @@ private:
 /// A named value. The name may be any text. Assignment changes nothing here: it makes a statement.
 class variable : public expression {
 public:
+  /// Takes the name by which `parameter` or `inputs` binds it.
   explicit variable(std::string name, type declared = type::real);
 
   variable(const variable&) = default;
@@ -53,6 +54,7 @@ public:
 /// What `if_` returns: a statement that can take an `else_`.
 class [[nodiscard]] if_statement : public statement {
 public:
+  /// Adds the branch for a false condition.
   statement else_(const statement& otherwise) const;
 
 private:
@@ -61,12 +63,16 @@ private:
   explicit if_statement(const statement& branch) : statement(branch) {}
 };
 
+/// Runs `then` if the condition holds.
 if_statement if_(const expression& condition, const statement& then);
 
+/// Runs `body` as long as the condition holds, up to `options::step_limit`.
 statement while_(const expression& condition, const statement& body);
 
+/// Leaves the innermost loop.
 statement break_();
 
+/// Starts the next turn of the innermost loop.
 statement continue_();
 
 /// What runs: statements, and then an expression that gives the result. Either can be missing.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/runtime/access.hpp"
 #include "compute/runtime/operand.hpp"
+#include "compute/values/access.hpp"
 #include "compute/values/element.hpp"
 
 #include <algorithm>
@@ -39,6 +39,7 @@ public:
 
   const T& operator[](std::size_t index) const noexcept { return data()[index]; }
 
+  /// Makes the memory this array's own first, as the other non-`const` members do.
   T* data() {
     detail::unshare(state_);
     return reinterpret_cast<T*>(state_.data);

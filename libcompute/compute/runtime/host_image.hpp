@@ -19,6 +19,7 @@ public:
   /// Returns all rows, with their padding.
   std::span<const std::byte> bytes() const noexcept { return state_.bytes; }
 
+  /// Returns the same for writing.
   std::span<std::byte> bytes() { return state_.bytes; }
 
   /// Returns one row without its padding, as channels or pixels of type `T`.
@@ -27,6 +28,7 @@ public:
     return {reinterpret_cast<const T*>(bytes().data() + start(y, z)), row_bytes() / sizeof(T)};
   }
 
+  /// Returns the same for writing.
   template <element T = std::byte>
   std::span<T> row(std::size_t y, std::size_t z = 0) {
     return {reinterpret_cast<T*>(bytes().data() + start(y, z)), row_bytes() / sizeof(T)};

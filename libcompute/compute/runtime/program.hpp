@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/runtime/access.hpp"
+#include "compute/values/access.hpp"
 #include "compute/values/device.hpp"
 #include "compute/values/kernel_info.hpp"
 
@@ -23,6 +23,7 @@ public:
   /// Returns what the compiler said, also if the program came from a cache.
   const std::string& log() const noexcept;
 
+  /// Returns the device that it was built for.
   const compute::device& device() const noexcept;
 
 private:
@@ -34,10 +35,12 @@ private:
 /// What a kernel is made from: OpenCL C text, files, or a program that is already built.
 class source {
 public:
+  /// Takes OpenCL C text.
   source(std::string text) { state_.parts.push_back({std::move(text), false}); }
 
   source(const char* text) : source{std::string{text}} {}
 
+  /// Takes a program, which is not built again.
   source(program built) {
     state_.built = std::move(built);
     state_.is_built = true;
@@ -45,6 +48,9 @@ public:
 
   /// Names a file, which is read at each build. A relative path starts at the working directory.
   static source file(std::string path);
+
+  /// Stands for the kernels that the operator of another node has registered there.
+  static source registered() { return {}; }
 
   /// Joins texts and files, in order, into one program.
   static source join(const std::vector<source>& parts);

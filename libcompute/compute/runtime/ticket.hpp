@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/runtime/access.hpp"
+#include "compute/values/access.hpp"
 
 #include <chrono>
 #include <cstdint>
@@ -20,6 +20,7 @@ class gate {
 public:
   gate();
 
+  /// Lets the waiting requests start, and later ones pass. Does nothing to a cancelled gate.
   void open() const;
 
   /// Fails the requests that wait here or arrive later. Does nothing to an open gate.
@@ -31,6 +32,7 @@ private:
   std::shared_ptr<detail::gate_opener> state_;
 };
 
+/// How far a request has come.
 enum class ticket_status : std::uint8_t {
   queued,   ///< Not yet sent, or waiting on the host.
   running,  ///< Handed to the driver. It can no longer be dropped.
@@ -38,17 +40,20 @@ enum class ticket_status : std::uint8_t {
   failed,   ///< Refused, dropped, or failed on the device.
 };
 
+/// Returns the enumerator's name.
 std::string to_string(ticket_status status);
 
 /// Watches and controls one request. Send a copy with the request and keep one. As a role,
 /// `ticket{}` says that requests carry a ticket in that place.
 class ticket {
 public:
+  /// Creates a ticket without a gate.
   ticket();
 
   /// Creates a ticket whose request waits for `barrier`. It cannot open the gate or keep it alive.
   explicit ticket(const gate& barrier);
 
+  /// Returns the request's state now.
   ticket_status status() const;
 
   /// Drops the request unless it has started. Returns false if it is running or complete.

@@ -10,6 +10,7 @@ struct array_block {
   dims array{};
   /// The block's first corner. If empty, the array's.
   dims origin{};
+  /// The block's width, height and depth.
   dims size{};
 };
 

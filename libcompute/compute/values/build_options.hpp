@@ -8,10 +8,12 @@ namespace compute {
 
 /// How to compile a program. Each flag is named after the OpenCL option that it sets.
 struct build_options {
+  /// What becomes of the compiler's warnings.
   enum class warning_mode { normal, none, as_errors };
 
   /// Names and values, as after `#define`. A value may hold spaces and quotes.
   std::map<std::string, std::string> macros{};
+  /// Where `#include` looks, in this order.
   std::vector<std::string> include_dirs{};
   /// The OpenCL C version, such as `1.2` or `3.0`. If empty, the driver's default.
   std::string language_version{};

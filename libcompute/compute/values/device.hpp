@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/values/access.hpp"
 #include "compute/values/nd_range.hpp"
 
 #include <cstddef>
@@ -21,8 +22,10 @@ struct platform {
   std::vector<std::string> extensions;
 };
 
+/// The kind of a device.
 enum class device_type : std::uint8_t { cpu, gpu, accelerator };
 
+/// Returns the enumerator's name.
 std::string to_string(device_type type);
 
 /// What a device is and what it can do. Memory sizes are in bytes.
@@ -44,48 +47,68 @@ struct device {
   /// Whether `float` division and square root can be rounded correctly.
   bool correctly_rounded_fp32 = false;
   bool images = false;
+  /// Whether it can work on the host's memory without a copy.
   bool shares_host_memory = false;
   std::size_t compute_units = 0;
   std::size_t clock_mhz = 0;
   /// The lanes of a native `float` vector.
   std::size_t vector_width = 1;
   std::size_t global_memory = 0;
+  /// The largest buffer.
   std::size_t max_allocation = 0;
   std::size_t local_memory = 0;
   std::size_t constant_memory = 0;
   /// The alignment of a buffer's start.
   std::size_t alignment = 1;
+  /// The most work items in a work group, in all and then in each dimension.
   std::size_t max_group_size = 0;
   dims max_local_size;
+  /// The largest images, in pixels.
   dims max_image_2d;
   dims max_image_3d;
   /// `HOST:PORT` for a device of another node, whose list `index` then refers to. Else empty.
   std::string node;
-  /// How the manager reaches a device of another node. Zero for its own.
-  std::size_t route = 0;
 
+  /// Tells whether `extensions` has this name.
   bool has_extension(std::string_view extension) const;
+
+private:
+  friend detail::access;
+
+  /// How the manager reaches a device of another node. Zero for its own.
+  std::size_t state_ = 0;
 };
 
 /// Where to build, spawn or allocate: a device, a group or a node, or else the default device.
 /// It is valid with the manager that it came from.
 class target {
 public:
+  /// Stands for the default device.
   target() = default;
 
-  target(const device& where) : index_{where.index}, route_{where.route} {}
-
-  std::optional<std::size_t> device_index() const noexcept { return index_; }
-
-  /// Returns zero for a device of the manager's own.
-  std::size_t route() const noexcept { return route_; }
+  /// Stands for one device, of this machine or of another node.
+  target(const device& where) : state_{where.index, detail::access::state(where)} {}
 
 private:
-  std::optional<std::size_t> index_;
-  std::size_t route_ = 0;
+  friend detail::access;
+
+  struct {
+    std::optional<std::size_t> index;
+    std::size_t route;
+  } state_{};
 };
 
 namespace detail {
+
+/// Returns nothing for the default device.
+inline std::optional<std::size_t> index_of(const target& where) noexcept {
+  return access::state(where).index;
+}
+
+/// Returns zero for a device of the manager's own.
+inline std::size_t route_of(const target& where) noexcept {
+  return access::state(where).route;
+}
 
 /// Returns the best available device that `selector` allows: an index, `gpu`, `cpu`, part of a
 /// device's or platform's name, or nothing. Throws a `failure` if there is none.

@@ -17,6 +17,7 @@ template <class T>
 concept element = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T> &&
                   !std::is_const_v<T> && !std::is_same_v<T, bool>;
 
+/// The family of an element type.
 enum class element_kind : std::uint8_t {
   unknown, ///< A device type that could not be inspected.
   raw,     ///< `std::byte` on the host, `void` on the device.
@@ -31,6 +32,7 @@ struct element_type {
   element_kind kind = element_kind::unknown;
   /// Bytes per element, with padding. Zero if unknown.
   std::size_t size = 0;
+  /// More than 1 for a vector.
   std::size_t lanes = 1;
 
   /// Returns the type of one lane.

@@ -12,8 +12,8 @@ enum class errc : std::uint8_t {
   not_set_up,         ///< `setup` was not called, or a message type is not registered.
   invalid_source,     ///< A source file cannot be read, or a build option is malformed.
   build_failed,       ///< The compiler refused the program. The text holds its log.
-  unknown_kernel,     ///< The program has no kernel of that name.
-  signature_mismatch, ///< The roles do not fit the kernel's parameters.
+  unknown_kernel,     ///< The program has no kernel of that name, or a node no such actor.
+  signature_mismatch, ///< The roles or types do not fit the kernel, algorithm or remote actor.
   unexpected_message, ///< The actor does not take a message of this type.
   invalid_argument,   ///< An argument is too short, out of range or of another device.
   invalid_range,      ///< The device or the kernel cannot run this range.
@@ -27,10 +27,10 @@ enum class errc : std::uint8_t {
   driver_error,       ///< An OpenCL call failed. The text names the call and its status.
   invalid_expression, ///< An expression has a syntax error, fails a check or is too large.
   too_many_steps,     ///< The loops of an expression went past their step limit.
-  unreachable,        ///< Another node cannot be reached, or was lost.
+  unreachable,        ///< Another node cannot be reached or was lost, or a port cannot be opened.
   not_permitted,      ///< Another node does not allow this.
   out_of_bounds,      ///< In the checking mode, a kernel wrote outside a buffer.
-  device_lost,        ///< The device's context has failed for good, with all that was made in it.
+  device_lost,        ///< The device's context has failed for good, with all its memory.
 };
 
 /// Returns the enumerator's name.

@@ -11,6 +11,7 @@ struct half {
   /// Rounds to the nearest value, ties to even.
   explicit half(double value) noexcept;
 
+  /// Converts exactly.
   explicit operator float() const noexcept;
 
   /// Compares the bits.

@@ -9,6 +9,7 @@
 
 namespace compute {
 
+/// What a kernel's parameter takes: a value, a pointer into an address space, or an object.
 enum class parameter_kind : std::uint8_t {
   value,
   global_pointer,
@@ -20,6 +21,7 @@ enum class parameter_kind : std::uint8_t {
   other, ///< A type that no role can pass, such as a pipe.
 };
 
+/// One parameter of a kernel.
 struct parameter_info {
   std::string name;
   /// The type as the kernel spells it, without qualifiers and `*`.

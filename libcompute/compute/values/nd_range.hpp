@@ -12,10 +12,12 @@ class dims {
 public:
   constexpr dims() = default;
 
+  /// Takes one to three values.
   template <std::integral... Ts>
   requires(sizeof...(Ts) >= 1 && sizeof...(Ts) <= 3) constexpr dims(Ts... values)
       : values_{static_cast<std::size_t>(values)...}, size_{sizeof...(Ts)} {}
 
+  /// Returns the number of dimensions.
   constexpr std::size_t size() const noexcept { return size_; }
 
   constexpr bool empty() const noexcept { return size_ == 0; }
@@ -43,9 +45,11 @@ std::string to_string(const dims& values);
 
 /// The work items of one launch.
 struct nd_range {
+  /// If empty, a kernel actor takes one work item for each element or pixel of its first input.
   dims global{};
   /// The size of a work group. If empty, the kernel's required size or else the driver's choice.
   dims local{};
+  /// What `get_global_id` starts at. If empty, zero.
   dims offset{};
   /// Rounds `global` up to a multiple of `local`. Results keep the length of the plain range.
   bool round_up = false;

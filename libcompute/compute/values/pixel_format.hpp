@@ -15,10 +15,12 @@ enum class channel_order : std::uint8_t { gray, rgb, rgba, bgra };
 /// with `read_imagef`, which scales `unorm8` and `unorm16` to 0...1.
 enum class channel_type : std::uint8_t { unorm8, unorm16, unsigned8, unsigned16, real16, real32 };
 
+/// The layout of one pixel.
 struct pixel_format {
   channel_order order = channel_order::rgba;
   channel_type type = channel_type::unorm8;
 
+  /// Returns the channels per pixel.
   std::size_t channels() const noexcept;
 
   /// Returns the bytes per pixel.

@@ -4,6 +4,7 @@
 
 namespace compute {
 
+/// Whether a read between pixels takes the nearest one or interpolates.
 enum class filter_mode : std::uint8_t { nearest, linear };
 
 /// What a read outside the image gives. `repeat` and `mirrored_repeat` need normalized coordinates.

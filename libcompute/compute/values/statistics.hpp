@@ -13,8 +13,10 @@ struct statistics {
   std::uint64_t latency_ns = 0;
   /// Programs compiled from source.
   std::uint64_t builds = 0;
+  /// Programs taken from the cache in memory, and from the one on disk.
   std::uint64_t memory_cache_hits = 0;
   std::uint64_t disk_cache_hits = 0;
+  /// Kernels handed to the driver.
   std::uint64_t launches = 0;
   /// Bytes copied from host values for the device, and back. Memory used in place is not counted.
   std::uint64_t bytes_uploaded = 0;

@@ -24,6 +24,6 @@ int main() { // NOLINT(bugprone-exception-escape)
   std::vector<int> values(100);
   std::iota(values.begin(), values.end(), 1);
   caf::scoped_actor self{system};
-  compute::detail::request(self, *sum, values)
+  self->request(*sum, caf::infinite, values)
       .receive([](int total) { std::cout << total; }, print_error);
 }

@@ -2,7 +2,7 @@
 
 #include "compute/internal/actors/role_checks.hpp"
 #include "compute/internal/runtime/launch_checks.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

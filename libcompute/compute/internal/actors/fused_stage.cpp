@@ -268,6 +268,15 @@ fused_stage::fused_stage(segment parts)
     ++uses_[next.value];
 }
 
+std::shared_ptr<const stage> fused_stage::renewed(manager_core& core) const {
+  auto parts = parts_;
+  parts.device = core.engine_for(owner->info());
+  for (auto& member : parts.members)
+    if (auto& behavior = member.parts.behavior)
+      behavior = behavior->renewed(core);
+  return std::make_shared<fused_stage>(std::move(parts));
+}
+
 std::vector<output> fused_stage::plan(request_values& request, work& plan) const {
   const auto make = [&] { return planner{*this, plan}.run(request); };
   return memo_ ? memo_->plan(request, plan, std::cref(make)) : make();

@@ -46,6 +46,8 @@ public:
   /// Its last step renumbers all of the work's slots.
   bool can_be_fused() const noexcept override { return false; }
 
+  std::shared_ptr<const stage> renewed(manager_core& core) const override;
+
 private:
   class planner;
 

@@ -1,8 +1,8 @@
 #include "compute/internal/actors/kernel_stage.hpp"
 
-#include "compute/internal/runtime/engine.hpp"
+#include "compute/internal/actors/manager_core.hpp"
 #include "compute/internal/runtime/launch_checks.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 
@@ -27,8 +27,10 @@ public:
       : kernel_{kernel}, roles_{kernel.roles_}, request_{request}, plan_{plan} {}
 
   std::vector<output> run() {
-    range_ = kernel_.range_.given() ? evaluate<nd_range>(kernel_.range_, roles_.size())
-                                    : default_range();
+    if (kernel_.range_.given())
+      range_ = evaluate<nd_range>(kernel_.range_, roles_.size());
+    if (range_.global.empty())
+      range_.global = size_of_first_input();
     padded_items_ = checked_product(fit_range(*kernel_.kernel_, range_).global);
     items_ = checked_product(range_.global);
     std::vector<argument> arguments;
@@ -73,10 +75,12 @@ private:
     return {};
   }
 
-  nd_range default_range() const {
+  dims size_of_first_input() const {
     const auto [input, index] = first_input([](const role&) { return true; });
-    return {.global = roles_[index].request.image ? input->shape.size
-                                                  : dims{input->bytes() / item_size(index)}};
+    if (input == nullptr)
+      return {};
+    return roles_[index].request.image ? input->shape.size
+                                       : dims{input->bytes() / item_size(index)};
   }
 
   /// Returns the room for an array: one with an element per work item grows with a rounded range.
@@ -242,6 +246,23 @@ kernel_stage::kernel_stage(const std::shared_ptr<const built_program>& program,
       typed.add_rule(roles_.size(), range_);
     if (!range_.given() && std::none_of(roles_.begin(), roles_.end(), is_array_input))
       throw failure{errc::invalid_range, "it needs a range, as it has no input to take one from"};
+  } catch (const failure& error) {
+    throw error.within(*label);
+  }
+}
+
+kernel_stage::kernel_stage(const std::shared_ptr<const built_program>& program,
+                           const kernel_stage& other)
+    : stage{program->owner, *other.label}, kernel_{std::make_shared<kernel_object>(
+                                               program, other.kernel_->info.name)},
+      roles_{other.roles_}, range_{other.range_} {
+  for (auto& given : roles_)
+    bind_sampler(given, *kernel_);
+}
+
+std::shared_ptr<const stage> kernel_stage::renewed(manager_core& core) const {
+  try {
+    return std::make_shared<kernel_stage>(core.current(kernel_->program), *this);
   } catch (const failure& error) {
     throw error.within(*label);
   }

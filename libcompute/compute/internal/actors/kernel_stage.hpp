@@ -12,9 +12,14 @@ public:
   kernel_stage(const std::shared_ptr<const built_program>& program,
                const kernel_description& kernel, front& typed);
 
+  /// Makes `other` again from the same program in another context.
+  kernel_stage(const std::shared_ptr<const built_program>& program, const kernel_stage& other);
+
   std::vector<output> plan(request_values& request, work& plan) const override;
 
   bool trims_outputs() const noexcept override;
+
+  std::shared_ptr<const stage> renewed(manager_core& core) const override;
 
 private:
   class planner;

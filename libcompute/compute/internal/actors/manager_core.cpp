@@ -67,7 +67,7 @@ manager_core::manager_core(caf::actor_system& system, settings options)
 std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
                                                   std::string_view selector) {
   auto core = std::make_shared<manager_core>(system, read_settings(system.config()));
-  if (!is_registered<errand>()) {
+  if (!is_registered<errand>() || !has_options(system.config())) {
     core->stopped_.emplace(errc::not_set_up,
                            "call compute::setup(config) before the actor system is created");
     return core;
@@ -124,12 +124,12 @@ std::vector<device> manager_core::devices() const {
 std::shared_ptr<engine> manager_core::engine_for(target where) const {
   const std::lock_guard lock{mutex_};
   check_running();
-  if (where.route() != 0)
+  if (route_of(where) != 0)
     throw failure{errc::unsupported,
                   "this call takes a device of this machine, and no group or node"};
-  if (!where.device_index() && no_default_)
+  if (!index_of(where) && no_default_)
     throw failure{*no_default_};
-  const auto index = where.device_index().value_or(default_index_);
+  const auto index = index_of(where).value_or(default_index_);
   if (index >= engines_.size())
     throw failure{errc::no_device, fmt::format("the manager has no device {}", index)};
   if (auto fresh = engines_[index]->successor_if_lost())
@@ -137,13 +137,19 @@ std::shared_ptr<engine> manager_core::engine_for(target where) const {
   return engines_[index];
 }
 
+program_cache::program_ptr manager_core::current(program_cache::program_ptr built) {
+  if (!built->owner->lost() || built->owner->shared_totals() != totals_)
+    return built;
+  return programs_.build(engine_for(built->owner->info()), built->text);
+}
+
 std::shared_ptr<placement> manager_core::placement_for(target where) const {
-  if (where.route() == 0)
+  if (route_of(where) == 0)
     return nullptr;
   const std::lock_guard lock{mutex_};
   check_running();
-  auto found = where.route() <= attachments_.size()
-                   ? std::dynamic_pointer_cast<placement>(attachments_[where.route() - 1])
+  auto found = route_of(where) <= attachments_.size()
+                   ? std::dynamic_pointer_cast<placement>(attachments_[route_of(where) - 1])
                    : nullptr;
   if (!found)
     throw failure{errc::no_device, "the group or node belongs to another manager"};
@@ -176,7 +182,7 @@ caf::actor manager_core::spawn(std::shared_ptr<const stage> behavior, std::share
                                const limits& bounds) {
   typed->check_types();
   return spawn(
-      [&](caf::actor_system& system) { return spawn_stage_actor(system, behavior, typed, bounds); },
+      [&](caf::actor_system&) { return spawn_stage_actor(*this, behavior, typed, bounds); },
       {behavior, typed});
 }
 

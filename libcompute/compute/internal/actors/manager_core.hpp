@@ -19,7 +19,7 @@ struct actor_parts {
 
 /// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
 /// blocking calls run on the caller's thread and the others on the actor's builder threads.
-class manager_core {
+class manager_core : public std::enable_shared_from_this<manager_core> {
 public:
   /// Finds the devices and spawns the manager actor.
   static std::shared_ptr<manager_core> start(caf::actor_system& system, std::string_view selector);
@@ -44,6 +44,9 @@ public:
   device add_device(driver::physical_device found, driver::handle<_cl_context> adopted);
 
   program_cache& programs() noexcept { return programs_; }
+
+  /// Returns `built`, or the same program for the fresh context if it lost one of this manager's.
+  program_cache::program_ptr current(program_cache::program_ptr built);
 
   const counters& totals() const noexcept { return *totals_; }
 

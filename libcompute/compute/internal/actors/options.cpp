@@ -9,11 +9,16 @@
 
 namespace compute::detail {
 
+bool has_options(const caf::actor_system_config& config) {
+  // CAF gives the list only for a configuration that may be changed.
+  const auto& options = options_of(const_cast<caf::actor_system_config&>(config));
+  return options.qualified_name_lookup("compute.device") != nullptr;
+}
+
 void add_options(caf::actor_system_config& config) {
-  auto& options = options_of(config);
-  if (options.qualified_name_lookup("compute.device") != nullptr)
+  if (has_options(config))
     return;
-  caf::config_option_adder{options, "compute"}
+  caf::config_option_adder{options_of(config), "compute"}
       .add<std::string>("device", "default device: an index, gpu, cpu or part of a name")
       .add<std::string>("strategy", "kernels of the built-in actors: auto, cpu or gpu")
       .add<std::string>("cache-dir", "folder of the program cache")

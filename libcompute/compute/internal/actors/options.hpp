@@ -9,6 +9,8 @@ namespace compute::detail {
 /// Declares the CAF options of the group `compute`.
 void add_options(caf::actor_system_config& config);
 
+bool has_options(const caf::actor_system_config& config);
+
 settings read_settings(const caf::actor_system_config& config);
 
 /// Set before `main` if the application includes std_vectors.hpp.

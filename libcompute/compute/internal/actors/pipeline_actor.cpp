@@ -42,11 +42,11 @@ struct pipeline_setup {
   std::vector<caf::actor> owned;
 };
 
-class pipeline_actor final : public caf::event_based_actor {
+class pipeline_actor final : public caller {
 public:
   pipeline_actor(caf::actor_config& config, const std::shared_ptr<pipeline_setup>& setup)
-      : caf::event_based_actor{config}, setup_{std::move(*setup)}, load_{setup_.bounds},
-        replies_{setup_.totals}, takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
+      : caller{config}, setup_{std::move(*setup)}, load_{setup_.bounds}, replies_{setup_.totals},
+        takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
     const auto& units = setup_.schedule.units;
     for (std::size_t i = 0; i < units.size(); ++i) {
       // One more than its inputs, so that a unit without any waits for the start too.
@@ -100,9 +100,7 @@ private:
 
   void on_request(caf::message& message, caf::response_promise& promise) {
     if (!setup_.typed->accepts(message))
-      throw failure{errc::unexpected_message,
-                    fmt::format("it takes {}, and got {}", setup_.typed->request_signature(),
-                                type_names(message))};
+      throw setup_.typed->unexpected(message);
     request_values request;
     std::ignore = setup_.typed->decode(message, request); // Only a mapping can refuse.
     std::size_t bytes = 0;
@@ -233,8 +231,7 @@ private:
 
 } // namespace
 
-void send_parcel(caf::event_based_actor* self, const caf::actor& receiver, parcel contents,
-                 stage_answer done) {
+void send_parcel(caller* self, const caf::actor& receiver, parcel contents, stage_answer done) {
   const auto shared = std::make_shared<stage_answer>(std::move(done));
   request(self, receiver, std::move(contents))
       .then([shared](parcel& reply) { (*shared)(std::move(reply.values)); },

@@ -13,7 +13,6 @@ caf::actor spawn_pipeline_actor(caf::actor_system& system, pipeline_schedule sch
                                 std::vector<caf::actor> owned);
 
 /// Sends a parcel to an actor that answers with one.
-void send_parcel(caf::event_based_actor* self, const caf::actor& receiver, parcel contents,
-                 stage_answer done);
+void send_parcel(caller* self, const caf::actor& receiver, parcel contents, stage_answer done);
 
 } // namespace compute::detail

@@ -47,6 +47,10 @@ public:
     request.ticket->outlasts_job = true;
     return {};
   }
+
+  std::shared_ptr<const stage> renewed(manager_core& core) const override {
+    return std::make_shared<ticket_stage>(core.engine_for(owner->info()));
+  }
 };
 
 /// A host function has a thread of its own, so that it may take long or block.
@@ -66,12 +70,13 @@ caf::actor spawn_function(caf::actor_system& system,
   });
 }
 
-caf::actor spawn_units(caf::actor_system& system, pipeline_schedule schedule,
+caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
                        const std::shared_ptr<front>& typed, const limits& bounds,
                        const std::shared_ptr<engine>& device) {
+  auto& system = core.system();
   std::vector<caf::actor> owned;
   const auto spawn_job = [&](std::shared_ptr<const stage> behavior) {
-    return spawn_stage_actor(system, std::move(behavior), std::make_shared<parcel_front>(),
+    return spawn_stage_actor(core, std::move(behavior), std::make_shared<parcel_front>(),
                              unbounded);
   };
   for (auto& [node, fused] : schedule.units) {
@@ -79,8 +84,7 @@ caf::actor spawn_units(caf::actor_system& system, pipeline_schedule schedule,
       continue;
     node.handle = fused ? spawn_job(std::make_shared<fused_stage>(std::move(*fused)))
                         : spawn_function(system, std::move(node.function));
-    node.call = [](caf::event_based_actor* self, const caf::actor& receiver, operands values,
-                   stage_answer done) {
+    node.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
       send_parcel(self, receiver, {std::move(values)}, std::move(done));
     };
     owned.push_back(node.handle);
@@ -98,13 +102,16 @@ task pipeline_task(pipeline_graph graph, std::shared_ptr<front> typed, actor_opt
   return [graph = std::move(graph), typed = std::move(typed), options](manager_core& core) {
     if (graph.error)
       throw graph.error->within("pipeline");
+    if (route_of(options.where) != 0)
+      throw failure{errc::unsupported, "pipeline: it is spawned on a device of this machine; its "
+                                       "stages may be on groups and nodes"};
     const auto device = core.engine_for(options.where);
     auto schedule = make_schedule(graph, core, device);
     if (auto whole = schedule.as_one_segment())
       return core.spawn(std::make_shared<fused_stage>(std::move(*whole)), typed, options.bounds);
     typed->check_types();
-    return core.spawn([&](caf::actor_system& system) {
-      return spawn_units(system, std::move(schedule), typed, options.bounds, device);
+    return core.spawn([&](caf::actor_system&) {
+      return spawn_units(core, std::move(schedule), typed, options.bounds, device);
     });
   };
 }

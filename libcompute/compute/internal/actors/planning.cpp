@@ -1,7 +1,7 @@
 #include "compute/internal/actors/planning.hpp"
 
 #include "compute/internal/runtime/engine.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

@@ -173,7 +173,7 @@ task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_res
       for (const auto& result : results)
         if (result.from && !result.from->input)
           copy.check(*result.from);
-      const bool chosen = options.where.device_index() || !copy.device;
+      const bool chosen = index_of(options.where) || !copy.device;
       const auto device = core.engine_for(chosen ? options.where : target{copy.device->info()});
       if (copy.device && copy.device != device)
         throw failure{errc::invalid_argument, "it is for another device or manager"};

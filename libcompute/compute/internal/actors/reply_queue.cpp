@@ -10,11 +10,11 @@ void reply_queue::answer(caf::response_promise& promise, result outcome) const {
   ++totals_->requests;
   if (!outcome)
     ++totals_->errors;
-  if (promise.source()) {
+  if (has_receiver(promise)) {
     if (!outcome)
       promise.deliver(std::move(outcome.error()));
-    else if (!outcome->empty() || !promise.async())
-      promise.deliver(std::move(*outcome));
+    else
+      deliver_result(promise, std::move(*outcome));
   } else if (!outcome) {
     if (const auto count = ++totals_->anonymous_failures; count <= 16 || std::has_single_bit(count))
       std::fputs(fmt::format("libcompute: anonymous request failed ({} so far): {}\n", count,

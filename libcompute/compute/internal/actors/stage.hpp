@@ -5,6 +5,8 @@
 
 namespace compute::detail {
 
+class manager_core;
+
 /// What an actor does for a request: a user's kernel, or a built-in algorithm.
 class stage {
 public:
@@ -26,9 +28,20 @@ public:
   /// Tells whether the length of an output is only known when the work has run.
   virtual bool trims_outputs() const noexcept { return false; }
 
+  /// Returns the same stage for the context that follows its lost one, or throws. It blocks.
+  virtual std::shared_ptr<const stage> renewed(manager_core& core) const;
+
+  using maker = std::function<std::shared_ptr<stage>(manager_core&)>;
+
+  /// Returns what `make` gives, and has `renewed` call it again.
+  static std::shared_ptr<const stage> renewable(manager_core& core, maker make);
+
   const std::shared_ptr<engine> owner;
   /// What its errors begin with.
   const std::shared_ptr<const std::string> label;
+
+private:
+  maker make_again_;
 };
 
 } // namespace compute::detail

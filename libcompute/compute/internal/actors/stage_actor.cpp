@@ -1,13 +1,11 @@
 #include "compute/internal/actors/stage_actor.hpp"
 
 #include "compute/actors/type_ids.hpp"
-#include "compute/internal/actors/reply_queue.hpp"
-#include "compute/internal/runtime/engine.hpp"
+#include "compute/internal/actors/direct_job.hpp"
+#include "compute/internal/actors/manager_core.hpp"
+#include "compute/internal/actors/request_actor.hpp"
 
 #include <caf/actor_system.hpp>
-#include <caf/event_based_actor.hpp>
-
-#include <fmt/core.h>
 
 #include <list>
 
@@ -55,37 +53,28 @@ struct inbox {
   bool woken = false;
 };
 
-class stage_actor final : public caf::event_based_actor {
+class stage_actor final : public request_actor {
 public:
-  stage_actor(caf::actor_config& config, std::shared_ptr<const stage> behavior,
-              std::shared_ptr<front> typed, const limits& bounds)
-      : caf::event_based_actor{config}, stage_{std::move(behavior)}, front_{std::move(typed)},
-        inbox_{std::make_shared<inbox>(bounds, address())}, replies_{device().shared_totals()} {}
+  stage_actor(caf::actor_config& config, std::weak_ptr<manager_core> core,
+              std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
+              const limits& bounds)
+      : request_actor{config, *behavior->label, std::move(typed), behavior->owner->shared_totals()},
+        core_{std::move(core)}, stage_{std::move(behavior)}, inbox_{std::make_shared<inbox>(
+                                                                 bounds, address())} {}
 
   const char* name() const override { return "compute.kernel"; }
-
-  caf::behavior make_behavior() override {
-    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
-      if (front_->accepts(message))
-        on_request(message, promise);
-      else if (message.match_elements<signal>())
-        on_signal();
-      else
-        replies_.answer(promise,
-                        refusal({errc::unexpected_message,
-                                 fmt::format("it takes {}, and got {}", front_->request_signature(),
-                                             type_names(message))}));
-    });
-  }
 
   void on_exit() override {
     deliver_ended();
     const failure ended{errc::shut_down, "the actor has ended"};
     for (auto& request : open_) {
-      device().cancel(request.work, ended);
+      request.work->plan.owner->cancel(request.work, ended);
       replies_.close(request.reply, refusal(ended));
     }
     open_.clear();
+    for (auto& [message, promise] : std::exchange(deferred_, {}))
+      replies_.answer(promise, refusal(ended));
+    renewal_ = nullptr;
     device().flush();
     // CAF frees an actor only after its last handle, but device memory should go now.
     stage_ = nullptr;
@@ -98,11 +87,49 @@ private:
 
   engine& device() const { return *stage_->owner; }
 
-  caf::error refusal(const failure& cause) const { return to_error(cause.within(*stage_->label)); }
+  void on_request(caf::message& message, caf::response_promise& promise) override {
+    if (device().lost())
+      defer(message, promise);
+    else
+      serve(message, promise);
+  }
 
-  void on_request(caf::message& message, caf::response_promise& promise) {
+  /// Holds a request back while the manager makes the stage again, for a fresh context.
+  void defer(caf::message& message, caf::response_promise& promise) {
+    try {
+      inbox_->load.add(0);
+    } catch (const failure& cause) {
+      serve(message, promise, refusal(cause));
+      return;
+    }
+    deferred_.emplace_back(std::move(message), std::move(promise));
+    if (renewal_)
+      return;
+    renewal_ = start([this](const std::shared_ptr<completion>& result) {
+      const auto core = core_.lock();
+      if (!core)
+        throw failure{errc::shut_down, "the manager has shut down"};
+      core->send([old = stage_](manager_core& on) { return old->renewed(on); }, result);
+    });
+    renewal_->listen([shared = inbox_] { shared->wake(std::nullopt); });
+  }
+
+  void resume() {
+    auto fresh = std::exchange(renewal_, nullptr)->take();
+    if (fresh)
+      stage_ = std::any_cast<std::shared_ptr<const stage>>(std::move(*fresh));
+    for (auto& [message, promise] : std::exchange(deferred_, {})) {
+      inbox_->load.remove(0);
+      serve(message, promise, fresh ? caf::error{} : fresh.error());
+    }
+  }
+
+  /// Admits a request, unless it is refused or there is an `obstacle`.
+  void serve(caf::message& message, caf::response_promise& promise, caf::error obstacle = {}) {
     request_values request;
     auto error = decode(message, request);
+    if (failed(obstacle))
+      error = std::move(obstacle);
     try {
       if (request.ticket)
         request.ticket->claim();
@@ -121,14 +148,6 @@ private:
     if (request.ticket)
       request.ticket->status = ticket_status::failed;
     replies_.answer(promise, std::move(error));
-  }
-
-  caf::error decode(caf::message& message, request_values& request) {
-    try {
-      return front_->decode(message, request);
-    } catch (...) {
-      return refusal(current_failure(errc::function_failed).within("a mapping or size function"));
-    }
   }
 
   void admit(request_values& request, caf::message& message, caf::response_promise& promise) {
@@ -155,7 +174,7 @@ private:
       throw;
     }
     if (answers_now) {
-      replies_.answer(promise, encode(*place));
+      replies_.answer(promise, reply_to(*place));
       open_.erase(place);
     } else {
       place->reply = replies_.open(std::move(promise), !next->gated);
@@ -167,12 +186,14 @@ private:
       device().hand_over();
   }
 
-  void on_signal() {
+  void on_signal() override {
     if (const auto admitted = std::exchange(unflushed_, 0); admitted >= flush_interval)
       device().hand_over();
     else if (admitted > 0)
       start_work();
     deliver_ended();
+    if (renewal_ && renewal_->is_set())
+      resume();
   }
 
   /// Polls only while that pays: each miss in a row doubles the pause before the next try.
@@ -203,29 +224,28 @@ private:
   caf::expected<caf::message> result_of(open_request& request) {
     if (request.work->error)
       return to_error(*request.work->error);
-    return encode(request);
+    return reply_to(request);
   }
 
-  caf::expected<caf::message> encode(open_request& request) {
+  caf::expected<caf::message> reply_to(open_request& request) {
     try {
       std::vector<operand> values;
       values.reserve(request.outputs.size());
       for (auto& planned : request.outputs)
         values.push_back(complete(planned, request.work->plan));
-      return front_->encode(values, request.message);
-    } catch (const failure& cause) {
-      return refusal(cause);
+      return encode(values, request.message);
     } catch (...) {
-      return refusal(current_failure(errc::function_failed).within("the reply's mapping"));
+      return refusal(current_failure());
     }
   }
 
+  std::weak_ptr<manager_core> core_;
   std::shared_ptr<const stage> stage_;
-  std::shared_ptr<front> front_;
   std::shared_ptr<inbox> inbox_;
-  reply_queue replies_;
   std::list<open_request> open_;
   std::vector<open_request::place> ended_;
+  std::shared_ptr<completion> renewal_;
+  std::vector<std::pair<caf::message, caf::response_promise>> deferred_;
   std::size_t unflushed_ = 0;
   unsigned poll_misses_ = 0;
   unsigned poll_pause_ = 0;
@@ -233,9 +253,10 @@ private:
 
 } // namespace
 
-caf::actor spawn_stage_actor(caf::actor_system& system, std::shared_ptr<const stage> behavior,
+caf::actor spawn_stage_actor(manager_core& core, std::shared_ptr<const stage> behavior,
                              std::shared_ptr<front> typed, const limits& bounds) {
-  return system.spawn<stage_actor, caf::lazy_init>(std::move(behavior), std::move(typed), bounds);
+  return core.system().spawn<stage_actor, caf::lazy_init>(
+      core.weak_from_this(), std::move(behavior), std::move(typed), bounds);
 }
 
 } // namespace compute::detail

@@ -1,6 +1,6 @@
 #include "compute/internal/algorithms/matrix_layout.hpp"
 
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 #include "compute/values/errc.hpp"
 
 #include <fmt/core.h>

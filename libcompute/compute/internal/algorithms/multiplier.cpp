@@ -1,6 +1,6 @@
 #include "compute/internal/algorithms/multiplier.hpp"
 
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 #include "compute/internal/algorithms/multiplier.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 namespace compute::detail {
 

@@ -1,7 +1,7 @@
 #include "compute/internal/algorithms/program_builder.hpp"
 
 #include "compute/internal/algorithms/tuning_file.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

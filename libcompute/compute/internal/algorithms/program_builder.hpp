@@ -100,21 +100,22 @@ template <class Stage, class... Args>
 task stage_task(const char* name, const algorithm_description& description,
                 std::shared_ptr<front> typed, Args... args) {
   return [=, typed = std::move(typed)](manager_core& core) {
-    if (description.actor.where.route() != 0) {
+    if (route_of(description.actor.where) != 0) {
       built_in what{name, description};
       (what.add(args), ...);
       return spawn_away(core, what, typed);
     }
-    std::shared_ptr<const stage> behavior;
-    try {
-      program_builder builder{core, description.actor.where, description.forced};
-      builder.require(description.input_type);
-      builder.require(description.result_type);
-      behavior = std::make_shared<Stage>(builder, name, description, args...);
-    } catch (const failure& error) {
-      throw error.within(name);
-    }
-    return core.spawn(std::move(behavior), typed, description.actor.bounds);
+    const auto make = [=](manager_core& on) {
+      try {
+        program_builder builder{on, description.actor.where, description.forced};
+        builder.require(description.input_type);
+        builder.require(description.result_type);
+        return std::make_shared<Stage>(builder, name, description, args...);
+      } catch (const failure& error) {
+        throw error.within(name);
+      }
+    };
+    return core.spawn(stage::renewable(core, make), typed, description.actor.bounds);
   };
 }
 

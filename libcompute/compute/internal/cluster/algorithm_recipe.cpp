@@ -3,7 +3,7 @@
 #include "compute/internal/actors/manager_core.hpp"
 #include "compute/internal/algorithms/matrix_layout.hpp"
 #include "compute/internal/cluster/recipe.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <cmath>
 

@@ -68,6 +68,13 @@ public:
       since_miss_ = 0;
   }
 
+  bool is_available() const override { return !stage_->owner->lost(); }
+
+  void check_available() const override {
+    if (!is_available())
+      throw context_lost();
+  }
+
   location place() const override { return {stage_->owner}; }
 
 private:

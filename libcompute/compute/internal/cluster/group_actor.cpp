@@ -2,24 +2,21 @@
 
 #include "compute/actors/type_ids.hpp"
 #include "compute/internal/actors/manager_core.hpp"
-#include "compute/internal/actors/reply_queue.hpp"
+#include "compute/internal/actors/request_actor.hpp"
 #include "compute/internal/cluster/dispatcher.hpp"
 
 #include <caf/actor_system.hpp>
-#include <caf/event_based_actor.hpp>
-
-#include <fmt/core.h>
 
 namespace compute::detail {
 
 namespace {
 
-class group_actor final : public caf::event_based_actor {
+class group_actor final : public request_actor {
 public:
   group_actor(caf::actor_config& config, std::shared_ptr<counters> totals, recipe what,
               std::vector<team::mate> mates, std::shared_ptr<front> typed, const limits& bounds)
-      : caf::event_based_actor{config}, label_{what.label}, front_{std::move(typed)}, load_{bounds},
-        replies_{std::move(totals)}, queue_{queue_of(address())} {
+      : request_actor{config, what.label, std::move(typed), std::move(totals)}, load_{bounds},
+        queue_{queue_of(address())} {
     is_local_ = std::any_of(mates.begin(), mates.end(),
                             [](const team::mate& x) { return x.info.node.empty(); });
     recipe_.emplace(std::move(what));
@@ -31,20 +28,6 @@ public:
   }
 
   const char* name() const override { return "compute.group"; }
-
-  caf::behavior make_behavior() override {
-    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
-      if (front_->accepts(message))
-        on_request(message, promise);
-      else if (message.match_elements<signal>())
-        on_signal();
-      else
-        replies_.answer(promise,
-                        refusal({errc::unexpected_message,
-                                 fmt::format("the group takes {}, and got {}",
-                                             front_->request_signature(), type_names(message))}));
-    });
-  }
 
   void on_exit() override {
     queue_->run();
@@ -69,16 +52,9 @@ private:
     bool answered = false;
   };
 
-  caf::error refusal(const failure& cause) const { return to_error(cause.within(label_)); }
-
-  void on_request(caf::message& message, caf::response_promise& promise) {
+  void on_request(caf::message& message, caf::response_promise& promise) override {
     request_values values;
-    caf::error error;
-    try {
-      error = front_->decode(message, values);
-    } catch (...) {
-      error = refusal(current_failure(errc::function_failed).within("a mapping or size function"));
-    }
+    auto error = decode(message, values);
     std::size_t bytes = 0;
     for (const auto& input : values.inputs)
       bytes += input.host.bytes;
@@ -109,7 +85,7 @@ private:
       queue_->post([] {});
   }
 
-  void on_signal() {
+  void on_signal() override {
     queue_->run();
     dispatcher_->poll();
     team_->flush();
@@ -128,22 +104,12 @@ private:
       request.ticket->status = ticket_status::failed;
     load_.remove(request.bytes);
     open_.erase(request.place);
-    replies_.close(request.reply, news.error ? refusal(*news.error) : encode(request, news));
+    replies_.close(request.reply,
+                   news.error ? refusal(*news.error) : encode(news.outputs, request.message));
     request.message = {};
   }
 
-  caf::expected<caf::message> encode(const unanswered& request, report& news) {
-    try {
-      return front_->encode(news.outputs, request.message);
-    } catch (...) {
-      return refusal(current_failure(errc::function_failed).within("the reply's mapping"));
-    }
-  }
-
-  std::string label_;
-  std::shared_ptr<front> front_;
   load_gauge load_;
-  reply_queue replies_;
   std::shared_ptr<task_queue> queue_;
   bool is_local_;
   // CAF frees an actor only after its last handle, but these should go when it ends.

@@ -22,7 +22,7 @@ auto for_all(const std::vector<std::shared_ptr<member>>& members, Function funct
 
 target routed(std::size_t route) {
   device stand_in;
-  stand_in.route = route;
+  access::state(stand_in) = route;
   return stand_in;
 }
 
@@ -95,6 +95,7 @@ program make_program(program_origin origin, std::vector<kernel_info> kernels, st
                     std::move(kernels),
                     std::move(log),
                     0,
+                    nullptr,
                     std::make_shared<const program_origin>(std::move(origin))}));
 }
 

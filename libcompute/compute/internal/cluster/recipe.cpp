@@ -62,7 +62,8 @@ recipe kernel_recipe(kernel_description kernel, front& typed) {
   } catch (const failure& error) {
     throw error.within(result.label);
   }
-  if (kernel.range.given())
+  const auto& constant = kernel.range.constant;
+  if (kernel.range.function || (constant && !std::get<nd_range>(*constant).global.empty()))
     result.work = [range = kernel.range.constant, range_index](const request_values& request) {
       return work_items(std::get<nd_range>(range ? *range : request.computed[range_index]));
     };

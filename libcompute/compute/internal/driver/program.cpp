@@ -105,7 +105,7 @@ program program::from_source(const context& where, const std::string& source,
   const char* text = source.c_str();
   program result{create(COMPUTE_CL(clCreateProgramWithSource), where.native(), 1U, &text, nullptr),
                  where.device_id()};
-  result.build(options);
+  result.build(options.c_str());
   return result;
 }
 
@@ -116,15 +116,16 @@ program program::from_binary(const context& where, std::span<const unsigned char
   program result{create(COMPUTE_CL(clCreateProgramWithBinary), where.native(), 1U, &device, &size,
                         &data, nullptr),
                  device};
-  result.build("");
+  result.build(nullptr); // Only this stands for the options of the first build.
   return result;
 }
 
-void program::build(const std::string& options) {
-  const auto status = clBuildProgram(object_.get(), 1, &device_, options.c_str(), nullptr, nullptr);
-  if (status == CL_INVALID_BUILD_OPTIONS)
+void program::build(const char* options) {
+  const auto status = clBuildProgram(object_.get(), 1, &device_, options, nullptr, nullptr);
+  if (status == CL_INVALID_BUILD_OPTIONS && options != nullptr)
     throw detail::failure{errc::invalid_source,
-                          "the driver refuses the build options '" + options + "'\n" + log()};
+                          std::string{"the driver refuses the build options '"} + options + "'\n" +
+                              log()};
   // NVIDIA reports a failure of its assembler as an invalid binary.
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY)
     throw detail::failure{errc::build_failed, "the program does not compile:\n" + log()};

@@ -63,7 +63,7 @@ public:
 private:
   program(_cl_program* object, _cl_device_id* device) : object_{object}, device_{device} {}
 
-  void build(const std::string& options);
+  void build(const char* options);
 
   handle<_cl_program> object_;
   _cl_device_id* device_ = nullptr;

@@ -13,7 +13,7 @@ using triple = std::array<std::size_t, 3>;
 
 constexpr triple zero_origin{};
 
-thread_local std::vector<event>* current_log = nullptr;
+thread_local command_log* current_log = nullptr;
 
 triple extent_of(const dims& size) {
   return {size[0], size.value_or(1, 1), size.value_or(2, 1)};
@@ -26,10 +26,17 @@ triple origin_of(std::size_t offset, pitches pitch) {
 } // namespace
 
 command_log::command_log(std::vector<event>& into) noexcept
-    : outer_{std::exchange(current_log, &into)} {}
+    : events_{into}, outer_{std::exchange(current_log, this)} {}
 
 command_log::~command_log() {
   current_log = outer_;
+}
+
+void command_log::add(cl_event command) {
+  for (auto* log = this; log != nullptr; log = log->outer_) {
+    check("clRetainEvent", clRetainEvent(command));
+    log->events_.push_back(event{command});
+  }
 }
 
 bool is_logging() noexcept {
@@ -38,10 +45,16 @@ bool is_logging() noexcept {
 
 void hand_out(cl_event command, event* done) {
   event owned{command};
-  if (current_log != nullptr && (done == nullptr || clRetainEvent(command) == CL_SUCCESS))
-    current_log->push_back(done == nullptr ? std::move(owned) : event{command});
+  try {
+    if (current_log != nullptr)
+      current_log->add(command);
+  } catch (...) {
+    // Whoever gets the error frees the memory that the command uses.
+    clWaitForEvents(1, &command);
+    throw;
+  }
   if (done != nullptr)
-    *done = std::move(owned); // NOLINT(bugprone-use-after-move)
+    *done = std::move(owned);
 }
 
 command_times times_of(const event& command) {
@@ -149,7 +162,7 @@ progress progress_of(const event& command) noexcept {
   return status == CL_COMPLETE ? progress::complete : progress::under_way;
 }
 
-void wait(const event& command) {
+void queue::wait(const event& command) try {
   auto* const object = command.get();
   const auto waited = clWaitForEvents(1, &object);
   // The command's own status names the cause.
@@ -157,6 +170,9 @@ void wait(const event& command) {
                                     cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
   check("a command on the device", std::min(status, CL_COMPLETE));
   check("clWaitForEvents", waited);
+} catch (...) {
+  finish();
+  throw;
 }
 
 } // namespace compute::driver

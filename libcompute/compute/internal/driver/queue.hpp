@@ -63,6 +63,10 @@ public:
 
   void flush();
 
+  /// Waits for one of its commands. If that fails, waits for all, so that none still uses memory,
+  /// and throws.
+  void wait(const event& command);
+
   /// Waits for all commands, whether or not they succeed.
   void finish() noexcept;
 
@@ -80,8 +84,12 @@ public:
 
   ~command_log();
 
+  /// Adds a reference to `command` here and to the logs around this one.
+  void add(_cl_event* command);
+
 private:
-  std::vector<event>* outer_;
+  std::vector<event>& events_;
+  command_log* outer_;
 };
 
 /// Nanoseconds on the device's clock.
@@ -98,8 +106,5 @@ enum class progress : std::uint8_t { under_way, complete, failed };
 
 /// Looks at a flushed command, without waiting.
 progress progress_of(const event& command) noexcept;
-
-/// Waits for a command. Throws if it failed.
-void wait(const event& command);
 
 } // namespace compute::driver

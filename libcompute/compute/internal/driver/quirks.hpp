@@ -11,8 +11,8 @@ struct quirks {
   bool coherent_host_memory = false;
   /// The work-group limit reported for a kernel is too low. A real excess fails cleanly at enqueue.
   bool understates_group_size = false;
-  /// Memory is only allocated at its first use, which then blocks and may fail.
-  bool allocates_lazily = false;
+  /// When a command fails, so do the later ones in its queue. Only the last one's event is needed.
+  bool passes_failures_on = false;
   /// The compiler takes NVIDIA's options and inline PTX. A warp has 32 items, and a work group that
   /// has started keeps running while others wait for it.
   bool nvidia_compiler = false;
@@ -26,7 +26,7 @@ inline quirks quirks_of(const device& info) {
   const bool nvidia = info.platform.name.starts_with("NVIDIA");
   return {.coherent_host_memory = pocl_cpu,
           .understates_group_size = nvidia,
-          .allocates_lazily = nvidia,
+          .passes_failures_on = nvidia || pocl_cpu,
           .nvidia_compiler = nvidia,
           .slow_command_buffers = pocl_cpu};
 }

@@ -122,6 +122,9 @@ void batch::move_slab(const char* direction, const std::function<void()>& move) 
 }
 
 void batch::enqueue() noexcept {
+  std::optional<driver::command_log> log;
+  if (!device_.context().quirks().passes_failures_on)
+    log.emplace(commands_);
   try {
     move_slab("upload", [this] { slab_.load(jobs); });
     for (const auto& subject : jobs) {
@@ -158,12 +161,13 @@ std::vector<job_ptr> batch::retire() noexcept {
     if (!done_)
       device_.queue().finish();
     else if (!std::exchange(downloaded_, false))
-      driver::wait(done_);
+      device_.queue().wait(done_);
+    for (const auto& command : commands_)
+      device_.queue().wait(command);
   } catch (...) {
     fail_all();
-    // The memory must not be reused while earlier commands still run.
-    device_.queue().finish();
   }
+  commands_.clear();
   done_ = nullptr;
   if (std::any_of(jobs.begin(), jobs.end(),
                   [](const job_ptr& subject) { return subject->driver_failed; }))

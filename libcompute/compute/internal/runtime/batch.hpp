@@ -30,6 +30,9 @@ private:
   device_context& device_;
   slab slab_;
   driver::event done_;
+  /// All its commands, for a driver on which the last one's event does not show the others'
+  /// failure.
+  std::vector<driver::event> commands_;
   /// Whether the slab's download has been seen complete, which leaves nothing to wait for.
   bool downloaded_ = false;
 };

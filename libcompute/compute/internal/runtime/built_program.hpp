@@ -9,6 +9,7 @@
 namespace compute::detail {
 
 class engine;
+class snapshot;
 
 /// What a `program` for a group or another node was made from. Each spawn builds it from there, or
 /// finds it in a cache.
@@ -27,6 +28,8 @@ struct built_program {
   std::string log;
   /// The alignment that host memory needs before these kernels may use it in place.
   std::size_t host_alignment;
+  /// What it was built from, to build it again after its context is lost.
+  std::shared_ptr<const snapshot> text{};
   /// Set in place of `owner` and `object` if the program is for a group or another node.
   std::shared_ptr<const program_origin> origin{};
 };

@@ -34,7 +34,8 @@ device_context::device_context(const driver::physical_device& device, _cl_contex
     result->object = is_image   ? context->make_image(kind.image)
                      : coherent ? context->wrap(result->host, kind.bytes)
                                 : context->make_buffer(kind.bytes);
-    if (context->quirks().allocates_lazily)
+    // A driver may allocate at the first use, which then blocks and can fail.
+    if (!context->info().shares_host_memory)
       queue->touch(result->object.get());
     ++totals->device_allocations;
     return result;
@@ -105,7 +106,7 @@ void device_context::probe() noexcept {
   // A lost context refuses everything. One failure more may be chance, so it takes two.
   for (int tries = 0; tries < 2; ++tries) {
     try {
-      driver::wait(queue_.marker());
+      queue_.wait(queue_.marker());
       return;
     } catch (const std::exception&) {
       continue;

@@ -16,6 +16,10 @@ failure shut_down() {
 
 } // namespace
 
+failure context_lost() {
+  return {errc::device_lost, "the device's context was lost after a fault, with all its memory"};
+}
+
 engine::opened::opened(const engine& owner)
     : device{owner.device_, owner.adopted_.get(), owner.options_, owner.totals_} {}
 
@@ -29,8 +33,16 @@ engine::engine(driver::physical_device device, driver::handle<_cl_context> adopt
 device_context& engine::open() {
   if (opened_ == nullptr) {
     const std::lock_guard lock{open_mutex_};
-    if (!opened_storage_)
-      opened_storage_ = std::make_unique<opened>(*this);
+    try {
+      if (!opened_storage_)
+        opened_storage_ = std::make_unique<opened>(*this);
+    } catch (const failure& cause) {
+      if (!follows_loss_)
+        throw;
+      throw failure{errc::device_lost, cause.what()}.within(
+          "the device's context was lost after a fault, and the driver gives this process no new "
+          "one");
+    }
     opened_ = opened_storage_.get();
   }
   return opened_.load()->device;
@@ -42,8 +54,11 @@ bool engine::lost() const noexcept {
 }
 
 std::shared_ptr<engine> engine::successor_if_lost() const {
-  return lost() && !adopted_ ? std::make_shared<engine>(device_, nullptr, options_, totals_)
-                             : nullptr;
+  if (!lost() || adopted_)
+    return nullptr;
+  auto next = std::make_shared<engine>(device_, nullptr, options_, totals_);
+  next->follows_loss_ = true;
+  return next;
 }
 
 void engine::admit(const job_ptr& next) {
@@ -79,9 +94,7 @@ bool engine::enter(const job_ptr& next, bool held, bool in_place) {
   if (refusing_)
     throw shut_down();
   if (lost())
-    throw failure{errc::device_lost,
-                  "the device's context was lost after a fault, with its buffers, programs and "
-                  "actors. Create them again"};
+    throw context_lost();
   if (totals_->trace)
     next->trace = std::make_unique<job_trace>();
   // A move begins with a job here, so under this lock it is either seen or comes later.

@@ -9,6 +9,9 @@
 
 namespace compute::detail {
 
+/// Returns the error for what depends on a lost context.
+failure context_lost();
+
 /// Runs the jobs of one device. Only `open` and `close` block.
 ///
 ///     admit -> (earlier jobs, gate) -> ready -> batch in flight -> on_done
@@ -38,6 +41,9 @@ public:
   const std::shared_ptr<counters>& shared_totals() const noexcept { return totals_; }
 
   const settings& options() const noexcept { return options_; }
+
+  /// Tells whether its context has failed for good.
+  bool lost() const noexcept;
 
   /// Returns a new engine for the same device if this one's context is lost and was its own.
   std::shared_ptr<engine> successor_if_lost() const;
@@ -105,7 +111,6 @@ private:
   batch& batch_at(std::size_t number) const noexcept {
     return opened_.load()->batches[(number - first_batch_) % window];
   }
-  bool lost() const noexcept;
   bool can_launch() const noexcept;
 
   bool enter(const job_ptr& next, bool held, bool in_place);
@@ -126,6 +131,7 @@ private:
   settings options_;
   std::shared_ptr<counters> totals_;
   load_gauge direct_load_{{}};
+  bool follows_loss_ = false;
 
   std::mutex open_mutex_;
   std::unique_ptr<opened> opened_storage_;

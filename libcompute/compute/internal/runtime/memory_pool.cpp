@@ -1,7 +1,7 @@
 #include "compute/internal/runtime/memory_pool.hpp"
 
+#include "compute/internal/values/checked.hpp"
 #include "compute/runtime/operand.hpp"
-#include "compute/values/checked.hpp"
 #include "compute/values/errc.hpp"
 
 #include <fmt/core.h>

@@ -18,14 +18,16 @@ std::string key_of(const device& info, const snapshot& text) {
 
 } // namespace
 
-program_cache::program_ptr program_cache::load_or_compile(const std::shared_ptr<engine>& device,
-                                                          const snapshot& text,
-                                                          const std::string& key) const {
+program_cache::program_ptr
+program_cache::load_or_compile(const std::shared_ptr<engine>& device,
+                               const std::shared_ptr<const snapshot>& text,
+                               const std::string& key) const {
   const auto& context = device->open().context();
   const auto finish = [&](driver::program object, cache_entry& entry) {
-    const auto alignment = text.may_use_wide_types() ? device->info().alignment : 16;
-    return std::make_shared<const built_program>(built_program{
-        device, std::move(object), std::move(entry.kernels), std::move(entry.log), alignment});
+    const auto alignment = text->may_use_wide_types() ? device->info().alignment : 16;
+    return std::make_shared<const built_program>(
+        built_program{device, std::move(object), std::move(entry.kernels), std::move(entry.log),
+                      alignment, text});
   };
   auto stored = key.empty() ? std::nullopt : disk_.load(key);
   std::optional<build_lock> turn;
@@ -43,8 +45,8 @@ program_cache::program_ptr program_cache::load_or_compile(const std::shared_ptr<
     }
   }
   ++device->totals().builds;
-  cache_entry fresh{key, device->info().name, text.name(), {}, {}, {}};
-  auto object = compile(context, text, fresh);
+  cache_entry fresh{key, device->info().name, text->name(), {}, {}, {}};
+  auto object = compile(context, *text, fresh);
   if (!key.empty() && disk_.enabled()) {
     try {
       fresh.binary = object.binary();
@@ -59,10 +61,15 @@ program_cache::program_ptr program_cache::load_or_compile(const std::shared_ptr<
 
 program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& device,
                                                 const source& code, const build_options& options) {
-  const snapshot text{code, translate(options, device->quirks())};
-  if (!text.cacheable())
+  return build(device,
+               std::make_shared<const snapshot>(code, translate(options, device->quirks())));
+}
+
+program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& device,
+                                                const std::shared_ptr<const snapshot>& text) {
+  if (!text->cacheable())
     return load_or_compile(device, text, "");
-  const std::pair<const engine*, std::string> key{device.get(), key_of(device->info(), text)};
+  const std::pair<const engine*, std::string> key{device.get(), key_of(device->info(), *text)};
   std::unique_lock lock{mutex_};
   if (const auto known = programs_.find(key); known != programs_.end()) {
     known->second.last_used = ++clock_;

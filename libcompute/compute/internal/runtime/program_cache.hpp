@@ -21,6 +21,9 @@ public:
   program_ptr build(const std::shared_ptr<engine>& device, const source& code,
                     const build_options& options);
 
+  program_ptr build(const std::shared_ptr<engine>& device,
+                    const std::shared_ptr<const snapshot>& text);
+
   void clear();
 
 private:
@@ -32,7 +35,8 @@ private:
   };
 
   /// `key` is empty for a program that cannot be cached.
-  program_ptr load_or_compile(const std::shared_ptr<engine>& device, const snapshot& text,
+  program_ptr load_or_compile(const std::shared_ptr<engine>& device,
+                              const std::shared_ptr<const snapshot>& text,
                               const std::string& key) const;
 
   disk_cache disk_;

@@ -1,5 +1,6 @@
 #include "compute/internal/runtime/recorded_run.hpp"
 
+#include "compute/internal/runtime/engine.hpp"
 #include "compute/internal/runtime/step_runner.hpp"
 
 namespace compute::detail {
@@ -64,13 +65,26 @@ void recorded_run::bind(device_context& device, std::span<const driver::address>
   bound_ = true;
 }
 
+void recorded_run::bind_or_emulate(device_context& device,
+                                   std::span<const driver::address> places) {
+  try {
+    bind(device, places);
+  } catch (const failure&) {
+    // A driver need not record every kernel, for example one that calls printf.
+    if (!wants_native_ || state_.plan.owner->options().replay == "native")
+      throw;
+    wants_native_ = false;
+    bind(device, places);
+  }
+}
+
 void recorded_run::enqueue(device_context& device, std::span<const driver::address> places,
                            driver::event* done) {
   const auto is_bound = [](const driver::address& place, const binding& bound) {
     return place.object == bound.object;
   };
   if (!bound_ || !std::equal(places.begin(), places.end(), state_.bindings.begin(), is_bound))
-    bind(device, places);
+    bind_or_emulate(device, places);
   if (native_) {
     native_->enqueue(done);
     device.totals().launches += launches_;

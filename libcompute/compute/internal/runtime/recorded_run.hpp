@@ -26,6 +26,7 @@ public:
 
 private:
   void bind(device_context& device, std::span<const driver::address> places);
+  void bind_or_emulate(device_context& device, std::span<const driver::address> places);
 
   job state_;
   bool wants_native_;

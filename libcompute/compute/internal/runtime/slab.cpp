@@ -1,7 +1,7 @@
 #include "compute/internal/runtime/slab.hpp"
 
 #include "compute/internal/runtime/staging.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <algorithm>
 

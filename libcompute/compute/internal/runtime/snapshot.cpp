@@ -41,11 +41,18 @@ std::shared_ptr<const fs::path> make_private_folder() {
 snapshot::snapshot(const source& code, compiler_input input)
     : input_{std::move(input)}, part_count_{access::state(code).parts.size()} {
   if (part_count_ == 0)
-    throw failure{errc::invalid_source, "the source has no parts"};
+    throw failure{errc::invalid_source,
+                  "the source is empty; registered kernels are on other nodes only"};
   for (const auto& [text_or_path, is_file] : access::state(code).parts) {
     if (is_file) {
       files_.push_back(
           {text_or_path, fs::path{text_or_path}.parent_path(), read_source(text_or_path)});
+    } else if (text_or_path.ends_with(".cl") && text_or_path.find_first_of("(#\n") == npos &&
+               !text_or_path.starts_with("//")) {
+      throw failure{errc::invalid_source,
+                    fmt::format("'{}' was given as the program's text; for a file, use "
+                                "compute::source::file",
+                                text_or_path)};
     } else {
       const auto name =
           part_count_ == 1 ? "<source>" : fmt::format("<source {}>", files_.size() + 1);

@@ -81,7 +81,7 @@ bool staging::try_prepare(job& subject, bool alone) {
 }
 
 bool staging::use_in_place(slot& memory, binding& bound) {
-  if (!device_.in_place() || !memory.transfers() || memory.resident)
+  if (!device_.in_place() || !memory.transfers() || memory.resident || memory.kind.bytes == 0)
     return false;
   if (memory.downloads)
     make_result(memory, device_);

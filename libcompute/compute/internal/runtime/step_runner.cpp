@@ -1,7 +1,7 @@
 #include "compute/internal/runtime/step_runner.hpp"
 
 #include "compute/internal/runtime/recorded_run.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

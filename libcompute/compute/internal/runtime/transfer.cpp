@@ -1,6 +1,6 @@
 #include "compute/internal/runtime/transfer.hpp"
 
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -24,7 +24,7 @@ void transfer::move(std::byte* host, driver::address place, std::size_t bytes, j
     traced(trace, "upload", track::upload, [&] { queue_.write(place, host, bytes, &done); });
   else
     traced(trace, "download", track::download, [&] { queue_.read(place, host, bytes, &done); });
-  driver::wait(done);
+  queue_.wait(done);
 }
 
 void transfer::run(const host_memory& host, driver::memory_ref object, job_trace* trace) {

@@ -52,7 +52,7 @@ std::vector<std::uint64_t> run_probe(const driver::context& context, const std::
   kernel.set(0, buffer.get());
   queue.launch(kernel, {.global = {1}, .local = {1}});
   queue.read({buffer.get(), 0}, answers.data(), bytes, &done);
-  driver::wait(done);
+  queue.wait(done);
   return answers;
 }
 

@@ -3,7 +3,7 @@
 #include "compute/internal/runtime/engine.hpp"
 #include "compute/internal/runtime/guard_zones.hpp"
 #include "compute/internal/runtime/launch_checks.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

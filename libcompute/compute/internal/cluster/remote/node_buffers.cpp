@@ -1,7 +1,7 @@
 // What a client does with resident memory on a server. client_session.cpp has the rest.
 
 #include "compute/internal/cluster/remote/client_session.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 namespace compute::detail {
 

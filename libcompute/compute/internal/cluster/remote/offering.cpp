@@ -213,8 +213,11 @@ served_actor offering::spawn(const wire::published_order& order) {
   if (found == published_.end())
     throw failure{errc::unknown_kernel, fmt::format("no actor is published as '{}'", order.name)};
   if (const auto& own = found->second.forms; wire::encode(own) != wire::encode(order.forms))
-    throw failure{errc::signature_mismatch,
-                  "the published actor has other types than the handle: " + signature_of(own)};
+    throw failure{
+        errc::signature_mismatch,
+        fmt::format(
+            "the published actor has other types than the handle: it is {}, and the handle is {}",
+            signature_of(own), signature_of(order.forms))};
   return found->second;
 }
 

@@ -38,8 +38,7 @@ void check_role_fields(const role& given) {
 } // namespace
 
 source_order describe_source(const source& code, build_options options, std::size_t device) {
-  const auto& parts = access::state(code).parts;
-  if (parts.size() == 1 && !parts.front().is_file && parts.front().text_or_path.empty())
+  if (access::state(code).parts.empty())
     return {device};
   return {device, snapshot{code, translate(options, {})}.portable_texts(), std::move(options)};
 }

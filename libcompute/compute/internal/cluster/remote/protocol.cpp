@@ -1,6 +1,6 @@
 #include "compute/internal/cluster/remote/protocol.hpp"
 
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 namespace compute::detail::wire {
 

@@ -2,7 +2,7 @@
 
 #include "compute/internal/actors/kernel_stage.hpp"
 #include "compute/internal/runtime/launch_checks.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 
@@ -112,12 +112,16 @@ private:
   }
 
   nd_range range_of(const request_values& request, std::span<const operand> values) const {
+    nd_range range;
     if (range_.given())
-      return std::get<nd_range>(range_.constant ? *range_.constant
-                                                : require_computed(request, roles_.size(), 1));
-    const auto index = *first_array();
-    const auto& first = values[index];
-    return {roles_[index].request.image ? first.shape.size : dims{first.bytes() / unit_of(index)}};
+      range = std::get<nd_range>(range_.constant ? *range_.constant
+                                                 : require_computed(request, roles_.size(), 1));
+    if (const auto index = range.global.empty() ? first_array() : std::nullopt) {
+      const auto& first = values[*index];
+      range.global =
+          roles_[*index].request.image ? first.shape.size : dims{first.bytes() / unit_of(*index)};
+    }
+    return range;
   }
 
   /// Returns what the inner stage will give each parameter, at the least.

@@ -2,7 +2,7 @@
 
 #include "compute/internal/actors/direct_job.hpp"
 #include "compute/internal/cluster/remote/server_session.hpp"
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 namespace compute::detail {
 

@@ -2,7 +2,7 @@
 
 #include "compute/internal/cluster/remote/server_session.hpp"
 
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "compute/values/checked.hpp"
+#include "compute/internal/values/checked.hpp"
 
 #include "compute/values/errc.hpp"
 
