@@ -55,6 +55,11 @@ constexpr element_type checked_element() {
     return {};
 }
 
+/// What a role adds to a message. After the error of `checked_element`, one that causes no more.
+template <class X>
+using role_type =
+    std::conditional_t<element<typename carrier_of<X>::element>, message_type<X>, int>;
+
 template <class X, class Y = X>
 role describe_role(role_kind kind, rule size = {}) {
   return {kind, checked_element<typename carrier_of<X>::element>(), carrier_of<X>::where,
@@ -91,7 +96,7 @@ struct sent_as<T> {
 /// In all roles, `X` is an element type for a `std::vector` of it, or a `host_array`, `buffer`,
 /// `host_image` or `image`. A length is a number, or a function of the request's first values.
 template <class X>
-struct in : detail::role_base<std::tuple<detail::message_type<X>>, std::tuple<>> {
+struct in : detail::role_base<std::tuple<detail::role_type<X>>, std::tuple<>> {
   in() : in::role_base{detail::describe_role<X>(detail::role_kind::in)} {}
 
   /// Takes the least length.
@@ -106,7 +111,7 @@ struct in : detail::role_base<std::tuple<detail::message_type<X>>, std::tuple<>>
 /// first input image's format, or else `rgba unorm8`. What the kernel leaves unwritten is
 /// arbitrary.
 template <class X>
-struct out : detail::role_base<std::tuple<>, std::tuple<detail::message_type<X>>> {
+struct out : detail::role_base<std::tuple<>, std::tuple<detail::role_type<X>>> {
   out() : out::role_base{detail::describe_role<X>(detail::role_kind::out)} {}
 
   /// Takes a length. For an image, takes a `pixel_format` or an `image_shape`.
@@ -140,7 +145,7 @@ struct out : detail::role_base<std::tuple<>, std::tuple<detail::message_type<X>>
 /// An input that the kernel changes, answered in the form `Y`.
 template <class X, class Y = X>
 struct in_out
-    : detail::role_base<std::tuple<detail::message_type<X>>, std::tuple<detail::message_type<Y>>> {
+    : detail::role_base<std::tuple<detail::role_type<X>>, std::tuple<detail::role_type<Y>>> {
   static_assert(std::is_same_v<typename detail::carrier_of<X>::element,
                                typename detail::carrier_of<Y>::element> &&
                     detail::carrier_of<X>::where.image == detail::carrier_of<Y>::where.image,

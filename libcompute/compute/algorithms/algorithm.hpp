@@ -44,6 +44,12 @@ algorithm_description describe_algorithm(const Options&... options) {
   return description;
 }
 
+/// Does the same for the arrays that `X` and `Y` name in a role.
+template <class X, class Y, class Own = void, class... Options>
+algorithm_description describe_arrays(const Options&... options) {
+  return describe_algorithm<message_type<X>, message_type<Y>, Own>(options...);
+}
+
 /// Returns the option of the type `Own`, or its default.
 template <class Own, class... Options>
 Own own_option(const Options&... options) {

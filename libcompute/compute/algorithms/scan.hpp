@@ -27,25 +27,19 @@ task filter_task(std::string condition, const algorithm_description& description
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_scan(const operation& op, Options... options) const {
-  using input = detail::message_type<X>;
-  using result = detail::message_type<Y>;
-  const auto typed = detail::front_for<result, input>();
-  return run_spawn(
-      typed, detail::scan_task(op, detail::own_option<scan_options>(options...),
-                               detail::describe_algorithm<input, result, scan_options>(options...),
-                               typed));
+  const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
+  return run_spawn(typed, detail::scan_task(op, detail::own_option<scan_options>(options...),
+                                            detail::describe_arrays<X, Y, scan_options>(options...),
+                                            typed));
 }
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_filter(const std::string& condition, Options... options) const {
   detail::require_same_numbers<X, Y>();
-  using input = detail::message_type<X>;
-  using result = detail::message_type<Y>;
-  const auto typed = detail::front_for<result, input>();
+  const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
   return run_spawn(
-      typed,
-      detail::filter_task(condition, detail::describe_algorithm<input, result>(options...), typed));
+      typed, detail::filter_task(condition, detail::describe_arrays<X, Y>(options...), typed));
 }
 
 } // namespace compute

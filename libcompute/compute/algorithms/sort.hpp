@@ -24,13 +24,10 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_sort(Options... options) const {
   detail::require_same_numbers<X, Y>();
-  using input = detail::message_type<X>;
-  using result = detail::message_type<Y>;
-  const auto typed = detail::front_for<result, input>();
-  return run_spawn(
-      typed,
-      detail::sort_task(detail::own_option<sort_order>(options...), {},
-                        detail::describe_algorithm<input, result, sort_order>(options...), typed));
+  const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
+  return run_spawn(typed,
+                   detail::sort_task(detail::own_option<sort_order>(options...), {},
+                                     detail::describe_arrays<X, Y, sort_order>(options...), typed));
 }
 
 template <template <class> class Result>

@@ -20,7 +20,11 @@ host_memory allocate_host(std::size_t bytes, const std::weak_ptr<memory_pool>& p
 bool is_unshared(const host_memory& memory) noexcept {
   const bool alone = memory.owner.use_count() <= 1;
   // Orders our writes after the reads of a holder that has just let go.
+#ifdef __SANITIZE_THREAD__
+  std::shared_ptr<void>{memory.owner}.reset(); // It does not see fences.
+#else
   std::atomic_thread_fence(std::memory_order_acquire);
+#endif
   return alone;
 }
 

@@ -16,7 +16,7 @@ void nodes(world& on, const std::string& address) {
                                   scalar<int>{}, fixed{1}, far);
   const auto there = must(on.mgr.make_buffer(ints{1, 2}, far));
   EXPECT(on.ask<ints>(scale, there, 2) == ints{3, 6});
-  EXPECT(fails(on.ask_and<ints>([] {}, *scale, there, 3), errc::invalid_argument));
+  EXPECT(fails(on.ask_and<ints>([] {}, *scale, there, 3), errc::not_permitted));
   EXPECT(fails(on.mgr.build("kernel void own() {}", {}, far), errc::not_permitted));
 
   const target here = must(on.mgr.make_group(on.mgr.devices()));

@@ -18,6 +18,8 @@ struct quirks {
   bool nvidia_compiler = false;
   /// Replaying a command buffer takes longer than enqueueing its commands.
   bool slow_command_buffers = false;
+  /// It crashes when several threads wait for one queue.
+  bool one_waiter_per_queue = false;
 };
 
 inline quirks quirks_of(const device& info) {
@@ -28,7 +30,8 @@ inline quirks quirks_of(const device& info) {
           .understates_group_size = nvidia,
           .passes_failures_on = nvidia || pocl_cpu,
           .nvidia_compiler = nvidia,
-          .slow_command_buffers = pocl_cpu};
+          .slow_command_buffers = pocl_cpu,
+          .one_waiter_per_queue = info.platform.name == "Oclgrind"};
 }
 
 } // namespace compute::driver

@@ -32,7 +32,8 @@ void transfer::run(const host_memory& host, driver::memory_ref object, job_trace
     return;
   auto& totals = device_.totals();
   (way_ == direction::upload ? totals.bytes_uploaded : totals.bytes_downloaded) += host.bytes;
-  if (device_.in_place() || host.pool.lock() == device_.host_pool()) {
+  if (device_.in_place() || device_.context().quirks().one_waiter_per_queue ||
+      host.pool.lock() == device_.host_pool()) {
     move(host.data, {object, 0}, host.bytes, trace);
     return;
   }
