@@ -68,10 +68,9 @@ detail::manifest_text read_manifest(const document& kernel) {
   return result;
 }
 
-std::map<std::string, detail::manifest_text> read_manifests(const std::filesystem::path& path) {
-  std::ifstream file{path};
-  if (!file)
-    throw std::runtime_error{fmt::format("it has no manifest: cannot read {}", path.string())};
+} // namespace
+
+std::map<std::string, detail::manifest_text> read_manifests(std::istream& file) {
   const auto all = document::parse(file);
   if (all.is_object() && all.contains("version") && all["version"] != manifest_version)
     throw std::runtime_error{fmt::format("its manifest is of version {}, and this program reads {}",
@@ -90,8 +89,6 @@ std::map<std::string, detail::manifest_text> read_manifests(const std::filesyste
   return manifests;
 }
 
-} // namespace
-
 void register_kernels(detail::offering& offered, const std::string& folder) {
   std::error_code error;
   std::set<std::filesystem::path> sources;
@@ -102,7 +99,11 @@ void register_kernels(detail::offering& offered, const std::string& folder) {
     throw std::runtime_error{fmt::format("cannot read the folder {}: {}", folder, error.message())};
   for (const auto& path : sources) {
     try {
-      offered.add_file(path, read_manifests(std::filesystem::path{path}.replace_extension("json")));
+      const auto beside = std::filesystem::path{path}.replace_extension("json").string();
+      std::ifstream file{beside};
+      if (!file)
+        throw std::runtime_error{fmt::format("it has no manifest: cannot read {}", beside)};
+      offered.add_file(path, read_manifests(file));
     } catch (const std::exception& cause) {
       throw std::runtime_error{fmt::format("cannot register {}: {}", path.string(), cause.what())};
     }
