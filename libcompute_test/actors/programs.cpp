@@ -2,6 +2,7 @@
 
 #include "support/fixture.hpp"
 
+#include "compute/internal/runtime/disk_cache.hpp"
 #include "compute/internal/runtime/snapshot.hpp"
 
 #include <fstream>
@@ -198,6 +199,31 @@ TEST_CASE("the disk cache serves the next manager, and a damaged entry is rebuil
   CHECK(builds("1") == 1);
   CHECK(builds("1") == 0);
   CHECK(builds("2") == 1);
+}
+
+TEST_CASE("an entry with the right checksum is rebuilt if a parameter has an impossible type") {
+  const temporary_folder folder;
+  const auto builds = [&] {
+    const node next{cache_in(folder.path)};
+    const auto built = must(next.mgr.build(R"(
+      typedef struct { int a, b, c; } triple;
+      kernel void k(int n, global void* raw, global float3* v, triple t, sampler_t s) {}
+    )"));
+    CHECK(built.kernels().at(0).parameters.at(0).type == element_type_of<int>);
+    return next.mgr.statistics().builds;
+  };
+  CHECK(builds() == 1);
+  CHECK(builds() == 0);
+  for (const auto& type : {element_type{element_kind::signed_integer, 4, 0},
+                           {element_kind::signed_integer, 64},
+                           {element_kind::floating_point, 12, 3},
+                           {element_kind::structure, 0},
+                           {element_kind::unknown, 0, 0}}) {
+    auto entry = detail::disk_cache::read(files_in(folder.path).at(0)).value();
+    entry.kernels.at(0).parameters.at(0).type = type;
+    detail::disk_cache{folder.path, SIZE_MAX}.store(entry);
+    CHECK(builds() == 1);
+  }
 }
 
 TEST_CASE("the disk cache is bounded, and an unusable folder only costs time") {

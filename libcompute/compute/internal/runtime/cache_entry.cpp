@@ -1,5 +1,7 @@
 #include "compute/internal/runtime/cache_entry.hpp"
 
+#include "compute/internal/parameter_types.hpp"
+
 #include <fmt/core.h>
 
 #define XXH_INLINE_ALL
@@ -135,6 +137,10 @@ std::optional<cache_entry> decode(std::string_view bytes) {
       return std::nullopt;
     cache_entry entry;
     code(body, entry);
+    for (const auto& kernel : entry.kernels)
+      for (const auto& parameter : kernel.parameters)
+        if (!is_parameter_type(parameter.type))
+          return std::nullopt;
     return entry;
   } catch (const std::out_of_range&) {
     return std::nullopt;
