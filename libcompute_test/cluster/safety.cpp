@@ -216,6 +216,21 @@ TEST_CASE("a client can name only its own buffers, within their bounds") {
   CHECK_THROWS(owner.session->on_frame(detail::frame_kind::message, wire::bytes(3)));
 }
 
+TEST_CASE("a client refuses a kernel whose parameter has an impossible type") {
+  const auto arriving = [](const element_type& type) {
+    wire::built program;
+    program.kernels.emplace_back().parameters.emplace_back().type = type;
+    return wire::decode<wire::built>(wire::encode(program)).kernels.at(0).parameters.at(0).type;
+  };
+  for (const auto& type : {element_type{},
+                           element_type_of<std::byte>,
+                           element_type_of<float3>,
+                           {element_kind::structure, 12}})
+    CHECK(arriving(type) == type);
+  CHECK_THROWS_AS(arriving({element_kind::floating_point, 4, 0}), detail::failure);
+  CHECK_THROWS_AS(arriving({element_kind::signed_integer, 64}), detail::failure);
+}
+
 TEST_CASE("a large envelope waits for room, and small ones pass it") {
   const auto queue = std::make_shared<detail::task_queue>([] {});
   mock_peer sender{queue};

@@ -1,6 +1,7 @@
 #include "compute/internal/cluster/remote/orders.hpp"
 
 #include "compute/internal/expr/parser.hpp"
+#include "compute/internal/parameter_types.hpp"
 #include "compute/internal/runtime/snapshot.hpp"
 
 namespace compute::detail::wire {
@@ -11,6 +12,10 @@ constexpr std::size_t max_struct_size = 1 << 20;
 
 void plain_fields(auto& f, auto& x) {
   f(x.kind, x.type, x.request, x.reply, x.size, x.format, x.zeroed, x.trimmed_by, x.sampling);
+}
+
+void parameter_fields(auto& f, auto& x) {
+  f(x.name, x.type_name, x.kind, x.type, x.readable, x.writable);
 }
 
 bool is_fixed_value(const role& given) {
@@ -53,6 +58,16 @@ void check_type(const element_type& type) {
                                         size <= (kind == element_kind::raw ? 1 : max_struct_size);
   if (!is_known)
     malformed("an element type is unknown");
+}
+
+void fields(writer& f, const parameter_info& x) {
+  parameter_fields(f, x);
+}
+
+void fields(reader& f, parameter_info& x) {
+  parameter_fields(f, x);
+  if (!is_parameter_type(x.type))
+    malformed("a parameter's type is unknown");
 }
 
 void script_field(writer& f, const std::optional<expr::script>& x) {

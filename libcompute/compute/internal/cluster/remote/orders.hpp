@@ -76,7 +76,6 @@ void fields(auto& f, form& x) { f(x.resident, x.image); }
 void fields(auto& f, value_form& x) { f(x.layout, x.type, x.where); }
 void fields(auto& f, actor_forms& x) { f(x.inputs, x.results); }
 void fields(auto& f, sampler& x) { f(x.filter, x.address, x.normalized); }
-void fields(auto& f, parameter_info& x) { f(x.name, x.type_name, x.kind, x.type, x.readable, x.writable); }
 void fields(auto& f, source_order& x) { f(x.device, x.texts, x.options); }
 void fields(auto& f, built& x) { f(x.kernels, x.log); }
 void fields(auto& f, kernel_order& x) { f(x.code, x.name, x.roles, x.range); }
@@ -88,6 +87,9 @@ void fields(auto& f, operation& x) { f(x.built_in, x.expression, x.identity, x.d
 void fields(auto& f, algorithm_description& x) { f(x.input_type, x.result_type, x.input, x.result, x.forced); }
 
 // clang-format on
+
+void fields(writer& f, const parameter_info& x);
+void fields(reader& f, parameter_info& x);
 
 void fields(auto& f, kernel_info& x) {
   f(x.name, x.parameters, x.max_group_size, x.preferred_group_size, x.required_local_size,
