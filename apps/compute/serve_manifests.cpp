@@ -13,6 +13,27 @@ namespace {
 using document = nlohmann::json;
 
 constexpr int manifest_version = 1;
+constexpr int max_depth = 16;
+
+/// Refuses a repeated key, which would replace a check, and deep nesting, since values are copied
+/// and printed by recursion.
+document parse_strictly(std::istream& file) {
+  using event = document::parse_event_t;
+  std::vector<std::set<std::string>> keys;
+  return document::parse(file, [&](int depth, event what, const document& parsed) {
+    if (depth > max_depth)
+      throw std::runtime_error{
+          fmt::format("its manifest is nested deeper than {} levels", max_depth)};
+    if (what == event::object_start)
+      keys.emplace_back();
+    else if (what == event::object_end)
+      keys.pop_back();
+    else if (what == event::key && !keys.back().insert(parsed.get<std::string>()).second)
+      throw std::runtime_error{
+          fmt::format("its manifest repeats the key '{}'", parsed.get<std::string>())};
+    return true;
+  });
+}
 
 /// A misspelt key must not switch a check off, so each is known or an error.
 void require_keys(const document& object, const std::string& what,
@@ -71,7 +92,7 @@ detail::manifest_text read_manifest(const document& kernel) {
 } // namespace
 
 std::map<std::string, detail::manifest_text> read_manifests(std::istream& file) {
-  const auto all = document::parse(file);
+  const auto all = parse_strictly(file);
   if (all.is_object() && all.contains("version") && all["version"] != manifest_version)
     throw std::runtime_error{fmt::format("its manifest is of version {}, and this program reads {}",
                                          all["version"].dump(), manifest_version)};
