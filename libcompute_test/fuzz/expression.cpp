@@ -1,10 +1,11 @@
 // Any text is refused with an error, or prints back to the same tree and runs within its limits.
 
+#include "support/fuzz_input.hpp"
+
+#include "compute/internal/expr/builtins.hpp"
 #include "compute/internal/expr/generator.hpp"
 #include "compute/internal/expr/interpreter.hpp"
 #include "compute/internal/expr/parser.hpp"
-
-#include <cstdlib>
 
 namespace {
 
@@ -37,11 +38,26 @@ bool prints_back(const compute::expr::script& code) noexcept {
 
 } // namespace
 
+std::vector<std::string> seeds() {
+  std::vector<std::string> texts{
+      "_1 * 1.5e-3f + a[_2] - (long)pi / k % 0x1F",
+      "_2 << 3 >> _3 & ~_2 | 1 ^ -9223372036854775808",
+      "!(_1 <= nan) && _2 != 0 || true ? float(inf) : double(_3) // c",
+      "f(x, _2) = x * _2; $1 := f(_1, 2); $1 + $1 /* c */",
+      "int i = 0, `a\\x41`; bool b = _1 >= 0; return b",
+      "real s = 0; while (s < 9) { s++; if (s == 2) continue; else s += a[1]; if (k) break; } s"};
+  for (const auto& text : texts)
+    run_script(lang::parse(text));
+  constexpr std::array arguments{"()", "(_1)", "(_1, _2)", "(_1, _2, _3)"};
+  for (const auto& function : lang::builtins())
+    texts.push_back(std::string{function.name} + arguments.at(function.arity));
+  return texts;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {
-    const auto code = lang::parse({reinterpret_cast<const char*>(data), size});
-    if (!prints_back(code))
-      std::abort();
+    const auto code = lang::parse(as_text(data, size));
+    require(prints_back(code));
     run_script(code);
   } catch (const failure&) {
     return 0;

@@ -5,14 +5,17 @@
 // device.
 
 #include "../cluster/mock_line.hpp"
+#include "support/fuzz_input.hpp"
 
 #include "compute/internal/cluster/remote/client_session.hpp"
 #include "compute/internal/cluster/remote/server_session.hpp"
+#include "compute/internal/expr/parser.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 
 #include <fstream>
+#include <thread>
 
 namespace {
 
@@ -25,6 +28,13 @@ using frame_list = std::vector<wire::bytes>;
 constexpr std::uint64_t kernel_actor = 2;
 constexpr std::uint64_t matmul_actor = 4;
 constexpr std::uint64_t first_buffer = 6;
+constexpr std::uint64_t transform_actor = 12;
+
+/// A frame starts with its kind of packet and a number. The verb follows, if it has one.
+constexpr std::byte whole_packet{0};
+constexpr std::byte offer_packet{1};
+constexpr std::byte grant_packet{2};
+constexpr std::size_t verb_place = 9;
 
 wire::value numbers(std::size_t count, dims size = {}) {
   auto given = to_operand(std::vector<std::int32_t>(count, 1));
@@ -41,6 +51,12 @@ frame_list frames_of(std::vector<wire::envelope> conversation, bool numbered) {
       next.id = frames.size() + 1;
     peer.ends->send(std::move(next));
     frames.push_back(peer.line.take());
+    if (const auto& offer = frames.back(); offer[0] == offer_packet) {
+      wire::bytes grant(offer.begin(), offer.begin() + verb_place);
+      grant[0] = grant_packet;
+      for (peer.ends->on_frame(grant); !peer.line.frames.empty(); peer.ends->pump())
+        frames.push_back(peer.line.take());
+    }
   }
   return frames;
 }
@@ -54,6 +70,10 @@ frame_list client_frames() {
       computed_rule()};
   const auto type = element_type_of<std::int32_t>;
   const wire::algorithm_order matmul{0, {"matmul", {type, type, {}, {}}}};
+  const wire::algorithm_order transform{0, built_in::of({lang::parse("_1"),
+                                                         {{in<std::int32_t>{}.description},
+                                                          {scalar<std::int32_t>{}.description, "k"},
+                                                          {out<std::int32_t>{}.description}}})};
   wire::call_order call{std::vector<rule_value>(4), true, true};
   call.computed.emplace_back(nd_range{{8}, {4}});
   const wire::value buffer{first_buffer, 0, 64};
@@ -79,6 +99,8 @@ frame_list client_frames() {
        {verb::create, 0, 10, {}, wire::encode(wire::create_order{0, true, 16, picture})},
        {verb::read, 0, 0, {{10, 0, 16, picture}}, wire::encode(wire::memory_order{})},
        {verb::build, 0, 0, {}, wire::encode(wire::source_order{0, {"kernel"}})},
+       {verb::spawn, 0, transform_actor, {}, wire::encode(wire::spawn_order{transform})},
+       {verb::call, 0, transform_actor, {numbers(4), numbers(1)}, wire::encode(wire::call_order{})},
        {verb::write, 0, 0, {buffer, numbers(70'000)}, wire::encode(wire::memory_order{run})},
        {verb::release, 0, first_buffer}},
       true);
@@ -148,6 +170,16 @@ struct fuzzed_node {
   frame_list from_server = server_frames();
 };
 
+/// Waits until another thread has made the actor, or the room, that later frames need.
+void await_answer(const wire::bytes& frame, const test::mock_line& line, task_queue& queue) {
+  const bool spawns =
+      frame[0] == whole_packet && frame[verb_place] == static_cast<std::byte>(verb::spawn);
+  // An offer gets no answer while the server has no room.
+  auto naps = spawns ? SIZE_MAX : frame[0] == offer_packet ? 100 : 0;
+  for (queue.run(); naps > 0 && line.frames.empty() && !line.closed; queue.run(), --naps)
+    std::this_thread::sleep_for(std::chrono::microseconds{50});
+}
+
 void hear_client(fuzzed_node& node, const frame_list& frames) {
   const auto queue = std::make_shared<task_queue>([] {});
   test::mock_line line;
@@ -158,12 +190,10 @@ void hear_client(fuzzed_node& node, const frame_list& frames) {
     for (const auto& frame : frames) {
       line.frames.clear();
       session->on_frame(frame_kind::message, frame);
-      // Later frames need the actor, which another thread makes.
-      while (frame[9] == static_cast<std::byte>(verb::spawn) && frame[0] == std::byte{} &&
-             line.frames.empty() && !line.closed)
-        queue->run();
-      queue->run();
+      await_answer(frame, line, *queue);
     }
+    session->leave();
+    session->on_tick();
   } catch (const failure&) {
     // The connection would be dropped.
   }
@@ -171,9 +201,17 @@ void hear_client(fuzzed_node& node, const frame_list& frames) {
   queue->close();
 }
 
+/// A client allocates what its server announces, and AddressSanitizer aborts where `new` throws.
+host_memory make_bounded(std::size_t bytes) {
+  if (bytes > std::size_t{4} << 20)
+    throw std::bad_alloc{};
+  return make_vector<std::int32_t>(bytes);
+}
+
 void hear_server(fuzzed_node& node, const frame_list& frames) {
-  static const std::array forms{form_of<std::vector<std::int32_t>>(),
-                                form_of<buffer<std::int32_t>>()};
+  static const std::array forms{
+      value_form{value_layout::array, element_type_of<std::int32_t>, {.make = make_bounded}},
+      form_of<buffer<std::int32_t>>()};
   const auto queue = std::make_shared<task_queue>([] {});
   test::mock_line line;
   const auto session = std::make_shared<client_session>("", queue, node.offered.allocators,
@@ -189,19 +227,31 @@ void hear_server(fuzzed_node& node, const frame_list& frames) {
   try {
     for (const auto& frame : frames) {
       queue->run();
-      session->on_frame(&frame == frames.data() ? frame_kind::handshake : frame_kind::message,
-                        frame);
+      line.frames.clear();
+      const bool greets = &frame == frames.data();
+      session->on_frame(greets ? frame_kind::handshake : frame_kind::message, frame);
+      if (!greets && frame[0] == offer_packet)
+        await_answer(frame, line, *queue);
     }
   } catch (const failure&) {
     // The connection would be dropped.
   }
   session->on_closed({errc::unreachable, ""});
   queue->close();
-  if (answers != std::array{1, 1, 1})
-    std::abort();
+  require(answers == std::array{1, 1, 1});
 }
 
 } // namespace
+
+// PoCL's compiler leaks.
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n";
+}
+
+std::vector<std::string> seeds() {
+  // The edits change nothing.
+  return {std::string{"\0\1\0\0\0", 5}, std::string{"\1\0\0\0\0", 5}};
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   // It is never destroyed: the driver's own statics may be gone by then.

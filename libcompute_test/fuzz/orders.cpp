@@ -1,0 +1,116 @@
+// Any body of a message is refused with an error, or can be described and written again.
+//
+// The first byte of an input chooses the type, and the rest is the body. Unlike wire.cpp, this
+// needs no device, and its lists and texts can grow.
+
+#include "support/fuzz_input.hpp"
+#include "support/sample_kernels.hpp"
+
+#include "compute/internal/actors/role_checks.hpp"
+#include "compute/internal/cluster/remote/orders.hpp"
+#include "compute/internal/expr/parser.hpp"
+#include "compute/internal/runtime/compiler_input.hpp"
+
+namespace {
+
+using namespace compute;
+using namespace compute::detail;
+
+using any_body = std::variant<wire::spawn_order, wire::built, wire::spawned, wire::welcome,
+                              wire::call_order, wire::create_order, wire::memory_order, wire::news>;
+
+// Each of these does what the receiver does first.
+
+void use(const auto&) {}
+
+void use(const wire::kernel_order& order) {
+  static const auto kernels = sample_kernels();
+  translate(order.code.options, {});
+  check_roles(order.roles, kernels[order.code.device % kernels.size()]);
+  forms_of(order.roles);
+}
+
+void use(const wire::algorithm_order& order) {
+  const auto& what = order.what;
+  if (what.name != "transform") {
+    wire::check_type(what.types.input_type);
+    wire::check_type(what.types.result_type);
+  }
+  what.checked_task(untyped_front());
+  algorithm_forms(what);
+  what.changed_input();
+}
+
+void use(const wire::spawn_order& order) {
+  std::visit([](const auto& chosen) { use(chosen); }, order);
+}
+
+void use(const wire::built& program) {
+  for (const auto& kernel : program.kernels)
+    for (const auto& parameter : kernel.parameters)
+      to_string(parameter.type);
+}
+
+bool survives_writing(const any_body& body) noexcept {
+  try {
+    const auto written = wire::encode(body);
+    return wire::encode(wire::decode<any_body>(written)) == written;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+} // namespace
+
+std::vector<std::string> seeds() {
+  const wire::kernel_order scale{{0, {"text"}, {.macros = {{"A", "1"}}, .raw = "-DB"}},
+                                 "scale",
+                                 {in<std::int32_t>{4}.description,
+                                  out<std::int32_t>{}.trimmed_by(0).description,
+                                  scalar<std::int64_t>{}.description,
+                                  fixed{std::uint8_t{1}}.description, local<float3>{8}.description},
+                                 {nd_range{{8}, {8}}}};
+  const wire::kernel_order blur{{1},
+                                "blur",
+                                {in<image>{}.description, out<image>{}.description,
+                                 fixed{sampler{}}.description, scratch<float>{3}.description,
+                                 scalar<float>{}.description},
+                                computed_rule()};
+  const auto transform = built_in::of({lang::parse("_1 * k"),
+                                       {{in<float>{}.description},
+                                        {scalar<float>{}.description, "k"},
+                                        {out<float>{}.description}}});
+  std::vector<any_body> bodies{
+      wire::spawn_order{scale},
+      wire::spawn_order{blur},
+      wire::spawn_order{wire::algorithm_order{0, transform}},
+      wire::spawn_order{wire::published_order{"name", forms_of(scale.roles)}},
+      wire::built{sample_kernels(), "log"},
+      wire::spawned{0, {usage::read}},
+      wire::welcome{{device{}}},
+      wire::call_order{{std::size_t{1}, nd_range{{4}}, image_shape{{2, 2}}}, true, true, 5},
+      wire::create_order{},
+      wire::memory_order{{4, 0, 0, array_block{{4, 4}, {1, 1}, {2, 2}}}},
+      wire::news{true, true, false, wire::problem{}}};
+  const auto type = element_type_of<float>;
+  for (const auto* name : {"gemm", "reduce", "dot", "scan", "transpose", "filter", "sort"})
+    bodies.emplace_back(wire::spawn_order{wire::algorithm_order{0, {name, {type, type, {}, {}}}}});
+  std::vector<std::string> texts;
+  for (const auto& body : bodies) {
+    require(survives_writing(body));
+    const auto raw = wire::encode(body);
+    texts.emplace_back(reinterpret_cast<const char*>(raw.data()), raw.size());
+  }
+  return texts;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    const auto body = wire::decode<any_body>(std::as_bytes(std::span{data, size}));
+    require(survives_writing(body));
+    std::visit([](const auto& chosen) { use(chosen); }, body);
+  } catch (const failure&) {
+    return 0;
+  }
+  return 0;
+}
