@@ -29,6 +29,13 @@ target_include_directories(compute SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(compute PUBLIC CAF::core Threads::Threads PRIVATE OpenCL::OpenCL fmt::fmt)
 set(libraries compute)
 
+# CAF 0.17 keeps a static for each type of option. If the copy of a CAF built with GCC is merged
+# with Clang's, its function pointers stay null.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  set_source_files_properties(compute/internal/actors/options.cpp PROPERTIES
+    COMPILE_OPTIONS -fvisibility=hidden)
+endif()
+
 # Other nodes are a library of their own, so that programs on one machine need no network modules.
 if(COMPUTE_BUILD_CLUSTER)
   find_package(CAF REQUIRED COMPONENTS io openssl)

@@ -155,6 +155,8 @@ class Manifests(ServeTest):
 
         for text, reason in (
                 ("{", "parse error"),
+                ("[" * 100000, "nested deeper"),
+                ('{"version": 1, "version": 1}', "repeats the key 'version'"),
                 (manifest(version=2), "version 2"),
                 (manifest(name="other"), "no manifest"),
                 (manifest(require=["0"]), "unknown key 'require'"),

@@ -6,7 +6,6 @@
 #include "compute/internal/cluster/remote/orders.hpp"
 
 #include <caf/actor_system_config.hpp>
-#include <caf/config_option_adder.hpp>
 
 #include <fmt/core.h>
 
@@ -72,9 +71,6 @@ node describe_node(manager_core& core, const std::shared_ptr<link>& way) {
 void set_up_nodes(caf::actor_system_config& config, const tls_files* tls) {
   setup(config);
   load_network_modules(config, tls);
-  if (auto& options = options_of(config); !options.qualified_name_lookup("compute.node-timeout"))
-    caf::config_option_adder{options, "compute"}.add<caf::timespan>(
-        "node-timeout", "how long another node may be silent before it counts as lost");
 }
 
 } // namespace

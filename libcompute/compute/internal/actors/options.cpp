@@ -26,6 +26,7 @@ void add_options(caf::actor_system_config& config) {
       .add<std::size_t>("pool-size", "idle bytes that each memory pool keeps")
       .add<std::size_t>("memory-limit", "bytes to use on each device; 0 means all")
       .add<caf::timespan>("poll-time", "how long an actor polls for a lone small request")
+      .add<caf::timespan>("node-timeout", "the silence after which another node counts as lost")
       .add<bool>("in-place", "let a device that shares the host's memory use it in place")
       .add<std::string>("trace", "file for a Chrome trace of all requests")
       .add<bool>("check", "report kernels that write outside their buffers")

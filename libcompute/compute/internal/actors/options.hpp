@@ -4,6 +4,9 @@
 
 #include <caf/fwd.hpp>
 
+// The source file may be compiled with hidden visibility: see CMakeLists.txt.
+#pragma GCC visibility push(default)
+
 namespace compute::detail {
 
 /// Declares the CAF options of the group `compute`.
@@ -17,3 +20,5 @@ settings read_settings(const caf::actor_system_config& config);
 inline void (*register_std_vectors)() = nullptr;
 
 } // namespace compute::detail
+
+#pragma GCC visibility pop
