@@ -232,8 +232,8 @@ TEST_CASE("an output is trimmed to the count that the kernel writes") {
 
 TEST_CASE("an event-based actor spawns and allocates without blocking") {
   auto& self = shared().self;
-  shared().system.spawn([async = mgr().async(),
-                         listener = caf::actor_cast<caf::actor>(self)](caf::event_based_actor* me) {
+  spawn_function([async = mgr().async(),
+                  listener = caf::actor_cast<caf::actor>(self)](caf::event_based_actor* me) {
     const auto report = [me, listener](caf::error& error) { detail::send(me, listener, error); };
     async.spawn(basics, "add_one", in<int>{}, out<buffer<int>>{})
         .then(

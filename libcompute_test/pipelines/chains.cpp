@@ -89,9 +89,10 @@ TEST_CASE("a buffer in the request is changed only by a stage that takes it as a
 }
 
 TEST_CASE("host functions, ordinary actors and other managers' actors are stages") {
-  const auto length = caf::actor_cast<actor_of<int(std::string)>>(shared().system.spawn([] {
-    return caf::behavior{[](const std::string& text) { return static_cast<int>(text.size()); }};
-  }));
+  const auto length =
+      caf::actor_cast<actor_of<int(std::string)>>(spawn_function([](caf::event_based_actor*) {
+        return caf::behavior{[](const std::string& text) { return static_cast<int>(text.size()); }};
+      }));
   const manager other{shared().system, std::to_string(current_device().index)};
   const auto add =
       must(mgr().spawn(stage_kernels, "add", in<on_device>{}, out<int>{}, scalar<int>{}));
@@ -199,7 +200,7 @@ TEST_CASE("a failure names its stage, once, and the pipeline goes on") {
 TEST_CASE("a stage that ends while it owes an answer fails the request") {
   const auto spawn_quitter = [] {
     return caf::actor_cast<actor_of<ints(ints)>>(
-        shared().system.spawn([](caf::event_based_actor* self) -> caf::behavior {
+        spawn_function([](caf::event_based_actor* self) -> caf::behavior {
           return {[self](const ints&) {
             self->make_response_promise();
             self->quit();

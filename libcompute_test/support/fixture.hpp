@@ -122,6 +122,14 @@ caf::expected<Reply> ask(const Handle& receiver, Ts... values) {
   return post<Reply>(receiver, std::move(values)...).get();
 }
 
+/// Spawns a function of the actor's own pointer. It gets an argument besides, because CAF 0.17
+/// binds a null reference when there is none, which UBSan reports.
+template <class Function>
+caf::actor spawn_function(Function function) {
+  return shared().system.spawn(
+      [function](caf::event_based_actor* self, int) { return function(self); }, 0);
+}
+
 /// Returns `first`, `first` + 1, and so on.
 template <class T>
 std::vector<T> iota(std::size_t count, T first = T{0}) {

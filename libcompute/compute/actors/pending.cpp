@@ -52,11 +52,12 @@ void completion::listen(std::function<void()> listener) {
 actor_of<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
                                                   std::shared_ptr<completion> state) {
   // A promise must stay on its actor's thread, so the thread with the result sends a message.
-  const auto relay = [state = std::move(state)](caf::event_based_actor* self) -> caf::behavior {
+  const auto relay = [](caf::event_based_actor* self,
+                        const std::shared_ptr<completion>& result) -> caf::behavior {
     const auto promise = std::make_shared<caf::response_promise>();
-    return {[self, state, promise](caf::get_atom) {
+    return {[self, result, promise](caf::get_atom) {
               *promise = self->make_response_promise();
-              state->listen([handle = caf::actor_cast<caf::actor>(self)] {
+              result->listen([handle = caf::actor_cast<caf::actor>(self)] {
                 send_anonymously(handle, caf::ok_atom_v);
               });
             },
@@ -65,7 +66,8 @@ actor_of<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,
               self->quit();
             }};
   };
-  return caf::actor_cast<actor_of<caf::ok_atom(caf::get_atom)>>(system.spawn(relay));
+  return caf::actor_cast<actor_of<caf::ok_atom(caf::get_atom)>>(
+      system.spawn(relay, std::move(state)));
 }
 
 } // namespace compute::detail

@@ -167,11 +167,12 @@ std::shared_ptr<completion> start_stream(caf::actor_system& system, chunk_source
   }
   const auto state = std::make_shared<stream_state>(std::move(next), std::move(finish), options);
   const auto sender = system.spawn<chunk_sender>(state);
-  system.spawn<caf::detached>([state, sender] { state->feed(sender); });
-  system.spawn<caf::detached>([state, sender, done] {
+  system.spawn<caf::detached>([state](const caf::actor& to) { state->feed(to); }, sender);
+  const auto drain = [state, done](const caf::actor& to_end) {
     done->set(state->drain());
-    caf::anon_send_exit(sender, caf::exit_reason::user_shutdown);
-  });
+    caf::anon_send_exit(to_end, caf::exit_reason::user_shutdown);
+  };
+  system.spawn<caf::detached>(drain, sender);
   return done;
 }
 

@@ -56,10 +56,10 @@ public:
 /// A host function has a thread of its own, so that it may take long or block.
 caf::actor spawn_function(caf::actor_system& system,
                           std::function<caf::expected<operands>(operands)> function) {
-  return system.spawn<caf::detached>([function = std::move(function)]() -> caf::behavior {
-    return {[function](parcel& contents) -> caf::result<parcel> {
+  const auto behave = [](const decltype(function)& call) -> caf::behavior {
+    return {[call](parcel& contents) -> caf::result<parcel> {
       try {
-        auto results = function(std::move(contents.values));
+        auto results = call(std::move(contents.values));
         if (!results)
           return std::move(results.error());
         return parcel{std::move(*results)};
@@ -67,7 +67,8 @@ caf::actor spawn_function(caf::actor_system& system,
         return to_error(current_failure(errc::function_failed));
       }
     }};
-  });
+  };
+  return system.spawn<caf::detached>(behave, std::move(function));
 }
 
 caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
