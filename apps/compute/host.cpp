@@ -4,9 +4,30 @@
 
 #include "compute/internal/cluster/remote/network.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 namespace compute::cli {
+
+namespace {
+
+/// Applies `--NAME=VALUE`, or `--NAME` for a flag. Returns false if either is not valid.
+bool apply_setting(caf::actor_system_config& config, const std::string& option) {
+  const auto end = std::min(option.find('='), option.size());
+  const auto name = option.substr(2, end - 2);
+  const auto* const known = detail::options_of(config).qualified_name_lookup(name);
+  if (known == nullptr)
+    return false;
+  // CAF 0.17's parser takes no value for a flag.
+  if (const auto value = option.substr(end); known->is_flag() && !value.empty()) {
+    config.set(name, value == "=true");
+    return value == "=true" || value == "=false";
+  }
+  std::istringstream no_file;
+  return !detail::failed(config.parse({option}, no_file));
+}
+
+} // namespace
 
 host::host(std::string selector, const std::vector<std::string>& options, network_options network)
     : selector_{std::move(selector)}, addresses_{std::move(network.nodes)} {
@@ -26,13 +47,9 @@ host::host(std::string selector, const std::vector<std::string>& options, networ
     setup_cluster(config_);
   else
     setup(config_);
-  for (auto& option : options) {
-    std::istringstream no_file;
-    const auto name = option.substr(2, option.find('=') - 2);
-    if (detail::options_of(config_).qualified_name_lookup(name) == nullptr ||
-        detail::failed(config_.parse({option}, no_file)))
+  for (const auto& option : options)
+    if (!apply_setting(config_, option))
       throw usage_error{option + " is not a valid setting"};
-  }
 }
 
 caf::actor_system& host::system() {

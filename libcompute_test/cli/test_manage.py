@@ -4,6 +4,8 @@ import concurrent.futures
 import json
 import unittest
 
+import numpy as np
+
 from program import ProgramTest
 
 
@@ -29,6 +31,18 @@ class Devices(ProgramTest):
     def test_wrong_usage(self):
         for words in ([], ["juggle"], ["devices", "--loud"], ["cache"], ["devices", "--compute.x=1"]):
             self.refuses(2, words, "--help")
+
+    def test_a_flag_takes_true_false_or_no_value(self):
+        self.write("k.cl", "kernel void past(global int* x) { x[1] = 1; }")
+        self.write("fine.cl", "kernel void fine(global int* x) { x[0] = 1; }")
+        for setting in ("--compute.check", "--compute.check=true"):
+            self.refuses(1, ["run", "k.cl", "past", "--global", 1, "out:-", setting], "out_of_bounds")
+        for value, uploads in (("true", False), ("false", True)):
+            self.save("x.npy", np.zeros(1 << 20, np.int32))
+            self.start("run", "fine.cl", "fine", "inout:x.npy:y.npy", "--device", "cpu",
+                       f"--compute.in-place={value}", "--compute.trace=trace.json")
+            self.assertEqual('"cat":"upload"' in (self.folder / "trace.json").read_text(), uploads)
+        self.refuses(2, ["devices", "--compute.check=maybe"], "not a valid setting")
 
 
 class Cache(ProgramTest):
