@@ -28,9 +28,8 @@ private:
   bool use_in_place(slot& memory, binding& bound);
 
   device_context& device_;
-  thread_pool helpers_{2 * (transfer::lane_count() - 1)};
-  transfer upload_{device_, helpers_, transfer::direction::upload};
-  transfer download_{device_, helpers_, transfer::direction::download};
+  transfer upload_{device_, transfer::direction::upload};
+  transfer download_{device_, transfer::direction::download};
 };
 
 /// Gives a slot the container for its result, unless it has one.

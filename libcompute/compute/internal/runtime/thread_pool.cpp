@@ -1,5 +1,6 @@
 #include "compute/internal/runtime/thread_pool.hpp"
 
+#include <algorithm>
 #include <memory>
 
 namespace compute::detail {
@@ -44,8 +45,17 @@ void thread_pool::for_each(std::size_t count, const std::function<void(std::size
         state->done.notify_all();
     }
   };
-  for (std::size_t i = 1; i < count; ++i)
-    post(run);
+  for (std::size_t helper = 1; helper < count; ++helper) {
+    {
+      const std::lock_guard lock{mutex_};
+      if (stopping_)
+        break;
+      if (threads_.size() < std::min(helper, max_threads_))
+        threads_.emplace_back([this] { serve(); });
+      tasks_.emplace_back(run);
+    }
+    wake_.notify_one();
+  }
   run();
   std::unique_lock lock{state->mutex};
   state->done.wait(lock, [&] { return state->ended == count; });

@@ -23,7 +23,8 @@ public:
   void post(std::function<void()> task);
 
   /// Calls `body` with 0 to `count` - 1, at once where threads are free, and waits for all calls.
-  /// The caller takes part. Rethrows the first exception.
+  /// The caller takes part, and the pool grows only to the threads that `count` needs. Rethrows the
+  /// first exception.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
 
   /// Runs what is queued and ends the threads.

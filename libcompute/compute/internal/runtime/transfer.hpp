@@ -14,22 +14,22 @@ class transfer {
 public:
   enum class direction { upload, download };
 
-  transfer(device_context& device, thread_pool& helpers, direction way)
-      : device_{device}, helpers_{helpers}, way_{way}, queue_{device.context()} {}
-
-  /// Returns how many threads should copy at once on this host.
-  static std::size_t lane_count();
+  transfer(device_context& device, direction way)
+      : device_{device}, way_{way}, queue_{device.context()} {}
 
   void run(const host_memory& host, driver::memory_ref object, job_trace* trace);
 
 private:
+  /// Returns how many threads should copy at once on this host.
+  static std::size_t lane_count();
+
   void move(std::byte* host, driver::address place, std::size_t bytes, job_trace* trace);
 
   device_context& device_;
-  thread_pool& helpers_;
   direction way_;
   driver::queue queue_;
   std::vector<std::unique_ptr<block>> lanes_;
+  thread_pool helpers_{lane_count() - 1};
 };
 
 } // namespace compute::detail
