@@ -7,6 +7,9 @@ from PIL import Image
 
 from program import ProgramTest
 
+# OpenCL lets a driver round a float to an 8-bit channel with this error.
+ROUNDING = 0.6
+
 
 def correlate(picture, mask):
     padded = np.pad(picture, 1, mode="edge")
@@ -46,10 +49,10 @@ class Examples(ProgramTest):
         self.start("in", "out", program="example-pictures")
 
         soft = self.picture("out/gray.png.blur.png")
-        np.testing.assert_allclose(soft, correlate(gray, np.outer([1, 2, 1], [1, 2, 1]) / 16), atol=0.51)
+        np.testing.assert_allclose(soft, correlate(gray, np.outer([1, 2, 1], [1, 2, 1]) / 16), atol=ROUNDING)
         sobel = np.outer([1, 2, 1], [-1, 0, 1])
         slope = np.hypot(correlate(soft, sobel), correlate(soft, sobel.T)) / 4
-        np.testing.assert_allclose(self.picture("out/gray.png.edges.png"), slope, atol=0.51)
+        np.testing.assert_allclose(self.picture("out/gray.png.edges.png"), slope, atol=ROUNDING)
         counts = np.bincount(soft.astype(int).ravel(), minlength=256)
         bars = (self.picture("out/gray.png.histogram.png") == 0).sum(axis=0)
         np.testing.assert_array_equal(bars, -(-100 * counts // counts.max()))
