@@ -1,6 +1,6 @@
 # Finds the C++ Actor Framework and defines CAF::core, and CAF::io and CAF::openssl if they are
-# there. CAF 1.x brings a CMake package; 0.17 has none. CAF_ROOT or CMAKE_PREFIX_PATH chooses an
-# installation.
+# there, and CAF_GENERATION as 0.17 or 1.x. CAF 1.x brings a CMake package; 0.17 has none. CAF_ROOT
+# or CMAKE_PREFIX_PATH chooses an installation.
 include(FindPackageHandleStandardArgs)
 
 # A function, because the package's own variables have the names that this module is called with.
@@ -33,6 +33,15 @@ foreach(caf_module core io openssl)
     set(CAF_${caf_module}_FOUND TRUE)
   endif()
 endforeach()
+set(CAF_GENERATION 1.x)
+if(TARGET CAF::core)
+  get_target_property(caf_folders CAF::core INTERFACE_INCLUDE_DIRECTORIES)
+  foreach(caf_folder IN LISTS caf_folders)
+    if(EXISTS "${caf_folder}/caf/replies_to.hpp")
+      set(CAF_GENERATION 0.17)
+    endif()
+  endforeach()
+endif()
 find_package_handle_standard_args(CAF REQUIRED_VARS CAF_core_FOUND HANDLE_COMPONENTS
   REASON_FAILURE_MESSAGE "Install CAF 0.17.6 (Debian: libcaf-dev) or 1.1, or set CAF_ROOT. \
 Without its modules io and openssl, set COMPUTE_BUILD_CLUSTER and COMPUTE_BUILD_APPS to OFF.")

@@ -19,6 +19,7 @@ if(TARGET compute-program)
   install(TARGETS compute-program)
 endif()
 
+find_package(CAF REQUIRED)
 get_target_property(library_type compute TYPE)
 configure_package_config_file(cmake/libcompute-config.cmake.in libcompute-config.cmake
                               INSTALL_DESTINATION "${package_dir}")
@@ -28,7 +29,6 @@ install(FILES "${PROJECT_BINARY_DIR}/libcompute-config.cmake"
         DESTINATION "${package_dir}")
 
 # CAF has no pkg-config file, so ours names the CAF that this build uses.
-find_package(CAF REQUIRED)
 get_target_property(caf_library CAF::core LOCATION)
 get_target_property(caf_includes CAF::core INTERFACE_INCLUDE_DIRECTORIES)
 list(REMOVE_ITEM caf_includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})

@@ -9,6 +9,8 @@ function(compute_has_python_modules result candidate)
 endfunction()
 find_program(Python3_EXECUTABLE python3 VALIDATOR compute_has_python_modules REQUIRED)
 
+set(CAF_ROOT "$ENV{CAF_ROOT}" CACHE PATH "The CAF of this build, for the projects that tests configure")
+
 # Registers a test that keeps its caches in the build folder.
 function(compute_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

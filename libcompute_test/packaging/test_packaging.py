@@ -49,6 +49,24 @@ class Installed(Outside):
         folders = ":".join(flag[2:] for flag in flags if flag.startswith("-L"))
         self.assertEqual(self.call("./plain", LD_LIBRARY_PATH=folders), "5050")
 
+    def test_the_other_generation_of_caf_is_refused(self):
+        prefix = self.install_and_move()
+        (self.folder / "old/caf").mkdir(parents=True)
+        (self.folder / "old/caf/replies_to.hpp").touch()
+        (self.folder / "CMakeLists.txt").write_text("""
+            cmake_minimum_required(VERSION 3.25)
+            project(mixed CXX)
+            add_library(CAF::core INTERFACE IMPORTED)
+            target_include_directories(CAF::core INTERFACE "${PROJECT_SOURCE_DIR}/${HEADERS}")
+            find_package(libcompute REQUIRED)""")
+        results = [subprocess.run(["cmake", "-B", "mixed", f"-DHEADERS={headers}",
+                                   f"-DCMAKE_PREFIX_PATH={prefix}"],
+                                  cwd=self.folder, text=True, capture_output=True)
+                   for headers in ("old", ".")]
+        refusals = [done.stderr for done in results if done.returncode != 0]
+        self.assertEqual(len(refusals), 1)
+        self.assertIn("It was built with CAF", refusals[0])
+
 
 class Released(Outside):
     def test_the_programs_and_samples_of_each_release(self):
