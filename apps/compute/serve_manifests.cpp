@@ -119,14 +119,16 @@ void register_kernels(detail::offering& offered, const std::string& folder) {
   if (error)
     throw std::runtime_error{fmt::format("cannot read the folder {}: {}", folder, error.message())};
   for (const auto& path : sources) {
+    const auto beside = std::filesystem::path{path}.replace_extension("json");
     try {
-      const auto beside = std::filesystem::path{path}.replace_extension("json").string();
       std::ifstream file{beside};
       if (!file)
-        throw std::runtime_error{fmt::format("it has no manifest: cannot read {}", beside)};
+        throw std::runtime_error{
+            fmt::format("it has no manifest: cannot read {}", beside.string())};
       offered.add_file(path, read_manifests(file));
     } catch (const std::exception& cause) {
-      throw std::runtime_error{fmt::format("cannot register {}: {}", path.string(), cause.what())};
+      throw std::runtime_error{fmt::format("cannot register {} with {}: {}", path.string(),
+                                           beside.filename().string(), cause.what())};
     }
   }
 }

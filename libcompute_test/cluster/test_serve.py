@@ -167,7 +167,7 @@ class Manifests(ServeTest):
                 (manifest(parameters=[{**parameter, "length": "local_0"}]), "local_0"),
                 (manifest(parameters=[{**parameter, "length": "1 +"}]), "1 +")):
             self.write("k/fill.json", text)
-            self.refuses(1, words, reason)
+            self.refuses(1, words, "fill.json", reason)
         self.write("k/fill.json", manifest())
         self.serve("--kernels", "k")
 
