@@ -2,11 +2,13 @@
 
 import concurrent.futures
 import json
+import signal
+import subprocess
 import unittest
 
 import numpy as np
 
-from program import ProgramTest
+from program import BIN, ProgramTest
 
 
 class Devices(ProgramTest):
@@ -43,6 +45,20 @@ class Devices(ProgramTest):
                        f"--compute.in-place={value}", "--compute.trace=trace.json")
             self.assertEqual('"cat":"upload"' in (self.folder / "trace.json").read_text(), uploads)
         self.refuses(2, ["devices", "--compute.check=maybe"], "not a valid setting")
+
+
+class Outputs(ProgramTest):
+    def test_a_killed_writer_leaves_the_old_file(self):
+        old, new = np.arange(5, dtype=np.int32), np.arange(100_000, dtype=np.int32)
+        self.save("new.npy", new)
+        self.save("out.npy", old)
+        size = (self.folder / "new.npy").stat().st_size
+        for limit in (0, 1, 4096, size - 1, size):
+            # The signal for a file that grows past the limit ends the process on the spot.
+            done = subprocess.run(["prlimit", "--core=0", f"--fsize={limit}", BIN / "compute", "eval", "_1",
+                                   "new.npy", "--host", "--out", "out.npy"], cwd=self.folder)
+            self.assertEqual(done.returncode, -signal.SIGXFSZ if limit < size else 0)
+            self.holds("out.npy", old if limit < size else new)
 
 
 class Cache(ProgramTest):

@@ -13,20 +13,22 @@
 namespace test {
 namespace {
 
-/// Runs `write` in a child, which gets SIGKILL when a file would grow past `bytes`. Tells whether
-/// that happened.
+/// Runs `write` in a child, which a signal ends on the spot when a file would grow past `bytes`.
+/// Tells whether that happened.
 bool is_killed_at(std::size_t bytes, const std::function<void()>& write) {
   const auto child = ::fork();
   if (child == 0) {
     const rlimit most{bytes, bytes};
-    std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
+    const rlimit no_core{0, 0};
+    std::signal(SIGXFSZ, SIG_DFL);
+    ::setrlimit(RLIMIT_CORE, &no_core);
     ::setrlimit(RLIMIT_FSIZE, &most);
     write();
     ::_exit(0);
   }
   int status = 0;
   REQUIRE(::waitpid(child, &status, 0) == child);
-  return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+  return WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ;
 }
 
 TEST_CASE("a killed writer leaves the old cache entry, and a whole one the new") {
