@@ -2,9 +2,12 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/libcompute")
+# What is installed keeps finding a CAF that lies outside the system's folders.
+set(finds_caf INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(compute PROPERTIES ${finds_caf})
 install(TARGETS compute EXPORT libcompute-targets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 if(TARGET compute-cluster)
-  set_target_properties(compute-cluster PROPERTIES INSTALL_RPATH "$ORIGIN")
+  set_target_properties(compute-cluster PROPERTIES INSTALL_RPATH "$ORIGIN" ${finds_caf})
   install(TARGETS compute-cluster EXPORT libcompute-cluster-targets)
   install(EXPORT libcompute-cluster-targets NAMESPACE compute:: DESTINATION "${package_dir}")
 endif()
@@ -15,7 +18,7 @@ install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 if(TARGET compute-program)
   file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-  set_target_properties(compute-program PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  set_target_properties(compute-program PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}" ${finds_caf})
   install(TARGETS compute-program)
 endif()
 

@@ -54,12 +54,11 @@ struct world {
     using reply =
         std::conditional_t<sizeof...(Os) == 1, std::tuple_element_t<0, std::tuple<Os..., void>>,
                            std::tuple<Os...>>;
-    auto response = [&](auto& asker) {
-      if constexpr (requires { asker->mail(); })
-        return asker->mail(std::move(values)...).request(receiver, caf::infinite);
-      else
-        return asker->request(receiver, caf::infinite, std::move(values)...);
-    }(self);
+#if CAF_MAJOR_VERSION >= 1
+    auto response = self->mail(std::move(values)...).request(receiver, caf::infinite);
+#else
+    auto response = self->request(receiver, caf::infinite, std::move(values)...);
+#endif
     meanwhile();
     std::optional<caf::expected<reply>> result;
     std::move(response).receive([&](Os&... parts) { result.emplace(reply{std::move(parts)...}); },
