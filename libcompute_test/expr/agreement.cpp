@@ -40,6 +40,18 @@ std::vector<T> draw_numbers(random_scripts& random, std::size_t count) {
   return numbers;
 }
 
+/// Puts awkward, ordinary, tiny and huge numbers side by side, so that they share vectors.
+template <class Real>
+std::vector<Real> draw_magnitudes(random_scripts& random, std::size_t count) {
+  auto numbers = draw_numbers<Real>(random, count);
+  for (auto& next : numbers) {
+    const auto reach = std::array{0, 0, 4, 30, std::numeric_limits<Real>::max_exponent}.at(
+        static_cast<std::size_t>(random.below(5)));
+    next = std::ldexp(next, random.below(2 * reach + 1) - reach);
+  }
+  return numbers;
+}
+
 template <class T>
 bool is_same_number(T x, T y) {
   return x == y ? std::signbit(x) == std::signbit(y) : std::isnan(x) && std::isnan(y);
@@ -138,13 +150,10 @@ TEST_CASE_TEMPLATE("each function is within OpenCL's error bound", Real, float, 
     text += "k == " + std::to_string(k) + " ? " + call_text(k) + " : ";
   const auto actor = must(mgr().spawn(transform{must(parse(text + "0")), in<Real>{}, in<Real>{},
                                                 in<Real>{}, parameter<int>{"k"}, out<Real>{}}));
-  constexpr auto infinity = std::numeric_limits<Real>::infinity();
-  std::vector<Real> xs{0,         1,          -1,
-                       Real{0.5}, Real{-0.5}, 20,
-                       infinity,  -infinity,  std::numeric_limits<Real>::quiet_NaN()};
-  for (int i = 0; i < 34; ++i)
-    xs.push_back(static_cast<Real>(0.0137 * (i - 13) * std::abs(i - 13) + 0.01));
-  const std::vector ys(xs.rbegin(), xs.rend());
+  using range = std::numeric_limits<Real>;
+  random_scripts random{1};
+  const auto xs = draw_magnitudes<Real>(random, 1021);
+  const auto ys = draw_magnitudes<Real>(random, xs.size());
   const std::vector zs(xs.size(), Real{3} / 7);
   for (std::size_t k = 0; k < functions.size(); ++k) {
     const auto found = must(ask<std::vector<Real>>(actor, xs, ys, zs, static_cast<int>(k)));
@@ -155,11 +164,28 @@ TEST_CASE_TEMPLATE("each function is within OpenCL's error bound", Real, float, 
     for (std::size_t i = 0; i < xs.size(); ++i) {
       const auto expected =
           std::get<Real>(*must(evaluate(code, {{xs[i], ys[i], zs[i]}}, how)).result);
-      const auto unit = std::nextafter(std::abs(expected), infinity) - std::abs(expected);
+      // Drivers lose digits in denormal results, and near the zeros of `lgamma`.
+      const auto size = std::abs(expected);
+      const auto unit = std::max(std::nextafter(size, range::infinity()) - size,
+                                 functions[k].name == "lgamma" ? range::epsilon() : range::min());
       CHECK_MESSAGE(
           (is_same_number(found[i], expected) || std::abs(found[i] - expected) <= bound * unit),
           call_text(k), " of ", xs[i], ", ", ys[i], " is ", found[i], " and not ", expected);
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("% on reals is exact beside zeros and infinities", Real, float, double) {
+  const auto actor = must(mgr().spawn(transform{_1 % _2, in<Real>{}, in<Real>{}, out<Real>{}}));
+  random_scripts random{2};
+  const auto xs = draw_magnitudes<Real>(random, 1021);
+  const auto ys = draw_magnitudes<Real>(random, xs.size());
+  const auto found = must(ask<std::vector<Real>>(actor, xs, ys));
+  REQUIRE(found.size() == xs.size());
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    const auto expected = std::fmod(xs[i], ys[i]);
+    CHECK_MESSAGE((found[i] == expected || is_same_number(found[i], expected)), xs[i], " % ", ys[i],
+                  " is ", found[i]);
   }
 }
 

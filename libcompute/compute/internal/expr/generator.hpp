@@ -26,7 +26,8 @@ struct extra_parameter {
 std::vector<extra_parameter> extra_parameters(const routine& code);
 
 /// Writes a routine that has a result as `element(inputs..., extras...)` in OpenCL C. Inputs and
-/// result are as arrays store them. With several lanes they are vectors, which allows no branches.
+/// result are as arrays store them. With 4, 8 or 16 lanes they are vectors, which allows no
+/// branches.
 std::string generate_function(const routine& code, std::size_t lanes = 1);
 
 /// Returns a whole program: the function, and a kernel `transform` with one work item an element.

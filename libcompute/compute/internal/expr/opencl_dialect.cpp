@@ -173,11 +173,46 @@ phrase opencl_dialect::wrapping(const instruction& step, std::span<const phrase>
   return operator_phrase(step.code, operands);
 }
 
+/// In some of PoCL's vector functions one lane spoils another, so those are called with care.
+phrase opencl_dialect::call_builtin(std::string_view name, type of,
+                                    std::span<const phrase> operands) {
+  const auto vector = type_name(of);
+  const auto helper = fmt::format("{}_{}", name, vector);
+  if (of == type::float32 && lanes_ > 1 && (name == "sin" || name == "cos" || name == "tan")) {
+    // One large angle sends all lanes through a reduction that is wrong for small ones. `any`
+    // would test the lanes one by one, which costs a sixth of the call.
+    define(vector, helper, vector + " x",
+           fmt::format("const int{1} large = fabs(x) >= 0x1p23f;\n"
+                       "  const union {{ char{1} lanes; int words[{1} / 4]; }} flags = "
+                       "{{convert_char{1}(large)}};\n"
+                       "  int found = 0;\n"
+                       "  for (int i = 0; i < {1} / 4; ++i)\n"
+                       "    found |= flags.words[i];\n"
+                       "  if (found)\n"
+                       "    return large ? {0}(x) : {0}(large ? (float{1})(0) : x);\n"
+                       "  return {0}(x);",
+                       name, lanes_));
+  } else if (of == type::float64 && lanes_ > 4 &&
+             (name == "pow" || name == "fmod" || name == "remainder")) {
+    // With AVX-512, a zero, denormal, infinity or NaN changes another lane's exponent. That gives
+    // a wrong result or an endless loop. Four lanes at a time are sound.
+    std::string parts;
+    for (std::size_t lane = 0; lane < lanes_; lane += 4)
+      parts += fmt::format("{0}{1}(x.s{2}, y.s{2})", lane > 0 ? ", " : "", name,
+                           std::string_view{"0123456789abcdef"}.substr(lane, 4));
+    define(vector, helper, fmt::format("{0} x, {0} y", vector),
+           fmt::format("return ({})({});", vector, parts));
+  } else {
+    return call_phrase(name, operands);
+  }
+  return call_phrase(helper, operands);
+}
+
 phrase opencl_dialect::apply(const instruction& step, std::span<const phrase> operands) {
   if (step.code == op::cast)
     return convert(step.from, step.result, operands[0]);
   if (step.code == op::builtin)
-    return call_phrase(builtins()[step.subject].name, operands);
+    return call_builtin(builtins()[step.subject].name, step.result, operands);
   if (step.code == op::select && lanes_ > 1 && is_wide(step.result)) {
     const auto mask = call_phrase("convert_" + type_name(type::int64), operands.first(1));
     return operator_phrase(op::select, std::array{mask, operands[1], operands[2]});
@@ -186,7 +221,7 @@ phrase opencl_dialect::apply(const instruction& step, std::span<const phrase> op
     return as_bool(step.from, operator_phrase(step.code, operands));
   if (!is_real(step.result))
     return wrapping(step, operands);
-  return step.code == op::remainder ? call_phrase("fmod", operands)
+  return step.code == op::remainder ? call_builtin("fmod", step.result, operands)
                                     : operator_phrase(step.code, operands);
 }
 

@@ -44,6 +44,7 @@ private:
   phrase convert(type from, type to, const phrase& value);
   phrase as_bool(type compared, phrase comparison) const;
   phrase wrapping(const instruction& step, std::span<const phrase> operands);
+  phrase call_builtin(std::string_view name, type of, std::span<const phrase> operands);
   void define(const std::string& result, const std::string& name, const std::string& parameters,
               const std::string& body);
 
