@@ -16,7 +16,7 @@ using timer = std::function<double(std::size_t count)>;
 /// Returns a timer for work that has ended when `work` returns.
 template <class Work>
 timer timed(Work work) {
-  return [work](std::size_t count) mutable {
+  return [work = std::move(work)](std::size_t count) mutable {
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t i = 0; i < count; ++i)
       work();
@@ -70,6 +70,7 @@ struct suite {
 void require(bool is_right, const std::string& what);
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void
 T value_of(caf::expected<T> result) {
   require(static_cast<bool>(result), result ? "" : compute::to_string(result.error()));
   if constexpr (!std::is_void_v<T>)

@@ -199,6 +199,7 @@ files::array eval_results::finish() && {
 void run_on_host(const eval_job& job, eval_results& results) {
   constexpr std::size_t chunk = 4096;
   std::vector<lang::bound_value> bound;
+  bound.reserve(job.bound.size());
   for (const auto& next : job.bound)
     bound.push_back({type_of(next), next.bytes});
   lang::interpreter machine{job.routine, std::move(bound)};
@@ -207,6 +208,7 @@ void run_on_host(const eval_job& job, eval_results& results) {
   std::vector<std::byte> part;
   for (std::size_t done = 0; done < count; done += chunk) {
     std::vector<const std::byte*> inputs;
+    inputs.reserve(job.inputs.size());
     for (const auto& input : job.inputs)
       inputs.push_back(&input.bytes[done * input.type.size]);
     const auto length = std::min(chunk, count - done);

@@ -10,6 +10,7 @@ namespace compute::cli {
 
 /// Returns the value, or throws the error's text.
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void
 T value_of(caf::expected<T> result) {
   if (!result)
     throw std::runtime_error{compute::to_string(result.error())};

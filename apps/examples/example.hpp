@@ -14,6 +14,7 @@ namespace example {
 
 /// Returns the value, or throws the error's text.
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void
 T checked(caf::expected<T> result) {
   if (!result)
     throw std::runtime_error{compute::to_string(result.error())};

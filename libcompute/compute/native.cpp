@@ -54,6 +54,7 @@ std::shared_ptr<completion> lend(const std::vector<operand>& lent, native::borro
     auto call = [use = std::move(use), regions](_cl_command_queue* queue,
                                                 std::span<const driver::address> places) {
       std::vector<native::memory> handles;
+      handles.reserve(places.size());
       for (std::size_t i = 0; i < places.size(); ++i)
         handles.push_back({places[i].object, places[i].offset, regions[i].bytes});
       use(queue, handles);

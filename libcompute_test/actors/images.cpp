@@ -45,6 +45,7 @@ host_image image_of(const image_shape& shape, const std::vector<Channel>& channe
 template <class Channel>
 std::vector<Channel> channels_of(const host_image& picture) {
   const auto* const first = reinterpret_cast<const Channel*>(picture.bytes().data());
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): it turns bytes into channels
   return {first, first + picture.bytes().size() / sizeof(Channel)};
 }
 

@@ -35,7 +35,7 @@ struct guarded_server {
   template <class X = std::int32_t, class Y = X, class... Args>
   auto scale(source code, Args... args) {
     return user.mgr.spawn(std::move(code), "scale", in<X>{}, out<Y>{}, scalar<std::int32_t>{},
-                          scalar<std::int32_t>{}, far, args...);
+                          scalar<std::int32_t>{}, far, std::move(args)...);
   }
 
   temporary_folder folder;

@@ -19,6 +19,7 @@ constexpr std::array<std::size_t, 9> awkward_lengths{0, 1, 3, 8, 17, 1023, 1026,
 template <class F>
 auto tabulate(std::size_t count, F f) {
   std::vector<decltype(f(0))> values;
+  values.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     values.push_back(f(static_cast<int>(i)));
   return values;

@@ -94,6 +94,7 @@ TEST_CASE("every request is answered, whatever ends meanwhile") {
     crowd all{host};
     std::atomic<int> wrong{0};
     std::vector<std::thread> threads;
+    threads.reserve(4);
     for (std::uint32_t i = 0; i < 4; ++i)
       threads.emplace_back([&, i] { wrong += all.act(4 * round + i, i == 0 && round % 2 == 1); });
     for (auto& thread : threads)

@@ -20,7 +20,7 @@ inline constexpr auto sturdy_kernels = R"(
 )";
 
 template <class In = int, class Out = In, class... More>
-auto spawn_increment(const manager& from, More... more) {
+auto spawn_increment(const manager& from, const More&... more) {
   return from.spawn(sturdy_kernels, "increment", in<In>{}, out<Out>{}, more...);
 }
 

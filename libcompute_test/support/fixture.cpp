@@ -41,7 +41,8 @@ int run_all(int argc, char** argv) {
         continue;
       in_place = allowed;
       std::cout << "device " << next.index << ": " << next.name << (allowed ? "" : ", staged")
-                << std::endl;
+                << '\n'
+                << std::flush;
       status |= doctest::Context{argc, argv}.run();
       shared_node = nullptr;
     }

@@ -43,6 +43,7 @@ const device& current_device();
 
 /// Returns the value, or ends the test with the error's text.
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void
 T must(caf::expected<T> result) {
   if (!result)
     throw std::runtime_error{compute::to_string(result.error())};
@@ -125,7 +126,7 @@ caf::expected<Reply> ask(const Handle& receiver, Ts... values) {
 /// Spawns a function of the actor's own pointer. It gets an argument besides, because CAF 0.17
 /// binds a null reference when there is none, which UBSan reports.
 template <class Function>
-caf::actor spawn_function(Function function) {
+caf::actor spawn_function(const Function& function) {
   return shared().system.spawn(
       [function](caf::event_based_actor* self, int) { return function(self); }, 0);
 }

@@ -97,55 +97,55 @@ public:
   /// Spawns an actor that takes two `matrix<X>` and answers their product as a `matrix<Y>`.
   /// It and the next two take `matmul_options`.
   template <class X, class Y = X, class... Options>
-  auto spawn_matmul(Options... options) const;
+  auto spawn_matmul(const Options&... options) const;
 
   /// Spawns an actor that takes (alpha, A, B, beta, C), sets C to alpha A B + beta C, and answers
   /// it.
   template <class X, class... Options>
-  auto spawn_gemm(Options... options) const;
+  auto spawn_gemm(const Options&... options) const;
 
   /// Spawns an actor that takes a `matrix<X>` and an array `X`, and answers their product.
   template <class X, class Y = X, class... Options>
-  auto spawn_matvec(Options... options) const;
+  auto spawn_matvec(const Options&... options) const;
 
   /// Spawns an actor that answers the transpose of a `matrix<X>`.
   template <class X, class Y = X, class... Options>
-  auto spawn_transpose(Options... options) const;
+  auto spawn_transpose(const Options&... options) const;
 
   /// Spawns an actor that reduces an array `X` to a `Y`: a number, or a `buffer` of one. `Y` is the
   /// element type by default, and may be wider. An index is a 64-bit integer.
   template <class X, class Y = typename detail::carrier_of<X>::element, class... Options>
-  auto spawn_reduce(const operation& op, Options... options) const;
+  auto spawn_reduce(const operation& op, const Options&... options) const;
 
   /// Spawns an actor that reduces a `matrix<X>` to an array with one element for each row.
   template <class X, class Y = X, class... Options>
-  auto spawn_reduce_rows(const operation& op, Options... options) const;
+  auto spawn_reduce_rows(const operation& op, const Options&... options) const;
 
   /// Does the same for each column.
   template <class X, class Y = X, class... Options>
-  auto spawn_reduce_columns(const operation& op, Options... options) const;
+  auto spawn_reduce_columns(const operation& op, const Options&... options) const;
 
   /// Spawns an actor that answers the dot product of two arrays. `Y` is as in `spawn_reduce`.
   template <class X, class Y = typename detail::carrier_of<X>::element, class... Options>
-  auto spawn_dot(Options... options) const;
+  auto spawn_dot(const Options&... options) const;
 
   /// Spawns an actor that answers the running results of `op` over an array. It takes
   /// `scan_options`.
   template <class X, class Y = X, class... Options>
-  auto spawn_scan(const operation& op, Options... options) const;
+  auto spawn_scan(const operation& op, const Options&... options) const;
 
   /// Spawns an actor that answers, in their order, the elements `x` of an array for which the
   /// OpenCL C expression `condition` holds.
   template <class X, class Y = X, class... Options>
-  auto spawn_filter(const std::string& condition, Options... options) const;
+  auto spawn_filter(const std::string& condition, const Options&... options) const;
 
   /// Spawns an actor that answers a sorted copy of an array. It and the next take a `sort_order`.
   template <class X, class Y = X, class... Options>
-  auto spawn_sort(Options... options) const;
+  auto spawn_sort(const Options&... options) const;
 
   /// Spawns an actor that takes keys and as many values, and answers both, sorted by the keys.
   template <class Keys, class Values, class... Options>
-  auto spawn_sort_by_key(Options... options) const;
+  auto spawn_sort_by_key(const Options&... options) const;
 
   /// Gives `count` elements with arbitrary contents.
   template <element T>

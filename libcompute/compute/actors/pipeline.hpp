@@ -39,6 +39,7 @@ public:
   ///
   /// A port fits a parameter that holds the same elements in any form, and a matrix fits an array.
   template <class Stage, class... Ts>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
   auto add(std::string name, Stage stage, const port<Ts>&... arguments) {
     using traits = detail::stage_traits<Stage>;
     using results = typename traits::results;

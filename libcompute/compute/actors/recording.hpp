@@ -66,6 +66,7 @@ struct recorded<rounds> {
 };
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
 script_result describe_result(T value) {
   if constexpr (std::is_same_v<T, rounds>) {
     return {};
@@ -168,6 +169,7 @@ private:
       std::is_same_v<typename detail::recorded<X>::element, typename detail::recorded<Y>::element>;
 
   template <class T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
   static detail::script_operand describe(T value) {
     return detail::recorded<T>::describe(std::move(value));
   }

@@ -72,7 +72,7 @@ private:
   };
 
   template <class Function>
-  static std::invoke_result_t<Function> guarded(const char* who, Function function) {
+  static std::invoke_result_t<Function> guarded(const char* who, const Function& function) {
     try {
       return function();
     } catch (...) {

@@ -140,6 +140,7 @@ template <detail::typed_handle Handle, class Produce, class T, class Fold>
 pending<T> stream_reduce(caf::actor_system& system, Handle receiver, Produce produce, T initial,
                          Fold fold, const stream_options& options = {}) {
   const auto total = std::make_shared<T>(std::move(initial));
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
   auto consume = [total, fold = std::move(fold)](auto... reply) mutable {
     *total = fold(std::move(*total), std::move(reply)...);
   };

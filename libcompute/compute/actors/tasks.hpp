@@ -46,6 +46,7 @@ std::shared_ptr<completion> run_later(manager_core& core, task work);
 
 /// Runs a task in the way that `Result` stands for: `caf::expected` or `pending`.
 template <template <class> class Result, class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
 Result<T> run_task(manager_core& core, task work, converter<T> typed) {
   if constexpr (std::is_same_v<Result<T>, pending<T>>)
     return {run_later(core, std::move(work)), typed};

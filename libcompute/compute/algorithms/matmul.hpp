@@ -44,7 +44,7 @@ task product_task(product_kind kind, std::shared_ptr<front> typed, const Options
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_matmul(Options... options) const {
+auto basic_manager<Result>::spawn_matmul(const Options&... options) const {
   const auto typed = detail::front_for<matrix<Y>, matrix<X>, matrix<X>>();
   return run_spawn(typed,
                    detail::product_task<X, Y>(detail::product_kind::matmul, typed, options...));
@@ -52,7 +52,7 @@ auto basic_manager<Result>::spawn_matmul(Options... options) const {
 
 template <template <class> class Result>
 template <class X, class... Options>
-auto basic_manager<Result>::spawn_gemm(Options... options) const {
+auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
   using factor = typename detail::carrier_of<X>::element;
   const auto typed =
       detail::front_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>();
@@ -62,7 +62,7 @@ auto basic_manager<Result>::spawn_gemm(Options... options) const {
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_matvec(Options... options) const {
+auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
   const auto typed =
       detail::front_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>();
   return run_spawn(typed,
@@ -71,7 +71,7 @@ auto basic_manager<Result>::spawn_matvec(Options... options) const {
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_transpose(Options... options) const {
+auto basic_manager<Result>::spawn_transpose(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   const auto typed = detail::front_for<matrix<Y>, matrix<X>>();
   return run_spawn(typed, detail::transpose_task(

@@ -20,7 +20,7 @@ task dot_task(const algorithm_description& description, std::shared_ptr<front> t
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_reduce(const operation& op, Options... options) const {
+auto basic_manager<Result>::spawn_reduce(const operation& op, const Options&... options) const {
   using input = detail::message_type<X>;
   const auto typed = detail::front_for<Y, input>();
   return run_spawn(typed,
@@ -30,7 +30,8 @@ auto basic_manager<Result>::spawn_reduce(const operation& op, Options... options
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_reduce_rows(const operation& op, Options... options) const {
+auto basic_manager<Result>::spawn_reduce_rows(const operation& op,
+                                              const Options&... options) const {
   using result = detail::message_type<Y>;
   const auto typed = detail::front_for<result, matrix<X>>();
   return run_spawn(
@@ -40,7 +41,8 @@ auto basic_manager<Result>::spawn_reduce_rows(const operation& op, Options... op
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_reduce_columns(const operation& op, Options... options) const {
+auto basic_manager<Result>::spawn_reduce_columns(const operation& op,
+                                                 const Options&... options) const {
   using result = detail::message_type<Y>;
   const auto typed = detail::front_for<result, matrix<X>>();
   return run_spawn(
@@ -50,7 +52,7 @@ auto basic_manager<Result>::spawn_reduce_columns(const operation& op, Options...
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_dot(Options... options) const {
+auto basic_manager<Result>::spawn_dot(const Options&... options) const {
   using input = detail::message_type<X>;
   const auto typed = detail::front_for<Y, input, input>();
   return run_spawn(typed,

@@ -26,7 +26,7 @@ task filter_task(std::string condition, const algorithm_description& description
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_scan(const operation& op, Options... options) const {
+auto basic_manager<Result>::spawn_scan(const operation& op, const Options&... options) const {
   const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
   return run_spawn(typed, detail::scan_task(op, detail::own_option<scan_options>(options...),
                                             detail::describe_arrays<X, Y, scan_options>(options...),
@@ -35,7 +35,8 @@ auto basic_manager<Result>::spawn_scan(const operation& op, Options... options) 
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_filter(const std::string& condition, Options... options) const {
+auto basic_manager<Result>::spawn_filter(const std::string& condition,
+                                         const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
   return run_spawn(

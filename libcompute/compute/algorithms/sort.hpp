@@ -22,7 +22,7 @@ task sort_task(sort_order order, const sort_payload& values,
 
 template <template <class> class Result>
 template <class X, class Y, class... Options>
-auto basic_manager<Result>::spawn_sort(Options... options) const {
+auto basic_manager<Result>::spawn_sort(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
   return run_spawn(typed,
@@ -32,7 +32,7 @@ auto basic_manager<Result>::spawn_sort(Options... options) const {
 
 template <template <class> class Result>
 template <class Keys, class Values, class... Options>
-auto basic_manager<Result>::spawn_sort_by_key(Options... options) const {
+auto basic_manager<Result>::spawn_sort_by_key(const Options&... options) const {
   detail::require_same_numbers<Keys, Keys>();
   constexpr auto size = sizeof(typename detail::carrier_of<Values>::element);
   static_assert(size == 4 || size == 8, "compute::spawn_sort_by_key: a value has 4 or 8 bytes");

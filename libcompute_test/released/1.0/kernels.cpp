@@ -175,7 +175,7 @@ void roles(world& on) {
   EXPECT(must(resident.read()) == ints{4, 6} && pinned.size() == 2 && !pinned.empty());
   must(resident.write(pinned));
   EXPECT(must(must(mgr.make_buffer(pinned)).read()) == must(resident.read()));
-  EXPECT(pinned != host_array<int>{});
+  EXPECT(pinned != host_array<int>{}); // NOLINT(readability-container-size-empty)
 }
 
 void buffers(world& on) {

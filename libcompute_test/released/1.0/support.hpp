@@ -27,6 +27,7 @@ inline void expect(bool holds, const char* text, int line) {
 }
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void
 T must(caf::expected<T> result) {
   if (!result)
     throw std::runtime_error{compute::to_string(result.error())};

@@ -99,7 +99,7 @@ output deliver(work& plan, form where, region memory, output result);
 template <class Stage, class... Args>
 task stage_task(const char* name, const algorithm_description& description,
                 std::shared_ptr<front> typed, Args... args) {
-  return [=, typed = std::move(typed)](manager_core& core) {
+  return [=, typed = std::move(typed), ... args = std::move(args)](manager_core& core) {
     if (route_of(description.actor.where) != 0) {
       built_in what{name, description};
       (what.add(args), ...);

@@ -107,6 +107,7 @@ private:
     std::vector<phrase> phrases;
     for (const auto& step : value) {
       std::vector<phrase> operands;
+      operands.reserve(step.arity);
       for (std::size_t i = 0; i < step.arity; ++i)
         operands.push_back(phrases[step.operands[i]]);
       auto next = spell(step, operands);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <tuple>
 
 namespace compute::detail::lang {
 
@@ -230,7 +231,8 @@ std::string read_name(const token& name) {
     const bool escaped = name.text[i] == '\\';
     auto code = static_cast<unsigned char>(name.text[escaped ? ++i : i]);
     if (escaped && code == 'x') {
-      read_digits(name.text.substr(i + 1, 2), code, 16);
+      // The scanner has checked the digits.
+      std::ignore = read_digits(name.text.substr(i + 1, 2), code, 16);
       i += 2;
     }
     result += static_cast<char>(code);

@@ -178,6 +178,7 @@ snapshot::layout snapshot::lay_out() const {
   }
   // Links give the real folders names without spaces, and new names defeat the driver's cache.
   std::vector<fs::path> searched;
+  searched.reserve(part_count_ + input_.include_dirs.size());
   for (std::size_t i = 0; i < part_count_; ++i)
     searched.push_back(files_[i].folder);
   searched.insert(searched.end(), input_.include_dirs.begin(), input_.include_dirs.end());

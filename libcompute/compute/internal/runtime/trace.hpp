@@ -42,7 +42,7 @@ private:
 
 /// Calls `enqueue`, and returns the commands that this thread gave the driver meanwhile.
 template <class Enqueue>
-traced_ptr trace_commands(traced_commands commands, Enqueue enqueue) {
+traced_ptr trace_commands(traced_commands commands, const Enqueue& enqueue) {
   {
     const driver::command_log log{commands.events};
     enqueue();

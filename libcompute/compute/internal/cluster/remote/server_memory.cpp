@@ -15,6 +15,7 @@ constexpr value_form host_bytes{value_layout::array, element_type_of<std::byte>}
 constexpr value_form host_pixels{value_layout::image, element_type_of<std::byte>};
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void
 T or_throw(caf::expected<T> result) {
   if (!result)
     throw to_failure(result.error());
