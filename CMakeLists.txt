@@ -26,6 +26,10 @@ list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
 include(warnings)
 
+# Most of the time for a file goes into these headers, so each group of targets compiles them once.
+set(COMPUTE_PRECOMPILED_HEADERS <caf/all.hpp> <algorithm> <filesystem> <future> <list> <map> <span>
+                                <variant>)
+
 add_subdirectory(libcompute)
 if(COMPUTE_BUILD_APPS)
   add_subdirectory(apps)

@@ -11,8 +11,8 @@ if(TARGET compute-cluster)
   install(TARGETS compute-cluster EXPORT libcompute-cluster-targets)
   install(EXPORT libcompute-cluster-targets NAMESPACE compute:: DESTINATION "${package_dir}")
 endif()
-install(DIRECTORY libcompute/compute "${PROJECT_BINARY_DIR}/libcompute/generated/compute"
-        TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp" PATTERN internal EXCLUDE)
+install(DIRECTORY libcompute/include/compute "${PROJECT_BINARY_DIR}/libcompute/generated/compute"
+        TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp")
 install(EXPORT libcompute-targets NAMESPACE compute:: DESTINATION "${package_dir}")
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -10,30 +10,34 @@ find_package(OpenCL REQUIRED)
 find_package(fmt REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS compute/*.cpp)
-set(network_files "/cluster/(remote/.*|node|publish)\\.cpp$")
+# The headers of src/, for the library itself and for the project's programs and tests.
+add_library(compute-internal INTERFACE)
+target_include_directories(compute-internal INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/src")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+set(network_files "/src/cluster/(wire|network|client|server)/[^/]*$")
 set(network_sources ${sources})
 list(FILTER network_sources INCLUDE REGEX "${network_files}")
 list(FILTER sources EXCLUDE REGEX "${network_files}")
 add_library(compute ${sources})
 add_library(compute::compute ALIAS compute)
-configure_file(compute/config.hpp.in generated/compute/config.hpp @ONLY)
-file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" kernels/*.cl)
-compute_embed_kernels(compute ${kernels})
+configure_file(include/compute/config.hpp.in generated/compute/config.hpp @ONLY)
+compute_embed_kernels(compute "${CMAKE_CURRENT_SOURCE_DIR}/src")
 
 target_compile_features(compute PUBLIC cxx_std_20)
 target_include_directories(compute PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>"
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/generated>")
 target_include_directories(compute SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(compute PUBLIC CAF::core Threads::Threads PRIVATE OpenCL::OpenCL fmt::fmt)
+target_precompile_headers(compute PRIVATE ${COMPUTE_PRECOMPILED_HEADERS})
 set(libraries compute)
 
 # CAF 0.17 keeps a static for each type of option. If the copy of a CAF built with GCC is merged
 # with Clang's, its function pointers stay null.
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  set_source_files_properties(compute/internal/actors/options.cpp PROPERTIES
-    COMPILE_OPTIONS -fvisibility=hidden)
+  set_source_files_properties(src/actors/manager/options.cpp PROPERTIES
+    COMPILE_OPTIONS -fvisibility=hidden SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # Other nodes are a library of their own, so that programs on one machine need no network modules.
@@ -45,12 +49,16 @@ if(COMPUTE_BUILD_CLUSTER)
   set_target_properties(compute-cluster PROPERTIES EXPORT_NAME cluster)
   target_link_libraries(compute-cluster PUBLIC compute
     PRIVATE CAF::io CAF::openssl OpenSSL::SSL fmt::fmt)
+  target_precompile_headers(compute-cluster REUSE_FROM compute)
   list(APPEND libraries compute-cluster)
 endif()
 
 foreach(library IN LISTS libraries)
   compute_warnings(${library})
+  target_include_directories(${library} PRIVATE src)
+  # Without a macro of its own, each library can use the same precompiled header.
   set_target_properties(${library} PROPERTIES
+    DEFINE_SYMBOL ""
     POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -20,15 +20,17 @@ endfunction()
 
 add_library(compute-test-support STATIC support/fixture.cpp)
 target_include_directories(compute-test-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(compute-test-support PUBLIC compute::compute doctest::doctest)
+target_link_libraries(compute-test-support PUBLIC compute::compute compute-internal doctest::doctest)
 # Tests spend far longer compiling than running.
 target_compile_options(compute-test-support PUBLIC -O0)
 compute_warnings(compute-test-support)
+target_precompile_headers(compute-test-support PRIVATE ${COMPUTE_PRECOMPILED_HEADERS} <compute/all.hpp>)
 
 # Builds compute-NAME-test from the sources, to run on each device, and registers it.
 function(compute_add_suite name)
   add_executable(compute-${name}-test ${ARGN})
   target_link_libraries(compute-${name}-test PRIVATE compute-test-support)
+  target_precompile_headers(compute-${name}-test REUSE_FROM compute-test-support)
   compute_warnings(compute-${name}-test)
   compute_add_test(${name} compute-${name}-test)
 endfunction()

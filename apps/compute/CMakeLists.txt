@@ -15,4 +15,5 @@ compute_warnings(compute-program)
 # The heavy loops are in the library and in compute-files.
 target_compile_options(compute-program PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(compute-program PRIVATE
-  compute::cluster compute-files compute-terminal nlohmann_json::nlohmann_json)
+  compute::cluster compute-internal compute-files compute-terminal nlohmann_json::nlohmann_json)
+target_precompile_headers(compute-program PRIVATE ${COMPUTE_PRECOMPILED_HEADERS})

@@ -1,8 +1,8 @@
 #include "command.hpp"
 #include "host.hpp"
 
-#include "compute/internal/actors/options.hpp"
-#include "compute/internal/runtime/disk_cache.hpp"
+#include "actors/manager/options.hpp"
+#include "programs/disk_cache.hpp"
 
 #include <fmt/core.h>
 

@@ -7,7 +7,7 @@
 
 #include "compute/actors/stream.hpp"
 #include "compute/algorithms/transform.hpp"
-#include "compute/internal/expr/generator.hpp"
+#include "language/routine/generator.hpp"
 
 #include <fmt/core.h>
 

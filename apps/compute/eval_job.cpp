@@ -5,11 +5,11 @@
 #include "terminal/arguments.hpp"
 #include "terminal/progress.hpp"
 
-#include "compute/internal/expr/arithmetic.hpp"
-#include "compute/internal/expr/checker.hpp"
-#include "compute/internal/expr/lexer.hpp"
-#include "compute/internal/expr/parser.hpp"
-#include "compute/internal/runtime/source_text.hpp"
+#include "language/routine/arithmetic.hpp"
+#include "language/checker.hpp"
+#include "language/lexer.hpp"
+#include "language/parser.hpp"
+#include "programs/source_text.hpp"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include "files/array.hpp"
 
 #include "compute/algorithms/operation.hpp"
-#include "compute/internal/expr/interpreter.hpp"
+#include "language/routine/interpreter.hpp"
 
 namespace compute::cli {
 

@@ -2,7 +2,7 @@
 
 #include "command.hpp"
 
-#include "compute/internal/cluster/remote/network.hpp"
+#include "cluster/network/network.hpp"
 
 #include <algorithm>
 #include <sstream>

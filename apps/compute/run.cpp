@@ -2,7 +2,7 @@
 #include "host.hpp"
 #include "run_data.hpp"
 
-#include "compute/internal/runtime/source_text.hpp"
+#include "programs/source_text.hpp"
 
 #include <fmt/core.h>
 

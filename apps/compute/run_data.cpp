@@ -1,6 +1,6 @@
 #include "run_data.hpp"
 
-#include "compute/internal/values/checked.hpp"
+#include "values/checked.hpp"
 #include "files/convert.hpp"
 #include "files/npy.hpp"
 #include "files/picture.hpp"

@@ -2,7 +2,7 @@
 #include "host.hpp"
 #include "serve_manifests.hpp"
 
-#include "compute/internal/cluster/remote/server_core.hpp"
+#include "cluster/server/server_core.hpp"
 
 #include <fmt/core.h>
 

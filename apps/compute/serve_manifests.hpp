@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/internal/cluster/remote/offering.hpp"
+#include "cluster/server/catalog.hpp"
 
 #include <iosfwd>
 

@@ -5,8 +5,8 @@
 #include "tune_search.hpp"
 
 #include "compute/all.hpp"
-#include "compute/internal/actors/manager_core.hpp"
-#include "compute/internal/algorithms/tuning_file.hpp"
+#include "actors/manager/manager_core.hpp"
+#include "algorithms/tuning_file.hpp"
 
 #include <fmt/core.h>
 

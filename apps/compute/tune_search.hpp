@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/internal/algorithms/tuning.hpp"
+#include "algorithms/tuning.hpp"
 
 #include <algorithm>
 #include <future>

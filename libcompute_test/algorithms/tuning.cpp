@@ -1,8 +1,8 @@
 #include "algorithms/support.hpp"
 #include "tune_search.hpp"
 
-#include "compute/internal/actors/manager_core.hpp"
-#include "compute/internal/algorithms/tuning_file.hpp"
+#include "actors/manager/manager_core.hpp"
+#include "algorithms/tuning_file.hpp"
 
 #include <fstream>
 

@@ -63,7 +63,7 @@ class Manual(ProgramTest):
                     self.assertIn(anchor, anchors(PAGES[target]), page.name)
 
     def test_every_error_code_is_explained(self):
-        header = (SOURCES / "libcompute/compute/values/errc.hpp").read_text()
+        header = (SOURCES / "libcompute/include/compute/values/errc.hpp").read_text()
         table = PAGES[SOURCES / "docs/errors.md"]
         self.assertEqual(re.findall(r"^\| `(\w+)` \|", table, re.M)[1:],
                          re.findall(r"^  (\w+)(?: = 1)?, +///<", header, re.M))

@@ -1,7 +1,7 @@
 #include "kernels.hpp"
 
-#include "compute/internal/runtime/engine.hpp"
-#include "compute/internal/runtime/residence.hpp"
+#include "engine/engine.hpp"
+#include "engine/mover.hpp"
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/internal/cluster/remote/channel.hpp"
+#include "cluster/network/channel.hpp"
 
 /// What the tests and the fuzzer use in place of a socket.
 namespace test {

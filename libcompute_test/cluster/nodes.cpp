@@ -1,6 +1,6 @@
 #include "servers.hpp"
 
-#include "compute/internal/runtime/residence.hpp"
+#include "engine/mover.hpp"
 
 namespace test {
 

@@ -1,7 +1,7 @@
 #include "mock_line.hpp"
 #include "servers.hpp"
 
-#include "compute/internal/cluster/remote/server_session.hpp"
+#include "cluster/server/server_session.hpp"
 
 namespace test {
 

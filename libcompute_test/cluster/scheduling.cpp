@@ -2,7 +2,7 @@
 
 #include "kernels.hpp"
 
-#include "compute/internal/cluster/dispatcher.hpp"
+#include "cluster/group/dispatcher.hpp"
 
 #include <thread>
 

@@ -5,7 +5,7 @@
 #include "support/fuzz_input.hpp"
 #include "support/sample_kernels.hpp"
 
-#include "compute/internal/runtime/cache_entry.hpp"
+#include "programs/cache_entry.hpp"
 
 using namespace compute::detail;
 

@@ -2,10 +2,10 @@
 
 #include "support/fuzz_input.hpp"
 
-#include "compute/internal/expr/builtins.hpp"
-#include "compute/internal/expr/generator.hpp"
-#include "compute/internal/expr/interpreter.hpp"
-#include "compute/internal/expr/parser.hpp"
+#include "language/builtins.hpp"
+#include "language/routine/generator.hpp"
+#include "language/routine/interpreter.hpp"
+#include "language/parser.hpp"
 
 namespace {
 

@@ -5,8 +5,8 @@
 
 #include "support/fuzz_input.hpp"
 
-#include "compute/internal/runtime/snapshot.hpp"
-#include "compute/internal/runtime/source_text.hpp"
+#include "programs/snapshot.hpp"
+#include "programs/source_text.hpp"
 #include "compute/values/errc.hpp"
 
 #include <algorithm>

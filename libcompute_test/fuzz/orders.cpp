@@ -6,10 +6,10 @@
 #include "support/fuzz_input.hpp"
 #include "support/sample_kernels.hpp"
 
-#include "compute/internal/actors/role_checks.hpp"
-#include "compute/internal/cluster/remote/orders.hpp"
-#include "compute/internal/expr/parser.hpp"
-#include "compute/internal/runtime/compiler_input.hpp"
+#include "actors/kernel/role_checks.hpp"
+#include "cluster/wire/orders.hpp"
+#include "language/parser.hpp"
+#include "programs/compiler_input.hpp"
 
 namespace {
 

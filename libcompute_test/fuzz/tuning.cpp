@@ -5,9 +5,9 @@
 
 #include "support/fuzz_input.hpp"
 
-#include "compute/internal/algorithms/tuning_file.hpp"
-#include "compute/internal/runtime/cache_entry.hpp"
-#include "compute/internal/runtime/snapshot.hpp"
+#include "algorithms/tuning_file.hpp"
+#include "programs/cache_entry.hpp"
+#include "programs/snapshot.hpp"
 
 #include <fstream>
 

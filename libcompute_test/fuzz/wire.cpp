@@ -7,9 +7,9 @@
 #include "../cluster/mock_line.hpp"
 #include "support/fuzz_input.hpp"
 
-#include "compute/internal/cluster/remote/client_session.hpp"
-#include "compute/internal/cluster/remote/server_session.hpp"
-#include "compute/internal/expr/parser.hpp"
+#include "cluster/client/client_session.hpp"
+#include "cluster/server/server_session.hpp"
+#include "language/parser.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>

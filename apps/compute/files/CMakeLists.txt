@@ -10,4 +10,4 @@ cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)
 target_include_directories(compute-files PUBLIC "${include_root}")
 target_include_directories(compute-files SYSTEM PRIVATE "${EXIF_INCLUDE_DIR}")
 target_link_libraries(compute-files PUBLIC compute::compute
-                      PRIVATE fmt::fmt PNG::PNG JPEG::JPEG "${EXIF_LIBRARY}")
+                      PRIVATE compute-internal fmt::fmt PNG::PNG JPEG::JPEG "${EXIF_LIBRARY}")

@@ -1,6 +1,6 @@
 #include "files/io.hpp"
 
-#include "compute/internal/output_file.hpp"
+#include "support/output_file.hpp"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,0 +1,187 @@
+#pragma once
+
+#include "compute/actors/recording_state.hpp"
+
+namespace compute {
+
+/// A recorded launch, fill or copy.
+class command {
+  friend detail::access;
+
+  /// The recording, and the command's index there.
+  std::pair<std::weak_ptr<void>, std::size_t> state_;
+};
+
+/// In the reply of a replay: how many rounds ran, as a `std::uint64_t`.
+struct rounds {};
+
+/// A finished recording from the tuple `Request` to the tuple `Reply`. `spawn` makes it an actor.
+template <class Request, class Reply>
+class replay {
+  friend detail::access;
+
+  std::pair<std::shared_ptr<detail::script>, std::vector<detail::script_result>> state_;
+};
+
+namespace detail {
+
+/// How a recording takes a `T`. This one is for what is captured.
+template <class T>
+struct recorded {
+  using element = typename carrier<T>::element;
+  using reply = std::conditional_t<std::is_same_v<T, image>, host_image, std::vector<element>>;
+
+  static constexpr bool is_memory = carrier<T>::where.resident;
+
+  static script_operand describe(T value) {
+    static_assert(fixable<T>, "compute::recording: it captures scalars, samplers, buffers and "
+                              "images; declare a host array as an input");
+    return {fixed{std::move(value)}.description};
+  }
+};
+
+template <class T>
+struct recorded<local<T>> {
+  static script_operand describe(local<T> memory) { return {std::move(memory.description)}; }
+};
+
+template <class T>
+struct recorded<port<T>> {
+  using element = typename carrier<T>::element;
+  using reply = T;
+
+  static constexpr bool is_memory = kind_of<T>() != port_type::kind::single;
+
+  static script_operand describe(const port<T>& input) {
+    const auto& [owner, index] = access::state(input);
+    return {{role_kind::fixed, element_type_of<element>, {is_memory, carrier<T>::where.image}},
+            index,
+            owner};
+  }
+};
+
+template <>
+struct recorded<rounds> {
+  using reply = std::uint64_t;
+};
+
+template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
+script_result describe_result(T value) {
+  if constexpr (std::is_same_v<T, rounds>) {
+    return {};
+  } else {
+    static_assert(recorded<T>::is_memory,
+                  "compute::recording: a reply holds buffers, images, input arrays and rounds{}");
+    return {recorded<T>::describe(std::move(value)), carrier<typename recorded<T>::reply>::where};
+  }
+}
+
+template <class Request, class Reply>
+struct spawner<replay<Request, Reply>> {
+  static auto prepare(const replay<Request, Reply>& what, const actor_options& options) {
+    const auto typed = std::make_shared<typed_front<Request, Reply>>();
+    const auto& [commands, results] = access::state(what);
+    return std::pair{typed, replay_task(commands, results, typed, options)};
+  }
+};
+
+} // namespace detail
+
+/// Records work once, for an actor that replays it for each request. Requests hold `Inputs`, one of
+/// which may be a `ticket`. No member blocks or runs anything. Copies are the same recording.
+///
+/// A refused call also makes `spawn` fail, so its result need not be checked.
+template <class... Inputs>
+class recording {
+  using carried_inputs = detail::carried<std::tuple<Inputs...>>;
+
+public:
+  recording() { script_->inputs = detail::port_types(static_cast<carried_inputs*>(nullptr)); }
+
+  /// Returns a tuple with a port for each input but the ticket.
+  auto inputs() const {
+    return detail::make_ports(script_, 0, static_cast<carried_inputs*>(nullptr));
+  }
+
+  /// Each argument is a scalar, `sampler`, `buffer`, `image`, `local<T>{n}` or one of `inputs()`.
+  /// It is captured now; a buffer's contents are read at replay.
+  template <class... Args>
+  caf::expected<command> launch(program code, std::string kernel, const nd_range& range,
+                                Args... args) {
+    return add(
+        {kind::launch, {describe(std::move(args))...}, std::move(code), std::move(kernel), range});
+  }
+
+  /// Fills a buffer or an input array with an element or an input scalar.
+  template <class Target, class Value>
+  caf::expected<command> fill(Target to, Value value) {
+    static_assert(detail::recorded<Target>::is_memory && !detail::recorded<Value>::is_memory &&
+                      same_elements<Target, Value>,
+                  "compute::recording::fill: it takes an array and a value of its element type");
+    return add({kind::fill, {describe(std::move(to)), describe(std::move(value))}});
+  }
+
+  /// Copies all of a buffer or an input array to the start of another.
+  template <class Source, class Target>
+  caf::expected<command> copy(Source from, Target to) {
+    static_assert(detail::recorded<Source>::is_memory && detail::recorded<Target>::is_memory &&
+                      same_elements<Source, Target>,
+                  "compute::recording::copy: it takes two arrays of the same element type");
+    return add({kind::copy, {describe(std::move(from)), describe(std::move(to))}});
+  }
+
+  /// Commands run in the order of recording, except that this moves `earlier` ahead of `later`.
+  caf::expected<void> depend(const command& later, const command& earlier) {
+    const auto& [first_owner, first] = detail::access::state(later);
+    const auto& [second_owner, second] = detail::access::state(earlier);
+    return script_->order(first, second,
+                          first_owner.lock() == script_ && second_owner.lock() == script_);
+  }
+
+  /// Has each replay run all commands `count` times.
+  caf::expected<void> repeat(std::uint64_t count) { return script_->repeat(count, std::nullopt); }
+
+  /// Has each replay zero `flag`, a buffer of one integer, and run all commands until a round
+  /// leaves it non-zero, or `cap` rounds have run.
+  template <std::integral T>
+  caf::expected<void> repeat_until(const buffer<T>& flag, std::uint64_t cap) {
+    return script_->repeat(cap, flag.size() == 1 ? detail::access::state(flag)
+                                                 : detail::device_memory{});
+  }
+
+  /// Ends the recording. The reply holds `results` as they are after the replay: a captured buffer
+  /// as a `std::vector`, an image as a `host_image`, an input in its port's form, or `rounds{}`.
+  template <class... Results>
+  auto finish(Results... results) {
+    script_->finished = true;
+    using reply = std::tuple<typename detail::recorded<Results>::reply...>;
+    return detail::access::make<replay<std::tuple<Inputs...>, reply>>(std::pair{
+        script_,
+        std::vector<detail::script_result>{detail::describe_result(std::move(results))...}});
+  }
+
+private:
+  using kind = detail::script_command::kind;
+
+  template <class X, class Y>
+  static constexpr bool same_elements =
+      std::is_same_v<typename detail::recorded<X>::element, typename detail::recorded<Y>::element>;
+
+  template <class T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
+  static detail::script_operand describe(T value) {
+    return detail::recorded<T>::describe(std::move(value));
+  }
+
+  caf::expected<command> add(detail::script_command next) {
+    auto index = script_->add(std::move(next));
+    if (!index)
+      return std::move(index.error());
+    return detail::access::make<command>(std::pair{script_, *index});
+  }
+
+  std::shared_ptr<detail::script> script_ = std::make_shared<detail::script>();
+};
+
+} // namespace compute

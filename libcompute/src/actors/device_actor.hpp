@@ -1,0 +1,12 @@
+#pragma once
+
+#include "actors/planner.hpp"
+#include "compute/values/limits.hpp"
+
+namespace compute::detail {
+
+/// Spawns the actor that runs `behavior` for each message that `typed` accepts.
+caf::actor spawn_stage_actor(manager_core& core, std::shared_ptr<const stage> behavior,
+                             std::shared_ptr<front> typed, const limits& bounds);
+
+} // namespace compute::detail

@@ -1,0 +1,119 @@
+#include "actors/kernel/role_checks.hpp"
+
+#include "engine/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace compute::detail {
+
+namespace {
+
+std::string describe(const role& given) {
+  static constexpr std::array names{"in", "out", "in_out", "scalar", "fixed", "scratch", "local"};
+  const auto what = given.sampling           ? "sampler"
+                    : given.request.image    ? "image"
+                    : given.request.resident ? "buffer<" + to_string(given.type) + '>'
+                                             : to_string(given.type);
+  return fmt::format("{}<{}>", names.at(static_cast<std::size_t>(given.kind)), what);
+}
+
+bool is_by_value(const role& given) {
+  return given.kind == role_kind::scalar ||
+         (given.kind == role_kind::fixed && !given.request.resident);
+}
+
+/// Returns why a role cannot serve a parameter, or nothing.
+std::string objection(const role& given, const parameter_info& parameter) {
+  const bool is_output = given.kind == role_kind::out || given.kind == role_kind::in_out;
+  switch (parameter.kind) {
+  case parameter_kind::sampler:
+    return given.sampling ? "" : "it needs fixed{sampler{...}}";
+  case parameter_kind::image_2d:
+  case parameter_kind::image_3d:
+    if (!given.request.image)
+      return "it needs an image";
+    if (given.kind == role_kind::in && !parameter.readable)
+      return "the kernel cannot read it";
+    return is_output && !parameter.writable ? "the kernel cannot write it" : "";
+  case parameter_kind::value:
+    if (!is_by_value(given) || given.sampling)
+      return "it is passed by value, so it needs scalar or fixed";
+    break;
+  case parameter_kind::local_pointer:
+    if (given.kind != role_kind::local)
+      return "its address space needs the role local";
+    break;
+  case parameter_kind::global_pointer:
+  case parameter_kind::constant_pointer:
+    if (is_by_value(given) || given.request.image || given.kind == role_kind::local)
+      return "its address space needs an array in global memory";
+    if (given.kind == role_kind::out && !parameter.writable)
+      return "the kernel cannot write it";
+    break;
+  case parameter_kind::other:
+    return "no role passes this type";
+  }
+  if (matches(given.type, parameter.type, parameter.kind != parameter_kind::value))
+    return "";
+  return fmt::format("its type on the device is {}", to_string(parameter.type));
+}
+
+void check_trimming(std::span<const role> roles, std::size_t index) {
+  const auto counter = roles[index].trimmed_by;
+  if (!counter)
+    return;
+  if (*counter < roles.size() && *counter != index) {
+    const auto& count = roles[*counter];
+    if ((count.kind == role_kind::out || count.kind == role_kind::scratch) &&
+        count.type.lanes == 1 &&
+        (count.type.kind == element_kind::signed_integer ||
+         count.type.kind == element_kind::unsigned_integer))
+      return;
+  }
+  throw failure{errc::signature_mismatch,
+                fmt::format("an output is trimmed by parameter {}, which must be another out or "
+                            "scratch of integers",
+                            *counter)};
+}
+
+} // namespace
+
+void check_device_support(const kernel_description& kernel, const device& info) {
+  for (const auto& given : kernel.roles) {
+    const char* const lacks = given.type.scalar() == element_type_of<double> && !info.fp64 ? "fp64"
+                              : given.request.image && !info.images ? "images"
+                                                                    : nullptr;
+    if (lacks != nullptr)
+      throw failure{errc::unsupported,
+                    fmt::format("kernel '{}' has the role {}, but the device '{}' has no {}",
+                                kernel.name, describe(given), info.name, lacks)};
+  }
+}
+
+void check_roles(std::span<const role> roles, const kernel_info& kernel) {
+  if (roles.size() != kernel.parameters.size())
+    throw failure{errc::signature_mismatch,
+                  fmt::format("{} roles were given for the {} parameters of {}", roles.size(),
+                              kernel.parameters.size(), to_string(kernel))};
+  for (std::size_t i = 0; i < roles.size(); ++i) {
+    if (const auto reason = objection(roles[i], kernel.parameters[i]); !reason.empty())
+      throw failure{errc::signature_mismatch,
+                    fmt::format("the role {} does not fit parameter {}, '{}': {}",
+                                describe(roles[i]), i, to_string(kernel.parameters[i]), reason)};
+    check_trimming(roles, i);
+  }
+}
+
+void bind_sampler(role& given, kernel_object& kernel) {
+  const auto& settings = given.sampling;
+  if (!settings)
+    return;
+  if (settings->address >= address_mode::repeat && !settings->normalized)
+    throw failure{errc::invalid_argument, "a sampler that repeats needs normalized coordinates"};
+  kernel.samplers.push_back(kernel.program->owner->open().context().make_sampler(*settings));
+  given.value = to_operand(reinterpret_cast<std::uintptr_t>(kernel.samplers.back().get()));
+}
+
+} // namespace compute::detail

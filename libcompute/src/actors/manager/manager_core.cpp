@@ -1,0 +1,264 @@
+#include "actors/manager/manager_core.hpp"
+
+#include "compute/actors/type_ids.hpp"
+#include "actors/manager/metrics.hpp"
+#include "actors/manager/options.hpp"
+#include "actors/manager/placement.hpp"
+#include "actors/device_actor.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/event_based_actor.hpp>
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+failure has_shut_down() {
+  return {errc::shut_down, "the manager has shut down"};
+}
+
+class manager_actor final : public caf::event_based_actor {
+public:
+  manager_actor(caf::actor_config& config, std::shared_ptr<manager_core> core)
+      : caf::event_based_actor{config}, core_{std::move(core)} {}
+
+  const char* name() const override { return "compute.manager"; }
+
+  caf::behavior make_behavior() override {
+    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
+      if (message.match_elements<errand>() && message.get_as<errand>(0).state)
+        core_->run(message.get_as<errand>(0).state);
+      else if (message.match_elements<caf::get_atom>() && promise.source())
+        promise.deliver(snapshot_of(core_->totals()));
+      else if (promise.source())
+        promise.deliver(make_error(errc::unexpected_message,
+                                   "the manager does not take " + type_names(message)));
+    });
+  }
+
+  void on_exit() override { std::exchange(core_, nullptr)->stop(); }
+
+private:
+  std::shared_ptr<manager_core> core_;
+};
+
+} // namespace
+
+/// A task on its way. If it is dropped anywhere, its caller still gets an answer.
+struct errand_state {
+  errand_state(task to_run, std::shared_ptr<completion> result)
+      : work{std::move(to_run)}, done{std::move(result)} {}
+
+  errand_state(const errand_state&) = delete;
+  errand_state& operator=(const errand_state&) = delete;
+
+  ~errand_state() { done->set(to_error(has_shut_down())); }
+
+  task work;
+  std::shared_ptr<completion> done;
+};
+
+manager_core::manager_core(caf::actor_system& system, settings options)
+    : system_{system}, options_{std::move(options)}, programs_{options_},
+      builders_{std::clamp(std::thread::hardware_concurrency(), 4U, 16U)} {}
+
+std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
+                                                  std::string_view selector) {
+  auto core = std::make_shared<manager_core>(system, read_settings(system.config()));
+  if (!is_registered<errand>() || !has_options(system.config())) {
+    core->stopped_.emplace(errc::not_set_up,
+                           "call compute::setup(config) before the actor system is created");
+    return core;
+  }
+  try {
+    if (!core->options_.trace.empty())
+      core->totals_->trace = std::make_shared<trace_file>(core->options_.trace);
+  } catch (const failure& error) {
+    core->stopped_ = error;
+    return core;
+  }
+  start_metrics(system, *core->totals_);
+  for (auto& found : driver::discover())
+    core->add_device(std::move(found), nullptr);
+  try {
+    core->default_index_ =
+        select_device(core->devices(), selector.empty() ? core->options_.device : selector).index;
+  } catch (const failure& error) {
+    core->no_default_ = error;
+  }
+  const std::lock_guard lock{core->mutex_};
+  core->handle_ = system.spawn<manager_actor>(core);
+  return core;
+}
+
+void manager_core::check_running() const {
+  if (stopped_)
+    throw failure{*stopped_};
+}
+
+device manager_core::add_device(driver::physical_device found,
+                                driver::handle<_cl_context> adopted) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  auto& info = found.info;
+  info.index = engines_.size();
+  if (options_.memory_limit > 0) {
+    info.global_memory = std::min(info.global_memory, options_.memory_limit);
+    info.max_allocation = std::min(info.max_allocation, options_.memory_limit);
+  }
+  engines_.push_back(std::make_shared<engine>(found, std::move(adopted), options_, totals_));
+  return info;
+}
+
+std::vector<device> manager_core::devices() const {
+  const std::lock_guard lock{mutex_};
+  std::vector<device> result;
+  result.reserve(engines_.size());
+  for (const auto& next : engines_)
+    result.push_back(next->info());
+  return result;
+}
+
+std::shared_ptr<engine> manager_core::engine_for(target where) const {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  if (route_of(where) != 0)
+    throw failure{errc::unsupported,
+                  "this call takes a device of this machine, and no group or node"};
+  if (!index_of(where) && no_default_)
+    throw failure{*no_default_};
+  const auto index = index_of(where).value_or(default_index_);
+  if (index >= engines_.size())
+    throw failure{errc::no_device, fmt::format("the manager has no device {}", index)};
+  if (auto fresh = engines_[index]->successor_if_lost())
+    lost_engines_.push_back(std::exchange(engines_[index], std::move(fresh)));
+  return engines_[index];
+}
+
+program_cache::program_ptr manager_core::current(program_cache::program_ptr built) {
+  if (!built->owner->lost() || built->owner->shared_totals() != totals_)
+    return built;
+  return programs_.build(engine_for(built->owner->info()), built->text);
+}
+
+std::shared_ptr<placement> manager_core::placement_for(target where) const {
+  if (route_of(where) == 0)
+    return nullptr;
+  const std::lock_guard lock{mutex_};
+  check_running();
+  auto found = route_of(where) <= attachments_.size()
+                   ? std::dynamic_pointer_cast<placement>(attachments_[route_of(where) - 1])
+                   : nullptr;
+  if (!found)
+    throw failure{errc::no_device, "the group or node belongs to another manager"};
+  return found;
+}
+
+std::shared_ptr<attachment>
+manager_core::attach(const std::string& name,
+                     const std::function<std::shared_ptr<attachment>(std::size_t)>& make) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  if (const auto known = attachments_by_name_.find(name); known != attachments_by_name_.end())
+    return known->second;
+  if (!make)
+    return nullptr;
+  return attachments_by_name_[name] = attachments_.emplace_back(make(attachments_.size() + 1));
+}
+
+std::vector<std::shared_ptr<attachment>> manager_core::attachments() const {
+  const std::lock_guard lock{mutex_};
+  return attachments_;
+}
+
+caf::actor manager_core::handle() const {
+  const std::lock_guard lock{mutex_};
+  return handle_;
+}
+
+caf::actor manager_core::spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
+                               const limits& bounds) {
+  typed->check_types();
+  return spawn(
+      [&](caf::actor_system&) { return spawn_stage_actor(*this, behavior, typed, bounds); },
+      {behavior, typed});
+}
+
+caf::actor manager_core::spawn(const std::function<caf::actor(caf::actor_system&)>& make,
+                               const actor_parts& parts) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  if (actors_.size() == actors_.capacity()) {
+    std::erase_if(actors_,
+                  [](const auto& known) { return !caf::actor_cast<caf::actor>(known.address); });
+    actors_.reserve(2 * actors_.size());
+  }
+  auto spawned = make(system_);
+  actors_.push_back({spawned.address(), parts.behavior, parts.typed});
+  return spawned;
+}
+
+actor_parts manager_core::parts_of(const caf::actor& handle) const {
+  const std::lock_guard lock{mutex_};
+  for (const auto& known : actors_)
+    if (known.address == handle.address())
+      return {known.behavior.lock(), known.typed.lock()};
+  return {};
+}
+
+void manager_core::send(task work, std::shared_ptr<completion> done) {
+  const std::lock_guard lock{mutex_};
+  check_running();
+  send_anonymously(handle_,
+                   errand{std::make_shared<errand_state>(std::move(work), std::move(done))});
+}
+
+void manager_core::run(std::shared_ptr<errand_state> received) {
+  builders_.post([this, received = std::move(received)] {
+    received->done->set(run_now(*this, received->work));
+  });
+}
+
+std::vector<std::shared_ptr<engine>> manager_core::refuse_more() {
+  std::unique_lock lock{mutex_};
+  if (!stopped_)
+    stopped_ = has_shut_down();
+  auto engines = engines_;
+  engines.insert(engines.end(), lost_engines_.begin(), lost_engines_.end());
+  lock.unlock();
+  for (const auto& next : engines)
+    next->refuse_more();
+  for (const auto& next : attachments())
+    next->refuse_more();
+  return engines;
+}
+
+void manager_core::stop() {
+  refuse_more();
+  std::unique_lock lock{mutex_};
+  auto actors = std::exchange(actors_, {});
+  const auto manager = std::exchange(handle_, nullptr);
+  lock.unlock();
+  for (const auto& known : actors)
+    caf::anon_send_exit(known.address, caf::exit_reason::user_shutdown);
+  caf::anon_send_exit(manager, caf::exit_reason::user_shutdown);
+}
+
+void manager_core::shut_down() {
+  const auto engines = refuse_more();
+  builders_.stop();
+  // Each finished job has told its actor by now, so the results go out before the exit arrives.
+  for (const auto& next : engines)
+    next->close();
+  for (const auto& next : attachments())
+    next->close();
+  stop();
+  programs_.clear();
+  stop_metrics(*totals_);
+  if (totals_->trace)
+    totals_->trace->close();
+}
+
+} // namespace compute::detail

@@ -1,0 +1,116 @@
+#pragma once
+
+#include "compute/actors/tasks.hpp"
+#include "actors/planner.hpp"
+#include "engine/engine.hpp"
+#include "programs/program_cache.hpp"
+
+namespace compute::detail {
+
+class attachment;
+class placement;
+struct errand_state;
+
+/// What stands behind one of the manager's actors. Both are null if it is not one stage.
+struct actor_parts {
+  std::shared_ptr<const stage> behavior;
+  std::shared_ptr<front> typed;
+};
+
+/// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
+/// blocking calls run on the caller's thread and the others on the actor's builder threads.
+class manager_core : public std::enable_shared_from_this<manager_core> {
+public:
+  /// Finds the devices and spawns the manager actor.
+  static std::shared_ptr<manager_core> start(caf::actor_system& system, std::string_view selector);
+
+  manager_core(caf::actor_system& system, settings options);
+
+  std::vector<device> devices() const;
+
+  /// Throws if `where` is not one of its own devices, or the manager has ended.
+  std::shared_ptr<engine> engine_for(target where) const;
+
+  /// Returns what stands behind a group or another node's device, and null for its own devices.
+  std::shared_ptr<placement> placement_for(target where) const;
+
+  /// Returns what is attached as `name`. If nothing is, `make` gives it from its route, and it is
+  /// kept until the manager ends. Without `make`, returns null then.
+  std::shared_ptr<attachment>
+  attach(const std::string& name,
+         const std::function<std::shared_ptr<attachment>(std::size_t)>& make = nullptr);
+
+  /// Adds a device, in a context of the application's if `adopted` is not null.
+  device add_device(driver::physical_device found, driver::handle<_cl_context> adopted);
+
+  program_cache& programs() noexcept { return programs_; }
+
+  /// Returns `built`, or the same program for the fresh context if it lost one of this manager's.
+  program_cache::program_ptr current(program_cache::program_ptr built);
+
+  const counters& totals() const noexcept { return *totals_; }
+
+  const std::shared_ptr<counters>& shared_totals() const noexcept { return totals_; }
+
+  caf::actor_system& system() const noexcept { return system_; }
+
+  const settings& options() const noexcept { return options_; }
+
+  caf::actor handle() const;
+
+  /// Spawns an actor that ends with the manager.
+  caf::actor spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
+                   const limits& bounds);
+
+  /// Calls `make`, which spawns any actor, and has that actor end with the manager.
+  caf::actor spawn(const std::function<caf::actor(caf::actor_system&)>& make,
+                   const actor_parts& parts = {});
+
+  actor_parts parts_of(const caf::actor& handle) const;
+
+  /// Sends a task to the manager actor.
+  void send(task work, std::shared_ptr<completion> done);
+
+  /// Runs a task that the manager actor has received.
+  void run(std::shared_ptr<errand_state> received);
+
+  /// Refuses all new work and ends the actors. Does not block.
+  void stop();
+
+  /// Drains the devices, and then stops.
+  void shut_down();
+
+private:
+  struct known_actor {
+    caf::actor_addr address;
+    std::weak_ptr<const stage> behavior;
+    std::weak_ptr<front> typed;
+  };
+
+  /// Throws if the manager cannot work. Needs the lock.
+  void check_running() const;
+
+  std::vector<std::shared_ptr<engine>> refuse_more();
+
+  std::vector<std::shared_ptr<attachment>> attachments() const;
+
+  caf::actor_system& system_;
+  settings options_;
+  std::shared_ptr<counters> totals_ = std::make_shared<counters>();
+  program_cache programs_;
+  thread_pool builders_;
+
+  mutable std::mutex mutex_;
+  /// An engine whose context is lost is replaced when it is next asked for.
+  mutable std::vector<std::shared_ptr<engine>> engines_;
+  mutable std::vector<std::shared_ptr<engine>> lost_engines_;
+  std::vector<std::shared_ptr<attachment>> attachments_;
+  std::map<std::string, std::shared_ptr<attachment>> attachments_by_name_;
+  std::size_t default_index_ = 0;
+  std::optional<failure> no_default_;
+  std::optional<failure> stopped_;
+  caf::actor handle_;
+  std::vector<known_actor> actors_;
+};
+
+} // namespace compute::detail

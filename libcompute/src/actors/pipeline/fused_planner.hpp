@@ -1,0 +1,66 @@
+#pragma once
+
+#include "compute/actors/pipeline_graph.hpp"
+#include "actors/manager/manager_core.hpp"
+#include "actors/pipeline/plan_memo.hpp"
+
+namespace compute::detail {
+
+/// Stages of a pipeline that run as one job. Values have their indices in the pipeline's graph.
+struct segment {
+  struct member {
+    pipeline_node node;
+    /// Null for a member that only passes its input on.
+    actor_parts parts;
+    /// Whether its results must leave the job as they are: their length is not known in advance.
+    bool trims = false;
+  };
+
+  struct incoming {
+    std::size_t position;
+    std::size_t value;
+    /// What holds it, if it arrives on the host.
+    host_factory container;
+  };
+
+  struct outgoing {
+    std::size_t value;
+    port_type type;
+  };
+
+  std::shared_ptr<engine> device;
+  std::vector<port_type> values{};
+  std::vector<member> members{};
+  std::vector<incoming> imports{};
+  std::vector<outgoing> exports{};
+};
+
+/// Plans the members of a segment into one piece of work. Arrays between them stay on the device,
+/// whatever form the members declare, and memory that is no longer needed is used again.
+class fused_stage final : public stage {
+public:
+  explicit fused_stage(segment parts);
+
+  std::vector<output> plan(request_values& request, work& plan) const override;
+
+  /// Its last step renumbers all of the work's slots.
+  bool can_be_fused() const noexcept override { return false; }
+
+  std::shared_ptr<const stage> renewed(manager_core& core) const override;
+
+private:
+  class planner;
+
+  segment parts_;
+  std::vector<std::shared_ptr<const std::string>> labels_;
+  /// For each value, how often it is taken, and what holds it on the host.
+  std::vector<std::size_t> uses_;
+  std::vector<host_factory> containers_;
+  /// Null if a member has size functions, whose results may change.
+  std::unique_ptr<plan_memo> memo_;
+};
+
+/// Makes a matrix the array of its elements, if that is what is wanted.
+void drop_shape(operand& value, const port_type& wanted);
+
+} // namespace compute::detail

@@ -1,0 +1,108 @@
+#include "actors/replay/command_planner.hpp"
+
+#include "actors/kernel/role_checks.hpp"
+#include "engine/plan/launch_checks.hpp"
+#include "values/checked.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+command_planner::command_planner(script_command command) : command_{std::move(command)} {
+  using kind = script_command::kind;
+  label_ = command_.is == kind::launch ? fmt::format("kernel '{}'", command_.kernel)
+           : command_.is == kind::fill ? "fill"
+                                       : "copy";
+  try {
+    std::vector<role> roles;
+    for (const auto& given : command_.operands) {
+      if (given.captured.size.function)
+        throw failure{errc::invalid_argument, "recorded local memory needs a constant length"};
+      if (command_.is != kind::launch && given.captured.request.image)
+        throw failure{errc::invalid_argument, "it takes arrays, and no image"};
+      roles.push_back(given.captured);
+    }
+    if (command_.is != kind::launch)
+      return;
+    kernel_ = std::make_shared<kernel_object>(access::state(command_.code), command_.kernel);
+    check_roles(roles, kernel_->info);
+    fit_range(*kernel_, command_.range);
+    for (auto& given : command_.operands)
+      bind_sampler(given.captured, *kernel_);
+  } catch (const failure& error) {
+    throw error.within(label_);
+  }
+}
+
+bool command_planner::takes_inputs() const noexcept {
+  return std::any_of(command_.operands.begin(), command_.operands.end(),
+                     [](const script_operand& given) { return given.input.has_value(); });
+}
+
+bool command_planner::is_written(std::size_t position) const noexcept {
+  if (kernel_)
+    return kernel_->info.parameters[position].writable;
+  return position == (command_.is == script_command::kind::fill ? 0 : 1);
+}
+
+bool command_planner::changes(std::size_t index) const noexcept {
+  for (std::size_t i = 0; i < command_.operands.size(); ++i)
+    if (command_.operands[i].input == index && is_written(i))
+      return true;
+  return false;
+}
+
+argument command_planner::argument_at(std::size_t position, work& plan,
+                                      std::span<const argument> inputs) const {
+  const auto& [given, input, owner] = command_.operands[position];
+  const bool written = is_written(position);
+  if (input)
+    return {inputs[*input].is, inputs[*input].where, written};
+  if (given.kind == role_kind::local)
+    return local_memory(
+        checked_multiply(std::get<std::size_t>(*given.size.constant), given.type.size));
+  if (!given.request.resident)
+    return plan.bytes_value({given.value.host.data, given.value.host.bytes});
+  const bool replaced = command_.is == script_command::kind::fill;
+  const auto how = replaced ? usage::overwrite : written ? usage::write : usage::read;
+  return {argument::kind::memory, plan.use(given.value.resident, how), written};
+}
+
+void command_planner::add_steps(work& plan, std::span<const argument> inputs) const {
+  std::vector<argument> arguments;
+  arguments.reserve(command_.operands.size());
+  for (std::size_t i = 0; i < command_.operands.size(); ++i) {
+    const auto& given = arguments.emplace_back(argument_at(i, plan, inputs));
+    if (command_.operands[i].captured.request.image &&
+        plan.slots[given.where.slot].kind.image.size.size() !=
+            (kernel_->info.parameters[i].kind == parameter_kind::image_3d ? 3U : 2U))
+      throw failure{errc::invalid_argument,
+                    fmt::format("the image for '{}' is empty or has other dimensions",
+                                kernel_->info.parameters[i].name)};
+  }
+  if (kernel_) {
+    plan.launch(kernel_, command_.range, std::move(arguments));
+    return;
+  }
+  const auto first = arguments[0].where;
+  const auto second = arguments[1].where;
+  if (command_.is == script_command::kind::fill) {
+    const auto* const value = plan.values.data() + second.offset;
+    plan.fill(first, std::vector(value, value + second.bytes));
+  } else if (first.bytes <= second.bytes) {
+    plan.copy(first, second.part(0, first.bytes));
+  } else {
+    throw failure{errc::invalid_argument,
+                  fmt::format("{} bytes do not fit into {}", first.bytes, second.bytes)};
+  }
+}
+
+void command_planner::plan(work& plan, std::span<const argument> inputs) const {
+  try {
+    add_steps(plan, inputs);
+  } catch (const failure& error) {
+    throw error.within(label_);
+  }
+}
+
+} // namespace compute::detail

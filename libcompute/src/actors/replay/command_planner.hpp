@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compute/actors/recording_state.hpp"
+#include "engine/plan/job_plan.hpp"
+
+namespace compute::detail {
+
+/// Adds one recorded command to work. It owns the command's kernel object.
+class command_planner {
+public:
+  /// Checks all that does not depend on a request.
+  explicit command_planner(script_command command);
+
+  bool takes_inputs() const noexcept;
+
+  /// Tells whether the command may change the request's input `index`.
+  bool changes(std::size_t index) const noexcept;
+
+  /// `inputs` has an argument for each of the request's values.
+  void plan(work& plan, std::span<const argument> inputs) const;
+
+private:
+  bool is_written(std::size_t position) const noexcept;
+  argument argument_at(std::size_t position, work& plan, std::span<const argument> inputs) const;
+  void add_steps(work& plan, std::span<const argument> inputs) const;
+
+  script_command command_;
+  std::string label_;
+  std::shared_ptr<kernel_object> kernel_;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,190 @@
+// The actor of a recording. Neighbouring commands that do not depend on the request are planned
+// once, as a `recorded_run`; the others are planned for each request.
+
+#include "actors/replay/command_planner.hpp"
+#include "actors/manager/manager_core.hpp"
+#include "engine/queue/recorded_run.hpp"
+#include "engine/queue/step_runner.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+/// A loop gives the driver about this many commands at once, and then lets other work in.
+constexpr std::size_t commands_per_turn = 1024;
+
+bool wants_native_replay(const std::string& choice, engine& device) {
+  const bool supported = driver::command_buffer::is_supported(device.open().context());
+  if (choice.empty())
+    return supported && !device.quirks().slow_command_buffers;
+  if (choice != "native" && choice != "emulated")
+    throw failure{
+        errc::invalid_argument,
+        fmt::format("COMPUTE_REPLAY or compute.replay is '{}', not native or emulated", choice)};
+  if (choice == "native" && !supported)
+    throw failure{errc::unsupported,
+                  fmt::format("native replay needs cl_khr_command_buffer 0.9.0 to 0.9.4 with "
+                              "simultaneous use, which '{}' lacks",
+                              device.info().name)};
+  return choice == "native";
+}
+
+class replay_stage final : public stage {
+public:
+  replay_stage(const script& recorded, std::vector<script_result> results, bool native)
+      : stage{recorded.device, "replay"}, inputs_{recorded.inputs},
+        uses_(inputs_.size(), usage::read), results_{std::move(results)}, rounds_{recorded.rounds},
+        flag_{recorded.flag}, rounds_per_turn_{std::max<std::size_t>(
+                                  commands_per_turn / (recorded.commands.size() + 1), 1)} {
+    work fixed_part{owner};
+    const auto end_run = [&] {
+      if (!fixed_part.steps.empty())
+        pieces_.emplace_back(
+            std::make_shared<recorded_run>(std::exchange(fixed_part, work{owner}), native));
+    };
+    for (const auto* const command : recorded.sorted()) {
+      command_planner next{*command};
+      if (is_fixed(next)) {
+        next.plan(fixed_part, {});
+        continue;
+      }
+      for (std::size_t i = 0; i < uses_.size(); ++i)
+        uses_[i] = next.changes(i) ? usage::write : uses_[i];
+      end_run();
+      pieces_.emplace_back(std::move(next));
+    }
+    end_run();
+  }
+
+  bool can_be_fused() const noexcept override { return false; }
+
+  std::vector<output> plan(request_values& request, work& plan) const override {
+    std::vector<argument> inputs;
+    std::vector<operand> handles;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      auto& value = request.inputs[i];
+      handles.push_back({.resident = value.resident, .shape = value.shape, .pitch = value.pitch});
+      inputs.push_back(
+          inputs_[i].is == port_type::kind::single
+              ? plan.bytes_value({value.host.data, value.host.bytes})
+              : reads(place_input(plan, std::move(value), inputs_[i].where, uses_[i])));
+    }
+    const auto count = add_rounds(plan, inputs);
+    std::vector<output> outputs;
+    for (const auto& [from, where] : results_) {
+      if (!from) {
+        const host_memory number{count, reinterpret_cast<std::byte*>(count.get()), sizeof *count};
+        outputs.push_back({.value = {number}, .awaited = true});
+      } else if (from->input) {
+        outputs.push_back(give_out(plan, inputs[*from->input].where, handles[*from->input], where));
+      } else {
+        const auto& captured = from->captured.value;
+        outputs.push_back(
+            give_out(plan, plan.use(captured.resident, usage::read), captured, where));
+      }
+    }
+    return outputs;
+  }
+
+private:
+  /// Tells whether a command needs nothing of a request, not even scratch memory or a sub-buffer.
+  bool is_fixed(const command_planner& command) const {
+    if (command.takes_inputs())
+      return false;
+    work trial{owner};
+    command.plan(trial, {});
+    for (const auto& next : trial.steps)
+      if (const auto* const launch = std::get_if<launch_step>(&next))
+        for (const auto& given : launch->arguments)
+          if (needs_sub_buffer(trial, given))
+            return false;
+    return std::all_of(trial.slots.begin(), trial.slots.end(),
+                       [](const slot& memory) { return memory.resident != nullptr; });
+  }
+
+  void add_round(work& plan, std::span<const argument> inputs) const {
+    for (const auto& piece : pieces_) {
+      if (const auto* const run = std::get_if<std::shared_ptr<recorded_run>>(&piece))
+        (*run)->add_to(plan);
+      else
+        std::get<command_planner>(piece).plan(plan, inputs);
+    }
+  }
+
+  /// Returns where the number of rounds is once the work has run.
+  std::shared_ptr<std::uint64_t> add_rounds(work& plan, std::span<const argument> inputs) const {
+    plan.guardable = rounds_ == 1;
+    std::optional<region> flag;
+    if (flag_)
+      plan.zero(flag.emplace(plan.use(*flag_, usage::overwrite)));
+    if (rounds_ <= (flag ? 1 : rounds_per_turn_)) {
+      for (std::uint64_t i = 0; i < rounds_; ++i)
+        add_round(plan, inputs);
+      return std::make_shared<std::uint64_t>(rounds_);
+    }
+    const auto first = plan.steps.size();
+    add_round(plan, inputs);
+    return plan.loop
+        .emplace(repetition{first, plan.steps.size(), rounds_, flag ? 1 : rounds_per_turn_, flag})
+        .done;
+  }
+
+  static output give_out(work& plan, region memory, const operand& handle, form where) {
+    output result{.value = {.shape = handle.shape, .pitch = handle.pitch}};
+    if (!where.resident)
+      result.slot = fetch(plan, memory, where);
+    else if (handle.resident.root)
+      result.value.resident = handle.resident;
+    else
+      plan.copy(memory, place_output(plan, where, block_kind{plan.slots[memory.slot].kind},
+                                     memory.bytes, result));
+    if (where.image)
+      result.value.pitch = 0;
+    return result;
+  }
+
+  std::vector<port_type> inputs_;
+  std::vector<usage> uses_;
+  std::vector<script_result> results_;
+  std::uint64_t rounds_;
+  std::optional<device_memory> flag_;
+  std::size_t rounds_per_turn_;
+  std::vector<std::variant<std::shared_ptr<recorded_run>, command_planner>> pieces_;
+};
+
+} // namespace
+
+task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_result> results,
+                 std::shared_ptr<front> typed, actor_options options) {
+  // The task may run on another thread, so it gets a copy that is checked here.
+  script copy = recorded ? *recorded
+                         : script{.error = failure{errc::invalid_argument, "the replay is empty"}};
+  for (auto& result : results) {
+    if (result.from && result.from->input && result.from->owner.lock() != recorded && !copy.error)
+      copy.error.emplace(errc::invalid_argument, "recording: a result is a port of another");
+  }
+  return [copy = std::move(copy), results = std::move(results), typed = std::move(typed),
+          options](manager_core& core) mutable {
+    if (copy.error)
+      throw failure{*copy.error};
+    try {
+      for (const auto& result : results)
+        if (result.from && !result.from->input)
+          copy.check(*result.from);
+      const bool chosen = index_of(options.where) || !copy.device;
+      const auto device = core.engine_for(chosen ? options.where : target{copy.device->info()});
+      if (copy.device && copy.device != device)
+        throw failure{errc::invalid_argument, "it is for another device or manager"};
+      copy.device = device;
+      const bool native = wants_native_replay(core.options().replay, *device);
+      return core.spawn(std::make_shared<replay_stage>(copy, results, native), typed,
+                        options.bounds);
+    } catch (const failure& error) {
+      throw error.within("recording");
+    }
+  };
+}
+
+} // namespace compute::detail

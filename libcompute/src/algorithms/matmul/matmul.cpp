@@ -1,0 +1,185 @@
+#include "compute/algorithms/matmul.hpp"
+
+#include "algorithms/matrix_layout.hpp"
+#include "algorithms/matmul/multiplier.hpp"
+#include "values/checked.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+/// A matrix as a factor, after its transposition.
+struct factor {
+  factor(const matrix_layout& stored, bool transposed)
+      : rows{transposed ? stored.columns : stored.rows}, columns{transposed ? stored.rows
+                                                                            : stored.columns},
+        row_step{transposed ? 1 : stored.pitch}, column_step{transposed ? stored.pitch : 1},
+        batch{stored.batch}, batch_step{stored.batch == 1 ? 0 : stored.batch_step()} {}
+
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t row_step;
+  std::size_t column_step;
+  std::size_t batch;
+  std::size_t batch_step;
+};
+
+product_sizes sizes_of(const factor& a, const factor& b) {
+  if (a.columns != b.rows)
+    throw failure{errc::invalid_argument,
+                  fmt::format("the shapes {}x{} and {}x{} do not fit: {} columns against {} rows",
+                              a.rows, a.columns, b.rows, b.columns, a.columns, b.rows)};
+  if (a.batch != b.batch && a.batch != 1 && b.batch != 1)
+    throw failure{errc::invalid_argument,
+                  fmt::format("the batches of {} and {} matrices do not fit", a.batch, b.batch)};
+  return {.m = a.rows,
+          .n = b.columns,
+          .k = a.columns,
+          .batch = a.batch == 1 ? b.batch : a.batch,
+          .a = {a.row_step, a.column_step, a.batch_step},
+          .b = {b.column_step, b.row_step, b.batch_step},
+          .c_row_step = b.columns,
+          .c_batch_step = checked_multiply(a.rows, b.columns)};
+}
+
+bool is_zero(const operand& scalar, const element_type& type) {
+  const auto equals_zero = [&]<class T>(T value) {
+    std::memcpy(&value, scalar.host.data, sizeof value);
+    return value == T{0};
+  };
+  if (type.kind == element_kind::floating_point)
+    return type.size == 4 ? equals_zero(float{}) : equals_zero(double{});
+  return type.size == 4 ? equals_zero(std::uint32_t{}) : equals_zero(std::uint64_t{});
+}
+
+class matmul_stage final : public algorithm_stage {
+public:
+  matmul_stage(program_builder& builder, const char* name, const algorithm_description& description,
+               product_kind kind, const matmul_options& options)
+      : algorithm_stage{builder, name, description}, kind_{kind}, options_{options},
+        kernels_{multiplier::make(builder, description.input_type, options.precision)} {
+    if (kind == product_kind::matvec && options.transpose_b)
+      throw failure{errc::invalid_argument, "a vector cannot be transposed"};
+  }
+
+  std::vector<output> plan(request_values& request, work& plan) const override {
+    auto& inputs = request.inputs;
+    if (kind_ == product_kind::gemm)
+      return {update(plan, inputs)};
+    if (kind_ == product_kind::matvec) {
+      inputs[1].shape.size = {1, length_of(inputs[1])};
+      inputs[1].pitch = 1;
+    }
+    const auto sizes = measure(inputs[0], inputs[1]);
+    output result;
+    if (kind_ == product_kind::matmul)
+      result.value = matrix_operand(sizes.m, sizes.n, sizes.batch);
+    const auto c =
+        place_array(plan, types_.result, checked_multiply(sizes.c_batch_step, sizes.batch),
+                    types_.result_type.size, result);
+    kernels_->multiply(plan,
+                       {sizes, place(plan, std::move(inputs[0])), place(plan, std::move(inputs[1])),
+                        c, kernels_->constant(plan, true), kernels_->constant(plan, false)});
+    return {deliver(plan, types_.result, c, std::move(result))};
+  }
+
+private:
+  product_sizes measure(const operand& a, const operand& b) const {
+    const factor left{{a, length_of(a), "A"}, options_.transpose_a};
+    return sizes_of(left, {{b, length_of(b), "B"}, options_.transpose_b});
+  }
+
+  /// Plans (alpha, A, B, beta, C).
+  output update(work& plan, std::vector<operand>& inputs) const {
+    auto sizes = measure(inputs[1], inputs[2]);
+    auto& given = inputs[4];
+    const auto length = length_of(given);
+    const matrix_layout layout{given, length, "C"};
+    if (layout.rows != sizes.m || layout.columns != sizes.n || layout.batch != sizes.batch)
+      throw failure{errc::invalid_argument,
+                    fmt::format("C is {} of {}x{}, and the product is {} of {}x{}", layout.batch,
+                                layout.rows, layout.columns, sizes.batch, sizes.m, sizes.n)};
+    const bool replaced =
+        is_zero(inputs[3], types_.input_type) && length == sizes.c_batch_step * sizes.batch;
+    sizes.c_row_step = layout.pitch;
+    sizes.c_batch_step = layout.batch_step();
+    if (is_zero(inputs[0], types_.input_type))
+      sizes.k = 0;
+    output result{.value = {.shape = given.shape, .pitch = given.pitch}};
+    if (types_.input.resident)
+      result.value.resident = given.resident;
+    const auto a = place(plan, std::move(inputs[1]));
+    const auto b = place(plan, std::move(inputs[2]));
+    const auto c = replaced && !types_.input.resident
+                       ? plan.scratch({given.bytes()})
+                       : place(plan, std::move(given), replaced ? usage::overwrite : usage::write);
+    const auto apart = [&](region memory) {
+      if (!overlap(memory, c))
+        return memory;
+      const auto copy = plan.scratch({memory.bytes});
+      plan.copy(memory, copy);
+      return copy;
+    };
+    const auto by_value = [&](const operand& x) {
+      return plan.bytes_value({x.host.data, x.bytes()});
+    };
+    kernels_->multiply(plan,
+                       {sizes, apart(a), apart(b), c, by_value(inputs[0]), by_value(inputs[3])});
+    if (!types_.result.resident)
+      result.slot = fetch(plan, c, types_.result, true);
+    return result;
+  }
+
+  product_kind kind_;
+  matmul_options options_;
+  std::unique_ptr<const multiplier> kernels_;
+};
+
+class transpose_stage final : public algorithm_stage {
+public:
+  transpose_stage(program_builder& builder, const char* name,
+                  const algorithm_description& description)
+      : algorithm_stage{builder, name, description} {
+    builder.define("T", to_string(unsigned_type(description.input_type.size)));
+    builder.define("TILE", tile);
+    builder.define("GROUP", builder.kernels == strategy::cpu ? 1U : 128U);
+    builder.add(
+#include "algorithms/transpose/transpose.cl.inc"
+    );
+    kernel_ = {builder.build(), "transpose"};
+  }
+
+  std::vector<output> plan(request_values& request, work& plan) const override {
+    auto& input = request.inputs[0];
+    const matrix_layout from{input, length_of(input), "the matrix"};
+    output result{.value = matrix_operand(from.columns, from.rows, from.batch)};
+    const auto to = place_array(plan, types_.result, from.rows * from.columns * from.batch,
+                                types_.result_type.size, result);
+    kernel_.launch(plan, divide_up(from.rows, tile) * divide_up(from.columns, tile) * from.batch,
+                   {reads(place(plan, std::move(input))), writes(to), plan.value(from.rows),
+                    plan.value(from.columns), plan.value(from.pitch)});
+    return {deliver(plan, types_.result, to, std::move(result))};
+  }
+
+private:
+  static constexpr std::size_t tile = 32;
+
+  own_kernel kernel_;
+};
+
+} // namespace
+
+task matmul_task(product_kind kind, const matmul_options& options,
+                 const algorithm_description& description, std::shared_ptr<front> typed) {
+  constexpr std::array names{"matmul", "gemm", "matvec"};
+  return stage_task<matmul_stage>(names.at(static_cast<std::size_t>(kind)), description,
+                                  std::move(typed), kind, options);
+}
+
+task transpose_task(const algorithm_description& description, std::shared_ptr<front> typed) {
+  return stage_task<transpose_stage>("transpose", description, std::move(typed));
+}
+
+} // namespace compute::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "compute/algorithms/matmul.hpp"
+#include "algorithms/program_builder.hpp"
+
+namespace compute::detail {
+
+/// The sizes of C = alpha A B + beta C, laid out as `product` in matmul.cl.
+struct product_sizes {
+  /// The elements from one row of A or column of B to the next, along k, and between matrices.
+  struct steps {
+    std::uint64_t outer = 0;
+    std::uint64_t depth = 0;
+    std::uint64_t batch = 0;
+  };
+
+  std::uint64_t m = 0;
+  std::uint64_t n = 0;
+  std::uint64_t k = 0;
+  std::uint64_t batch = 1;
+  steps a{};
+  steps b{};
+  std::uint64_t c_row_step = 0;
+  std::uint64_t c_batch_step = 0;
+  std::uint64_t splits = 1;
+  std::uint64_t split_depth = 0;
+  std::array<std::uint64_t, 2> unused{};
+};
+
+/// One product to compute. C does not overlap the factors.
+struct product {
+  product_sizes sizes;
+  region a;
+  region b;
+  region c;
+  argument alpha;
+  argument beta;
+};
+
+/// Plans matrix products with the kernels of one strategy.
+class multiplier {
+public:
+  /// Builds the kernels, which blocks.
+  static std::unique_ptr<const multiplier> make(program_builder& builder, const element_type& type,
+                                                matmul_precision precision);
+
+  multiplier(const multiplier&) = delete;
+  multiplier& operator=(const multiplier&) = delete;
+
+  virtual ~multiplier() = default;
+
+  void multiply(work& plan, product job) const;
+
+  /// Returns an argument with the value 1 or 0.
+  argument constant(work& plan, bool one) const;
+
+protected:
+  /// Adds the code that all strategies share.
+  multiplier(program_builder& builder, const element_type& type);
+
+  /// Adds the steps for a product that is not empty.
+  virtual void add_steps(work& plan, const product& job) const = 0;
+
+  /// How a kernel covers C.
+  struct tiling {
+    /// The work groups for one part of the depth are `blocks / blocks_per_group`.
+    std::size_t blocks;
+    /// The blocks that fill the device. If there are far fewer, the depth is split.
+    std::size_t enough;
+    /// A part of the depth is not shorter than this.
+    std::size_t least_depth;
+    std::size_t blocks_per_group = 1;
+  };
+
+  /// Launches a kernel that takes PRODUCT_PARAMETERS and then `more`.
+  void launch(work& plan, const own_kernel& kernel, const product& job, const tiling& tiles,
+              const std::vector<argument>& more = {}) const;
+
+  const element_type type_;
+  const std::size_t compute_units_;
+  own_kernel add_splits_;
+};
+
+std::unique_ptr<const multiplier> make_cpu_multiplier(program_builder& builder,
+                                                      const element_type& type);
+
+/// `products` is 1 or 3 for tensor cores, and else zero.
+std::unique_ptr<const multiplier>
+make_gpu_multiplier(program_builder& builder, const element_type& type, std::size_t products);
+
+} // namespace compute::detail

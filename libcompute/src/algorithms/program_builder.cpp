@@ -1,0 +1,99 @@
+#include "algorithms/program_builder.hpp"
+
+#include "algorithms/tuning_file.hpp"
+#include "values/checked.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+void own_kernel::launch(work& plan, std::size_t groups, std::vector<argument> arguments) const {
+  // The runtime guesses a kernel's need for alignment from its source, and would copy host arrays.
+  std::vector<std::size_t> alignments;
+  alignments.reserve(plan.slots.size());
+  for (const auto& memory : plan.slots)
+    alignments.push_back(memory.host_alignment);
+  plan.launch(object_, {.global = {checked_multiply(groups, group_size())}}, std::move(arguments));
+  for (std::size_t i = 0; i < alignments.size(); ++i)
+    plan.slots[i].host_alignment = alignments[i];
+}
+
+program_builder::program_builder(manager_core& core, target where, tuning forced)
+    : owner{core.engine_for(where)}, kernels{choose_strategy(core, where)}, core_{core},
+      forced_{std::move(forced)} {
+  define("FOR_GPU", kernels == strategy::cpu ? 0U : 1U);
+  define("USE_PTX", kernels == strategy::ptx ? 1U : 0U);
+  add(
+#include "algorithms/common.cl.inc"
+  );
+}
+
+void program_builder::require(const element_type& type) const {
+  if (type.scalar() == element_type_of<double> && !owner->info().fp64)
+    throw failure{errc::unsupported,
+                  fmt::format("the device '{}' has no fp64 (double)", owner->info().name)};
+}
+
+void program_builder::add_foreign(const std::string& code) {
+  foreign_.emplace_back(code);
+}
+
+void program_builder::add(std::string_view code) {
+  own_ += code;
+}
+
+void program_builder::define(std::string_view name, std::string_view value) {
+  own_ += fmt::format("#undef {}\n#define {} {}\n", name.substr(0, name.find('(')), name, value);
+}
+
+void program_builder::define(std::string_view name, std::size_t value) {
+  define(name, std::to_string(value));
+}
+
+tuning program_builder::tune(const kernel_family& family) {
+  auto values = tuning_file{core_.options(), owner->info()}.values_for(family);
+  for (const auto& [name, value] : forced_)
+    values[name] = value;
+  if (!forced_.empty() && !family.allows(values))
+    throw failure{errc::invalid_argument,
+                  fmt::format("{} does not allow the tuning {}", family.name, to_text(values))};
+  for (const auto& [name, value] : values) {
+    auto macro = name;
+    for (auto& letter : macro)
+      letter = static_cast<char>(letter - 'a' + 'A');
+    define(macro, value);
+  }
+  return values;
+}
+
+std::shared_ptr<const built_program> program_builder::build(const build_options& options) const {
+  auto parts = foreign_;
+  if (owner->info().fp64)
+    parts.insert(parts.begin(), "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+  parts.emplace_back(own_);
+  // PoCL counts warnings aloud on standard error.
+  auto quiet = options;
+  quiet.warnings = build_options::warning_mode::none;
+  return core_.programs().build(owner, source::join(parts), quiet);
+}
+
+std::size_t algorithm_stage::length_of(const operand& array) const {
+  if (types_.input.resident)
+    owner_of(array.resident);
+  return array.bytes() / types_.input_type.size;
+}
+
+region place_array(work& plan, form where, std::size_t count, std::size_t element_size,
+                   output& result) {
+  const auto bytes = checked_multiply(count, element_size);
+  result.element_size = element_size;
+  return place_output(plan, where, {bytes}, bytes, result);
+}
+
+output deliver(work& plan, form where, region memory, output result) {
+  if (!where.resident)
+    result.slot = fetch(plan, memory, where);
+  return result;
+}
+
+} // namespace compute::detail

@@ -1,0 +1,122 @@
+#pragma once
+
+#include "actors/manager/manager_core.hpp"
+#include "algorithms/descriptor.hpp"
+#include "algorithms/tuning.hpp"
+
+namespace compute::detail {
+
+/// Returns `x / y`, rounded up.
+constexpr std::size_t divide_up(std::size_t x, std::size_t y) noexcept {
+  return x / y + (x % y == 0 ? 0 : 1);
+}
+
+/// Returns the unsigned integer type of `size` bytes.
+constexpr element_type unsigned_type(std::size_t size) noexcept {
+  return {element_kind::unsigned_integer, size};
+}
+
+/// One of the library's own kernels. Each has one dimension and a fixed local size, and assumes no
+/// more than 16 bytes of alignment.
+class own_kernel {
+public:
+  own_kernel() = default;
+
+  own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name)
+      : object_{std::make_shared<kernel_object>(program, name)} {}
+
+  std::size_t group_size() const { return object_->info.required_local_size[0]; }
+
+  /// Adds a launch of `groups` work groups.
+  void launch(work& plan, std::size_t groups, std::vector<argument> arguments) const;
+
+private:
+  std::shared_ptr<kernel_object> object_;
+};
+
+/// Collects the source of a built-in actor for one device, and builds it.
+class program_builder {
+public:
+  /// `forced` replaces tuned values.
+  program_builder(manager_core& core, target where, tuning forced = {});
+
+  family_key key(std::size_t element_size) const { return {owner->info(), kernels, element_size}; }
+
+  /// Throws if the device lacks the type.
+  void require(const element_type& type) const;
+
+  /// Adds code of the application's or generated code. It comes before all that the other members
+  /// add, and so sees none of it.
+  void add_foreign(const std::string& code);
+
+  void add(std::string_view code);
+
+  /// Defines or redefines a macro for the code that is added after it.
+  void define(std::string_view name, std::string_view value);
+  void define(std::string_view name, std::size_t value);
+
+  /// Defines the macros of a family's knobs, and returns their values.
+  tuning tune(const kernel_family& family);
+
+  /// Builds the program or takes it from a cache. It blocks.
+  std::shared_ptr<const built_program> build(const build_options& options = {}) const;
+
+  const std::shared_ptr<engine> owner;
+  const strategy kernels;
+
+private:
+  manager_core& core_;
+  tuning forced_;
+  std::vector<source> foreign_;
+  std::string own_;
+};
+
+/// A stage that has one kind of input and one kind of result.
+class algorithm_stage : public stage {
+protected:
+  algorithm_stage(const program_builder& builder, std::string name,
+                  const algorithm_description& description)
+      : stage{builder.owner, std::move(name)}, types_{description} {}
+
+  /// Returns the number of elements in an input. Throws for a null handle.
+  std::size_t length_of(const operand& array) const;
+
+  region place(work& plan, operand input, usage how = usage::read) const {
+    return place_input(plan, std::move(input), types_.input, how);
+  }
+
+  const algorithm_description types_;
+};
+
+/// Returns new memory for `count` elements of an output in the form `where`.
+region place_array(work& plan, form where, std::size_t count, std::size_t element_size,
+                   output& result);
+
+/// Completes an output whose memory the steps so far have written.
+output deliver(work& plan, form where, region memory, output result);
+
+/// Returns a task that spawns a `Stage{builder, description, args...}`. Errors start with `name`.
+template <class Stage, class... Args>
+task stage_task(const char* name, const algorithm_description& description,
+                std::shared_ptr<front> typed, Args... args) {
+  return [=, typed = std::move(typed), ... args = std::move(args)](manager_core& core) {
+    if (route_of(description.actor.where) != 0) {
+      built_in what{name, description};
+      (what.add(args), ...);
+      return spawn_away(core, what, typed);
+    }
+    const auto make = [=](manager_core& on) {
+      try {
+        program_builder builder{on, description.actor.where, description.forced};
+        builder.require(description.input_type);
+        builder.require(description.result_type);
+        return std::make_shared<Stage>(builder, name, description, args...);
+      } catch (const failure& error) {
+        throw error.within(name);
+      }
+    };
+    return core.spawn(stage::renewable(core, make), typed, description.actor.bounds);
+  };
+}
+
+} // namespace compute::detail

@@ -1,0 +1,202 @@
+// What a client does with resident memory on a server. client_session.cpp has the rest.
+
+#include "cluster/client/client_session.hpp"
+#include "values/checked.hpp"
+
+namespace compute::detail {
+
+namespace {
+
+using memory_action = memory_request::action;
+
+/// Makes a request expect one value on the host.
+void expect_contents(exchange& reading, const image_shape& shape, host_factory make) {
+  const auto layout = shape.size.empty() ? value_layout::array : value_layout::image;
+  const auto form =
+      std::make_shared<value_form>(value_form{layout, element_type_of<std::byte>, {.make = make}});
+  reading.results = {form.get(), 1};
+  reading.owner = form;
+}
+
+/// Passes on the contents that a request gets, which must have this size.
+void take_contents(exchange& reading, std::size_t bytes, contents_sink to) {
+  reading.tell = [bytes, to = std::move(to)](report news) {
+    if (!news.answers)
+      return;
+    if (!news.error && news.outputs.front().host.bytes != bytes)
+      news.error = failure{errc::unreachable, "the node has sent contents of the wrong size"};
+    to(news.error ? host_memory{} : std::move(news.outputs.front().host), news.error);
+  };
+}
+
+wire::part part_of(const selection& chosen) {
+  return {chosen.element_size, chosen.first, chosen.count, chosen.block};
+}
+
+std::size_t bytes_in(const selection& chosen) {
+  return chosen.element_size * (chosen.block ? checked_product(chosen.block->size) : chosen.count);
+}
+
+/// Returns a request that makes `made` exist, or else spoils it.
+exchange_ptr creation_of(const std::shared_ptr<node_buffer>& made, wire::verb how) {
+  auto next = std::make_shared<exchange>(how, made->number);
+  next->uses.push_back({made, nullptr, true});
+  next->tell = [made, how](const report& news) {
+    // A clone that fails after its admission recovers when it is overwritten.
+    if (news.error && (news.answers || how == wire::verb::create))
+      made->spoil(*news.error);
+  };
+  return next;
+}
+
+} // namespace
+
+node_buffer::node_buffer(const std::shared_ptr<client_session>& holder, std::uint64_t id,
+                         const block_kind& contents)
+    : remote_memory{holder}, session{*holder}, number{id}, kind{contents} {}
+
+node_buffer::~node_buffer() {
+  session.release(number);
+}
+
+bool node_buffer::is_lost() const noexcept {
+  return spoiled_ || session.is_closed();
+}
+
+void node_buffer::spoil(const failure& cause) {
+  if (!spoiled_.exchange(true))
+    error = cause;
+}
+
+void node_buffer::download(contents_sink to) {
+  auto next = std::make_shared<exchange>(wire::verb::read);
+  next->uses.push_back({shared_from_this(), nullptr, false});
+  next->message.values.push_back({number, 0, kind.bytes, kind.image});
+  next->message.body = wire::encode(wire::memory_order{{.count = kind.bytes}});
+  expect_contents(*next, kind.image, nullptr);
+  take_contents(*next, kind.bytes, std::move(to));
+  session.start(std::move(next));
+}
+
+std::shared_ptr<remote_memory> client_session::receive(const allocation& root, std::size_t device,
+                                                       contents_sink& fill) {
+  const auto& shape = root.kind.image;
+  auto made =
+      std::make_shared<node_buffer>(shared_from_this(), new_number(), block_kind{root.size, shape});
+  const auto next = creation_of(made, wire::verb::create);
+  next->message.body = wire::encode(wire::create_order{device, !shape.size.empty()});
+  next->blockers = 1;
+  start(next);
+  fill = [self = shared_from_this(), next, made](host_memory contents,
+                                                 const std::optional<failure>& error) {
+    self->queue_->post([self, next, made, contents = std::move(contents), error] {
+      const auto& image = made->kind.image;
+      if (error)
+        made->spoil(*error);
+      next->message.values.push_back(
+          wire::on_host({contents, {}, image, image.size[0] * image.format.size()}));
+      self->unblock(next);
+    });
+  };
+  return made;
+}
+
+operand client_session::make_resident(const operand& values, bool is_image, std::size_t device) {
+  const auto kind = is_image ? image_block(values.shape) : block_kind{values.bytes()};
+  const auto made = std::make_shared<node_buffer>(shared_from_this(), new_number(), kind);
+  auto next = std::make_shared<exchange>(wire::verb::create, made->number);
+  next->message.body = wire::encode(wire::create_order{device, is_image, kind.bytes, values.shape});
+  if (values.host.data != nullptr)
+    next->message.values.push_back(wire::on_host(values));
+  ask(std::move(next));
+  return {.resident = remote_handle(made, kind), .shape = values.shape};
+}
+
+void client_session::add_value(exchange& to, operand value, usage how, std::size_t device,
+                               std::optional<mover>& moves) {
+  const auto& [root, offset, bytes] = value.resident;
+  if (!root) {
+    to.message.values.push_back(wire::on_host(std::move(value)));
+    return;
+  }
+  if (!moves)
+    moves.emplace();
+  const auto copy = moves->bring(root, how, {nullptr, shared_from_this(), device});
+  auto buffer = std::static_pointer_cast<node_buffer>(copy->remote);
+  to.message.values.push_back({buffer->number, offset, bytes, value.shape, value.pitch});
+  to.uses.push_back({std::move(buffer), root, how >= usage::may_write});
+}
+
+operand client_session::to_operand(const exchange& subject, wire::value& given,
+                                   const value_form& form) {
+  operand result{std::move(given.host), {}, given.shape, given.pitch};
+  if (given.buffer == 0)
+    return result;
+  for (const auto& [buffer, root, writes] : subject.uses) {
+    if (buffer->number != given.buffer)
+      continue;
+    if (given.offset > root->size || given.bytes > root->size - given.offset)
+      wire::malformed("a result lies outside its buffer");
+    result.resident = {root, given.offset, given.bytes};
+    return result;
+  }
+  const auto kind = form.where.image ? image_block(given.shape) : block_kind{given.bytes};
+  result.resident =
+      remote_handle(std::make_shared<node_buffer>(shared_from_this(), given.buffer, kind), kind);
+  return result;
+}
+
+void client_session::perform(memory_request& request) {
+  static constexpr std::array verbs{wire::verb::write, wire::verb::fill, wire::verb::copy,
+                                    wire::verb::clone, wire::verb::read, wire::verb::ready};
+  const auto what = request.what;
+  const bool changes = what <= memory_action::copy;
+  const auto& subject = changes ? request.to : request.from;
+  const auto held_bytes = request.values.bytes();
+  direct_load_.add(held_bytes);
+  const std::shared_ptr<void> counted{nullptr, [self = shared_from_this(), held_bytes](void*) {
+                                        self->direct_load_.remove(held_bytes);
+                                      }};
+  auto next = std::make_shared<exchange>(verbs.at(static_cast<std::size_t>(what)));
+  if (what == memory_action::clone) {
+    const block_kind kind{subject.memory.bytes, subject.memory.root->kind.image};
+    const auto made = std::make_shared<node_buffer>(shared_from_this(), new_number(), kind);
+    next = creation_of(made, wire::verb::clone);
+    request.result = remote_handle(made, kind);
+  } else if (what == memory_action::read) {
+    const auto bytes = bytes_in(subject);
+    expect_contents(*next, subject.shape, request.options.make);
+    next->into = {.data = request.options.into, .bytes = bytes};
+    take_contents(*next, bytes,
+                  [done = request.done, shape = subject.shape](
+                      host_memory contents, const std::optional<failure>& error) {
+                    if (error)
+                      done->set(to_error(*error));
+                    else
+                      done->set(std::any{operand{.host = std::move(contents), .shape = shape}});
+                  });
+  } else if (what == memory_action::ready) {
+    next->tell = [done = request.done](const report& news) {
+      if (news.error)
+        done->set(to_error(*news.error));
+      else if (news.ends)
+        done->set(std::any{});
+    };
+  }
+  next->tell = [counted, tell = std::move(next->tell)](report news) {
+    if (tell)
+      tell(std::move(news));
+  };
+  next->message.body = wire::encode(
+      wire::memory_order{part_of(subject), part_of(request.from), request.options.ordered});
+  std::optional<mover> moves;
+  add_value(*next, {.resident = subject.memory, .shape = subject.shape},
+            changes ? usage::write : usage::read, wire::any_device, moves);
+  if (what == memory_action::copy)
+    add_value(*next, {.resident = request.from.memory}, usage::read, wire::any_device, moves);
+  else if (changes)
+    add_value(*next, std::move(request.values), usage::read, wire::any_device, moves);
+  start(std::move(next));
+}
+
+} // namespace compute::detail

@@ -1,0 +1,140 @@
+#include "cluster/group/dispatcher.hpp"
+
+#include <limits>
+
+namespace compute::detail {
+
+namespace {
+
+/// What moving a buffer to another device is taken to cost.
+constexpr double move_seconds = 200e-6;
+constexpr double move_bytes_per_second = 1e9;
+
+/// More than any member that can run a request will take.
+constexpr double unfit_seconds = 1e9;
+
+bool uses_resident_memory(const recipe& what) {
+  const auto is_resident = [](const value_form& value) { return value.where.resident; };
+  const auto& [inputs, results] = what.forms;
+  return !what.fixed.empty() || std::any_of(inputs.begin(), inputs.end(), is_resident) ||
+         std::any_of(results.begin(), results.end(), is_resident);
+}
+
+} // namespace
+
+dispatcher::dispatcher(team& members, const recipe& what, std::function<void(double)> remind)
+    : team_{members}, recipe_{what}, splits_{members, what, std::move(remind)} {}
+
+void dispatcher::submit(request_values values, std::function<void(report)> tell) {
+  if (team_.size() == 1) {
+    team_.send(0, {std::move(values), std::move(tell)}, 1, false);
+    return;
+  }
+  auto work = 1 + (recipe_.work ? recipe_.work(values) : 0);
+  for (const auto& input : values.inputs)
+    work += static_cast<double>(input.bytes());
+  const bool paced = !values.ticket && !uses_resident_memory(recipe_);
+  if (paced && waiting_.empty() && splits_.take(values, work, tell))
+    return;
+  route(std::make_shared<request>(request{std::move(values), std::move(tell), work, paced}));
+}
+
+void dispatcher::route(const request_ptr& next) {
+  if (!next->paced)
+    send(fastest(*next, seconds_now()), next);
+  else if (next->attempts > 0)
+    waiting_.push_front(next);
+  else
+    waiting_.push_back(next);
+}
+
+void dispatcher::poll() {
+  while (!waiting_.empty()) {
+    const auto index = taker(seconds_now());
+    if (!index)
+      break;
+    send(*index, waiting_.front());
+    waiting_.pop_front();
+  }
+  if (waiting_.empty())
+    splits_.help_stragglers();
+}
+
+void dispatcher::send(std::size_t index, const request_ptr& next) {
+  ++next->attempts;
+  // Only another node can be lost, and only then are the inputs needed again.
+  auto values = team_[index].info.node.empty() ? std::move(next->values) : next->values;
+  const auto tell = [this, next](report news) {
+    if (news.answers && news.repeatable && may_repeat(*next)) {
+      route(next);
+      return;
+    }
+    if (news.answers)
+      next->values = {};
+    next->tell(std::move(news));
+  };
+  team_.send(index, {std::move(values), tell}, next->work, next->paced);
+}
+
+bool dispatcher::may_repeat(const request& lost) const {
+  const auto is_gone = [](const operand& x) { return x.resident.root && is_lost(x.resident.root); };
+  const auto& inputs = lost.values.inputs;
+  return lost.attempts < team_.size() && team_[fastest(lost, seconds_now())].runs->is_available() &&
+         std::none_of(inputs.begin(), inputs.end(), is_gone) &&
+         std::none_of(recipe_.fixed.begin(), recipe_.fixed.end(), is_gone);
+}
+
+double dispatcher::finish_time(std::size_t index, const request& next, double now) const {
+  auto seconds = team_.busy_for(index, now) + team_.duration(index, next.work, now);
+  for (const auto* values : {&next.values.inputs, &recipe_.fixed}) {
+    for (const auto& value : *values) {
+      if (value.bytes() > team_[index].info.max_allocation)
+        seconds += unfit_seconds;
+      if (const auto& root = value.resident.root; root && !is_at(root, team_[index].runs->place()))
+        seconds += move_seconds + static_cast<double>(root->size) / move_bytes_per_second;
+    }
+  }
+  return seconds;
+}
+
+std::size_t dispatcher::fastest(const request& next, double now) const {
+  std::size_t best = 0;
+  auto least = std::numeric_limits<double>::infinity();
+  for (std::size_t i = 0; i < team_.size(); ++i) {
+    if (!team_[i].runs->is_available())
+      continue;
+    if (const auto seconds = finish_time(i, next, now); seconds < least) {
+      best = i;
+      least = seconds;
+    }
+  }
+  return best;
+}
+
+std::optional<std::size_t> dispatcher::taker(double now) const {
+  const auto& next = *waiting_.front();
+  const auto best = fastest(next, now);
+  if (team_.has_room(best, next.work, now))
+    return best;
+  // A slower member helps if it ends before the busy ones would have emptied the queue.
+  double busy_rate = 0;
+  std::optional<std::size_t> helper;
+  auto least = std::numeric_limits<double>::infinity();
+  for (std::size_t i = 0; i < team_.size(); ++i) {
+    if (!team_[i].runs->is_available())
+      continue;
+    if (!team_.has_room(i, next.work, now)) {
+      busy_rate += 1 / team_.duration(i, next.work, now);
+    } else if (const auto seconds = finish_time(i, next, now); seconds < least) {
+      helper = i;
+      least = seconds;
+    }
+  }
+  if (!helper)
+    return std::nullopt;
+  const auto emptied =
+      finish_time(best, next, now) + static_cast<double>(waiting_.size() - 1) / busy_rate;
+  return least <= emptied ? helper : std::nullopt;
+}
+
+} // namespace compute::detail

@@ -1,0 +1,102 @@
+#include "cluster/group/members.hpp"
+
+#include "actors/manager/manager_core.hpp"
+#include "cluster/group/group_actor.hpp"
+
+#include <future>
+
+namespace compute::detail {
+
+namespace {
+
+/// Calls `function` for all members at once, since each may have to compile.
+template <class Function>
+auto for_all(const std::vector<std::shared_ptr<member>>& members, Function function) {
+  std::vector<std::future<decltype(function(*members.front()))>> results;
+  results.reserve(members.size());
+  for (const auto& next : members)
+    results.push_back(std::async(members.size() > 1 ? std::launch::async : std::launch::deferred,
+                                 function, std::ref(*next)));
+  return results;
+}
+
+target routed(std::size_t route) {
+  device stand_in;
+  access::state(stand_in) = route;
+  return stand_in;
+}
+
+/// Rethrows the failure being handled, unless only a node could not be reached and `has_others`.
+void pass_over_lost_node(bool has_others) {
+  if (!has_others || current_failure().code() != errc::unreachable)
+    throw;
+}
+
+} // namespace
+
+group_placement::group_placement(std::vector<std::shared_ptr<member>> devices, std::size_t route)
+    : members{std::move(devices)}, where{routed(route)} {}
+
+program group_placement::build(manager_core& core, const source& code,
+                               const build_options& options) {
+  auto builds = for_all(members, [&](member& next) { return next.build(core, code, options); });
+  std::optional<program> result;
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    try {
+      auto [kernels, log] = builds[i].get();
+      if (!result)
+        result = make_program({code, options, where, members[i]->info}, std::move(kernels),
+                              std::move(log));
+    } catch (const failure&) {
+      pass_over_lost_node(result || i + 1 < builds.size());
+    }
+  }
+  return *result;
+}
+
+caf::actor group_placement::spawn(manager_core& core, const kernel_description& kernel,
+                                  const std::shared_ptr<front>& typed) {
+  return spawn(core, kernel_recipe(kernel, *typed), typed, kernel.actor.bounds);
+}
+
+caf::actor group_placement::spawn(manager_core& core, const built_in& algorithm,
+                                  const std::shared_ptr<front>& typed) {
+  return spawn(core, algorithm_recipe(algorithm), typed, algorithm.types.actor.bounds);
+}
+
+caf::actor group_placement::spawn(manager_core& core, recipe what,
+                                  const std::shared_ptr<front>& typed, const limits& bounds) {
+  std::vector<team::mate> mates;
+  for (auto& started : for_all(members, [&](member& next) { return next.start(core, what); }))
+    mates.push_back({started.get(), members[mates.size()]->info});
+  if (std::none_of(mates.begin(), mates.end(), [](auto& x) { return x.runs->is_available(); }))
+    mates.front().runs->check_available();
+  return spawn_group_actor(core, std::move(what), std::move(mates), typed, bounds);
+}
+
+operand group_placement::make_resident(manager_core& core, const operand& values, bool is_image) {
+  for (std::size_t i = 0;; ++i) {
+    try {
+      return members[i]->make_resident(core, values, is_image);
+    } catch (const failure&) {
+      pass_over_lost_node(i + 1 < members.size());
+    }
+  }
+}
+
+std::shared_ptr<group_placement> group_for(manager_core& core, target where) {
+  return std::static_pointer_cast<group_placement>(core.placement_for(where));
+}
+
+program make_program(program_origin origin, std::vector<kernel_info> kernels, std::string log) {
+  return access::make<program>(std::make_shared<const built_program>(
+      built_program{nullptr,
+                    {},
+                    std::move(kernels),
+                    std::move(log),
+                    0,
+                    nullptr,
+                    std::make_shared<const program_origin>(std::move(origin))}));
+}
+
+} // namespace compute::detail

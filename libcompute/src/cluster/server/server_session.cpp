@@ -1,0 +1,376 @@
+// A client's connection, limits and actors. server_memory.cpp has its buffers.
+
+#include "cluster/server/server_session.hpp"
+
+#include "values/checked.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+constexpr std::size_t handshake_ticks = 20;
+constexpr std::size_t farewell_ticks = 8;
+
+/// More large requests than this would only wait here, so their arrays stay with the client.
+constexpr std::size_t max_large_requests = 8;
+
+/// A deadline beyond this is none.
+constexpr std::uint64_t max_nanoseconds = std::uint64_t{1} << 60;
+
+constexpr std::size_t max_error_text = 1 << 20;
+
+bool is_notice(wire::verb what) {
+  return what >= wire::verb::release;
+}
+
+failure is_leaving() {
+  return {errc::unreachable, "it is shutting down"};
+}
+
+} // namespace
+
+server_session::charge::charge(std::shared_ptr<account> to, bool for_request, bool for_large)
+    : books{std::move(to)}, is_request{for_request}, is_large{for_large} {
+  books->requests += is_request ? 1U : 0U;
+  books->large += is_large ? 1U : 0U;
+}
+
+server_session::charge::~charge() {
+  set(0);
+  is_not_large();
+  books->requests -= is_request ? 1U : 0U;
+}
+
+void server_session::charge::set(std::size_t now) {
+  books->bytes += now - std::exchange(bytes, now);
+}
+
+void server_session::charge::is_not_large() {
+  books->large -= std::exchange(is_large, false) ? 1U : 0U;
+}
+
+server_session::server_session(offering& offered, std::shared_ptr<task_queue> queue,
+                               std::function<void()> on_end)
+    : offering_{offered}, queue_{std::move(queue)}, on_end_{std::move(on_end)} {}
+
+// -- the connection -------------------------------------------------------------------------------
+
+void server_session::on_open(connection& line) {
+  line_ = &line;
+}
+
+void server_session::on_greeting(std::span<const std::byte> payload) {
+  wire::reader from{payload};
+  wire::greeting theirs;
+  from(theirs);
+  const wire::greeting ours;
+  if (theirs.product != ours.product)
+    wire::malformed("it is not from libcompute");
+  // A client of another version gets ours, and closes.
+  const bool is_welcome = theirs.version == ours.version;
+  line_->write(frame_kind::handshake, wire::encode(ours),
+               is_welcome ? wire::encode(offering_.welcome()) : wire::bytes{});
+  if (is_welcome)
+    channel_ = std::make_shared<channel>(*line_, *this, queue_, offering_.allocators);
+}
+
+void server_session::on_frame(frame_kind kind, std::span<const std::byte> payload) {
+  if ((kind == frame_kind::handshake) == (channel_ != nullptr))
+    wire::malformed("the handshake is missing or repeated");
+  if (channel_)
+    channel_->on_frame(payload);
+  else
+    on_greeting(payload);
+}
+
+void server_session::on_writable() {
+  if (!channel_)
+    return;
+  channel_->pump();
+  channel_->review_offers();
+}
+
+void server_session::on_tick() {
+  const bool is_idle = !channel_ || (leaving_ && account_->requests == 0 && line_->backlog() == 0);
+  idle_ticks_ = is_idle ? idle_ticks_ + 1 : 0;
+  if (idle_ticks_ > (leaving_ ? farewell_ticks : handshake_ticks))
+    throw is_leaving();
+  on_writable();
+}
+
+void server_session::leave() {
+  if (line_ == nullptr || std::exchange(leaving_, true))
+    return;
+  if (!channel_) {
+    line_->close(is_leaving());
+    return;
+  }
+  channel_->send({.what = wire::verb::leaving});
+  std::vector<std::uint64_t> ids;
+  ids.reserve(open_.size());
+  for (const auto& entry : open_)
+    ids.push_back(entry.first);
+  for (const auto id : ids)
+    settle_gate(id, is_leaving());
+}
+
+void server_session::on_closed(const failure&) noexcept {
+  const failure lost{errc::cancelled, "its client is lost"};
+  line_ = nullptr;
+  channel_ = nullptr;
+  for (const auto& [id, request] : std::exchange(open_, {})) {
+    if (request.behind_gate)
+      request.ticket->gate->settle(lost);
+    abandon(request.submitted, lost);
+  }
+  buffers_.clear();
+  actors_.clear();
+  if (on_end_)
+    on_end_();
+}
+
+// -- limits ---------------------------------------------------------------------------------------
+
+bool server_session::has_room(std::size_t bytes) const {
+  const auto limit = offering_.per_client.bytes;
+  const auto free = limit - std::min<std::size_t>(account_->bytes, limit);
+  // Outputs and scratch memory come on top of what arrives.
+  return account_->large == 0 || (account_->large < max_large_requests && bytes <= free / 3);
+}
+
+void server_session::reserve(charge& cost, std::size_t bytes) const {
+  const auto others = account_->bytes - cost.bytes;
+  const auto limit = offering_.per_client.bytes;
+  if (others > limit || bytes > limit - others)
+    throw failure{errc::overloaded,
+                  fmt::format("this client has {} bytes there, and the request needs {}; its limit "
+                              "is {} bytes",
+                              others, bytes, limit)};
+  cost.set(std::max(cost.bytes, bytes));
+}
+
+channel::allocator server_session::expect(wire::envelope& announced, std::size_t size) {
+  if (is_notice(announced.what)) {
+    if (size > 0 || !announced.values.empty())
+      wire::malformed("a notice has contents");
+    return nullptr;
+  }
+  if (leaving_)
+    throw is_leaving();
+  if (account_->requests >= offering_.per_client.requests)
+    throw failure{errc::overloaded,
+                  fmt::format("this client has its limit of {} requests pending there",
+                              offering_.per_client.requests)};
+  const auto cost = std::make_shared<charge>(account_, true, size > channel::chunk_size);
+  reserve(*cost, size);
+  announced.charge = cost;
+  std::vector<host_factory> factories(announced.values.size());
+  auto index = wire::any_device;
+  if (announced.what == wire::verb::call) {
+    const auto& subject = actor_numbered(announced.subject);
+    if (factories.size() != subject.forms.inputs.size())
+      wire::malformed("a call has the wrong number of values");
+    for (std::size_t i = 0; i < factories.size(); ++i) {
+      wire::check_value(announced.values[i], subject.forms.inputs[i]);
+      factories[i] = subject.forms.inputs[i].where.make;
+    }
+    index = subject.facts.device;
+    cost->actor = subject.runs;
+  }
+  return [&offered = offering_, index, factories = std::move(factories)](std::size_t i,
+                                                                         std::size_t bytes) {
+    if (factories[i] != nullptr)
+      return factories[i](bytes);
+    const bool is_pooled = bytes > small_transfer && !offered.core->devices().empty();
+    return allocate_host(bytes, is_pooled ? offered.device_at(index)->open().host_pool() : nullptr);
+  };
+}
+
+// -- requests -------------------------------------------------------------------------------------
+
+void server_session::check_turn(const wire::envelope& request) const {
+  if (is_notice(request.what) || open_.contains(request.id))
+    wire::malformed("the request is out of turn");
+  // Refusals are not charged for, so only this bounds them.
+  if (channel_->queued() / 2 > std::max(offering_.per_client.requests, limits{}.requests))
+    throw failure{errc::overloaded, "the client does not read its answers"};
+}
+
+void server_session::declined(wire::envelope announced, const failure& reason) {
+  check_turn(announced);
+  spoil_target(announced, reason);
+  send_report(announced.id, failed_with(reason), {}, {}, nullptr);
+}
+
+void server_session::receive(wire::envelope whole) {
+  if (is_notice(whole.what)) {
+    on_notice(whole);
+    return;
+  }
+  check_turn(whole);
+  auto& state = open_[whole.id];
+  state.cost = std::static_pointer_cast<charge>(std::move(whole.charge));
+  try {
+    begin(whole, state);
+  } catch (...) {
+    const auto reason = current_failure();
+    state.behind_gate = false;
+    spoil_target(whole, reason);
+    on_report(whole.id, failed_with(reason));
+  }
+}
+
+void server_session::on_notice(const wire::envelope& notice) {
+  if (notice.what == wire::verb::release) {
+    buffers_.erase(notice.subject);
+    actors_.erase(notice.subject);
+  } else if (notice.what == wire::verb::open_gate) {
+    settle_gate(notice.id, std::nullopt);
+  } else if (notice.what == wire::verb::cancel) {
+    settle_gate(notice.id, failure{errc::cancelled, "its client has cancelled it"});
+  } else {
+    wire::malformed("only a server says this");
+  }
+}
+
+void server_session::settle_gate(std::uint64_t id, const std::optional<failure>& refusal) {
+  const auto found = open_.find(id);
+  if (found == open_.end() || !std::exchange(found->second.behind_gate, false))
+    return;
+  found->second.ticket->gate->settle(refusal);
+  if (auto end = std::exchange(found->second.withheld, std::nullopt))
+    on_report(id, std::move(*end));
+}
+
+void server_session::begin(wire::envelope& request, open_request& state) {
+  if (request.what == wire::verb::call)
+    begin_call(request, state);
+  else if (request.what == wire::verb::create)
+    begin_create(request, state);
+  else if (request.what <= wire::verb::spawn)
+    begin_building(request);
+  else
+    begin_memory_request(request, state);
+}
+
+void server_session::begin_building(wire::envelope& request) {
+  if (actors_.size() + building_ >= max_actors)
+    throw failure{errc::overloaded, fmt::format("a client has at most {} actors", max_actors)};
+  ++building_;
+  offering_.builders.post(
+      [&offered = offering_, self = weak_from_this(), queue = queue_, order = std::move(request)] {
+        report news{.answers = true, .ends = true};
+        std::optional<served_actor> made;
+        wire::bytes result;
+        try {
+          if (self.expired())
+            return;
+          if (order.what == wire::verb::spawn)
+            made = offered.spawn(wire::decode<wire::spawn_order>(order.body));
+          result = made ? wire::encode(made->facts)
+                        : wire::encode(offered.build(wire::decode<wire::source_order>(order.body)));
+        } catch (...) {
+          news.error = current_failure();
+        }
+        queue->post([self, id = order.id, number = order.subject, news, made, result] {
+          const auto alive = self.lock();
+          if (!alive || !alive->channel_)
+            return;
+          --alive->building_;
+          if (made)
+            alive->actors_.insert_or_assign(number, *made);
+          alive->on_report(id, news, result);
+        });
+      });
+}
+
+const served_actor& server_session::actor_numbered(std::uint64_t number) const {
+  const auto found = actors_.find(number);
+  if (found == actors_.end())
+    throw failure{errc::invalid_argument, "this client has no such actor"};
+  return found->second;
+}
+
+void server_session::begin_call(wire::envelope& request, open_request& state) {
+  const auto& subject = actor_numbered(request.subject);
+  auto order = wire::decode<wire::call_order>(request.body);
+  assignment next{{{}, nullptr, std::move(order.computed)}, reporter(request.id)};
+  // The number may have gone to another actor while a large request was on its way.
+  const auto& forms = subject.forms.inputs;
+  if (state.cost->actor != subject.runs)
+    wire::malformed("the actor has been replaced");
+  next.values.inputs.reserve(forms.size());
+  for (std::size_t i = 0; i < forms.size(); ++i)
+    next.values.inputs.push_back(
+        resolve(request.values[i], state, forms[i].layout == value_layout::image));
+  if (order.has_ticket) {
+    state.ticket = next.values.ticket = std::make_shared<ticket_state>();
+    if (order.gated)
+      state.ticket->gate = std::make_shared<gate_state>();
+    state.behind_gate = order.gated;
+    if (order.nanoseconds_left.value_or(max_nanoseconds) < max_nanoseconds)
+      state.ticket->set_deadline(std::chrono::steady_clock::now() +
+                                 std::chrono::nanoseconds(*order.nanoseconds_left));
+  }
+  if (state.behind_gate)
+    state.cost->is_not_large();
+  next.reserve = [&](std::size_t transient, std::size_t resident) {
+    reserve(*state.cost, checked_add(std::max(transient, state.cost->bytes), resident));
+  };
+  state.submitted = subject.runs->submit(std::move(next));
+  subject.runs->flush(open_.size() == 1);
+}
+
+// -- reports --------------------------------------------------------------------------------------
+
+std::function<void(report)> server_session::reporter(std::uint64_t id) {
+  return [self = weak_from_this(), queue = queue_, id](report news) {
+    queue->post([self, id, news = std::move(news)]() mutable {
+      if (const auto alive = self.lock())
+        alive->on_report(id, std::move(news));
+    });
+  };
+}
+
+void server_session::on_report(std::uint64_t id, report news, wire::bytes result) {
+  const auto found = open_.find(id);
+  if (found == open_.end())
+    return;
+  auto& state = found->second;
+  if (news.gated)
+    state.cost->is_not_large();
+  if (news.error && state.behind_gate)
+    state.ticket->gate->settle(news.error);
+  else if (news.ends && state.behind_gate && std::exchange(news.ends, false))
+    state.withheld = report{.ends = true};
+  std::vector<wire::value> values;
+  values.reserve(news.outputs.size());
+  for (auto& output : news.outputs)
+    values.push_back(announce(std::move(output), state));
+  state.answered = state.answered || news.answers;
+  state.ended = state.ended || news.ends;
+  auto cost = state.cost;
+  if (state.answered && state.ended)
+    open_.erase(found);
+  if (news.answers || news.ends || news.gated)
+    send_report(id, news, std::move(values), std::move(result), std::move(cost));
+  channel_->review_offers();
+}
+
+void server_session::send_report(std::uint64_t id, const report& news,
+                                 std::vector<wire::value> values, wire::bytes result,
+                                 std::shared_ptr<void> cost) {
+  wire::news body{news.answers, news.ends, news.gated, {}, std::move(result)};
+  if (const auto& error = news.error)
+    body.error = {error->code(), std::string{error->what()}.substr(0, max_error_text)};
+  try {
+    channel_->send(
+        {wire::verb::report, id, 0, std::move(values), wire::encode(body), std::move(cost)});
+  } catch (const failure& too_large) {
+    line_->close(too_large);
+  }
+}
+
+} // namespace compute::detail

@@ -1,0 +1,110 @@
+#include "cluster/wire/orders.hpp"
+
+#include "language/parser.hpp"
+#include "values/parameter_types.hpp"
+#include "programs/snapshot.hpp"
+
+namespace compute::detail::wire {
+
+namespace {
+
+constexpr std::size_t max_struct_size = 1 << 20;
+
+void plain_fields(auto& f, auto& x) {
+  f(x.kind, x.type, x.request, x.reply, x.size, x.format, x.zeroed, x.trimmed_by, x.sampling);
+}
+
+void parameter_fields(auto& f, auto& x) {
+  f(x.name, x.type_name, x.kind, x.type, x.readable, x.writable);
+}
+
+bool is_fixed_value(const role& given) {
+  return given.kind == role_kind::fixed && !given.request.resident && !given.sampling;
+}
+
+/// Throws unless the constructors of the roles can have made `given`.
+void check_role_fields(const role& given) {
+  const auto kind = given.kind;
+  const bool is_array = kind <= role_kind::in_out;
+  const bool is_image = given.request.image;
+  const bool is_memory = is_array || is_fixed_memory(given);
+  const bool has_forms = given.request.resident || given.reply.resident || is_image;
+  const bool sizes_image = is_image && kind == role_kind::out;
+  if (!given.sampling)
+    check_type(given.type);
+  if ((has_forms && !is_memory) || (is_array && is_image != given.reply.image) ||
+      (given.sampling && (kind != role_kind::fixed || has_forms)) ||
+      (given.trimmed_by && (kind != role_kind::out || is_image)) ||
+      (!given.size.given() && kind >= role_kind::scratch) ||
+      (given.size.constant && given.size.constant->index() != (sizes_image ? 2 : 0)))
+    malformed("a role contradicts itself");
+}
+
+} // namespace
+
+source_order describe_source(const source& code, build_options options, std::size_t device) {
+  if (access::state(code).parts.empty())
+    return {device};
+  return {device, snapshot{code, translate(options, {})}.portable_texts(), std::move(options)};
+}
+
+void check_type(const element_type& type) {
+  const auto [kind, size, lanes] = type;
+  const bool is_number = kind > element_kind::raw && kind < element_kind::structure;
+  const bool is_known = is_number ? (lanes == 3 || (std::has_single_bit(lanes) && lanes <= 16)) &&
+                                        std::has_single_bit(size) && type.scalar().size >= 1 &&
+                                        type.scalar().size <= 8
+                                  : kind != element_kind::unknown && lanes == 1 && size >= 1 &&
+                                        size <= (kind == element_kind::raw ? 1 : max_struct_size);
+  if (!is_known)
+    malformed("an element type is unknown");
+}
+
+void fields(writer& f, const parameter_info& x) {
+  parameter_fields(f, x);
+}
+
+void fields(reader& f, parameter_info& x) {
+  parameter_fields(f, x);
+  if (!is_parameter_type(x.type))
+    malformed("a parameter's type is unknown");
+}
+
+void script_field(writer& f, const std::optional<expr::script>& x) {
+  f(x ? std::optional{to_string(*x)} : std::nullopt);
+}
+
+void script_field(reader& f, std::optional<expr::script>& x) {
+  std::optional<std::string> text;
+  f(text);
+  if (text)
+    x = lang::parse(*text);
+}
+
+void fields(writer& f, const rule& x) {
+  f(x.constant, x.function != nullptr);
+}
+
+void fields(reader& f, rule& x) {
+  bool is_computed = false;
+  f(x.constant, is_computed);
+  if (is_computed)
+    x = computed_rule();
+}
+
+void fields(writer& f, const role& x) {
+  plain_fields(f, x);
+  if (is_fixed_value(x))
+    f.append(x.value.host.data, x.value.host.bytes);
+}
+
+void fields(reader& f, role& x) {
+  plain_fields(f, x);
+  check_role_fields(x);
+  if (!is_fixed_value(x))
+    return;
+  const auto raw = f.take(x.type.size);
+  x.value = to_operand(std::vector(raw.begin(), raw.end()));
+}
+
+} // namespace compute::detail::wire

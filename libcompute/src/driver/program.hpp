@@ -1,0 +1,72 @@
+#pragma once
+
+#include "driver/context.hpp"
+#include "compute/values/kernel_info.hpp"
+
+#include <span>
+#include <string>
+
+namespace compute::driver {
+
+/// A kernel object. Its arguments are state, so one thread at a time may use it.
+class kernel {
+public:
+  explicit kernel(handle<_cl_kernel> object) : object_{std::move(object)} {}
+
+  _cl_kernel* native() const noexcept { return object_.get(); }
+
+  /// Sets a value, or reserves local memory if `value` is null. Both forms leave an argument alone
+  /// that already has that value, as a change slows the next launch on NVIDIA.
+  void set(std::size_t index, const void* value, std::size_t bytes);
+
+  void set(std::size_t index, memory_ref object);
+
+private:
+  struct known_argument {
+    /// Zero if the value is not known.
+    std::size_t bytes = 0;
+    std::uint64_t value = 0;
+    std::uint64_t generation = 0;
+
+    bool operator==(const known_argument&) const = default;
+  };
+
+  void set(std::size_t index, const void* value, std::size_t bytes, std::uint64_t generation);
+
+  handle<_cl_kernel> object_;
+  std::vector<known_argument> known_;
+};
+
+/// A program built for one device.
+class program {
+public:
+  /// Stands in where the code is on another device.
+  program() = default;
+
+  /// Compiles `source`. A failure carries the log.
+  static program from_source(const context& where, const std::string& source,
+                             const std::string& options);
+
+  /// Loads the result of `binary`. Damaged input can crash the driver.
+  static program from_binary(const context& where, std::span<const unsigned char> binary);
+
+  std::vector<unsigned char> binary() const;
+
+  std::string log() const;
+
+  /// Describes the kernels of a program from source that was built with `-cl-kernel-arg-info`. Only
+  /// built-in type names are resolved.
+  std::vector<kernel_info> kernels() const;
+
+  kernel make_kernel(const std::string& name) const;
+
+private:
+  program(_cl_program* object, _cl_device_id* device) : object_{object}, device_{device} {}
+
+  void build(const char* options);
+
+  handle<_cl_program> object_;
+  _cl_device_id* device_ = nullptr;
+};
+
+} // namespace compute::driver

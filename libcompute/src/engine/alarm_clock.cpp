@@ -1,0 +1,50 @@
+#include "engine/alarm_clock.hpp"
+
+#include <utility>
+
+namespace compute::detail {
+
+void alarm_clock::set(time_point when, const job_ptr& subject) {
+  const std::lock_guard lock{mutex_};
+  if (stopped_)
+    return;
+  // Most jobs end long before their deadline.
+  if (alarms_.size() >= purge_at_) {
+    std::erase_if(alarms_, [](const auto& alarm) { return alarm.second.expired(); });
+    purge_at_ = 2 * alarms_.size() + 64;
+  }
+  const auto added = alarms_.emplace(when, subject);
+  if (!std::exchange(running_, true))
+    thread_.post([this] { run(); });
+  else if (added == alarms_.begin())
+    changed_.notify_one();
+}
+
+void alarm_clock::stop() {
+  {
+    const std::lock_guard lock{mutex_};
+    stopped_ = true;
+    alarms_.clear();
+  }
+  changed_.notify_one();
+  thread_.stop();
+}
+
+void alarm_clock::run() {
+  std::unique_lock lock{mutex_};
+  while (!alarms_.empty()) {
+    const auto when = alarms_.begin()->first;
+    if (std::chrono::steady_clock::now() < when) {
+      changed_.wait_until(lock, when);
+      continue;
+    }
+    auto subject = alarms_.extract(alarms_.begin()).mapped().lock();
+    lock.unlock();
+    if (subject)
+      ring_(std::exchange(subject, nullptr));
+    lock.lock();
+  }
+  running_ = false;
+}
+
+} // namespace compute::detail

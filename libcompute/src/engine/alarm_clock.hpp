@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/ticket_state.hpp"
+
+namespace compute::detail {
+
+/// Calls a function for a job at a given time, on a thread that starts with the first alarm.
+class alarm_clock {
+public:
+  explicit alarm_clock(std::function<void(const job_ptr&)> ring) : ring_{std::move(ring)} {}
+
+  void set(time_point when, const job_ptr& subject);
+
+  /// Drops the alarms, and ignores later ones.
+  void stop();
+
+private:
+  void run();
+
+  std::function<void(const job_ptr&)> ring_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::multimap<time_point, std::weak_ptr<job>> alarms_;
+  std::size_t purge_at_ = 64;
+  bool running_ = false;
+  bool stopped_ = false;
+  thread_pool thread_{1};
+};
+
+} // namespace compute::detail

@@ -1,0 +1,228 @@
+#pragma once
+
+#include "driver/queue.hpp"
+#include "memory/allocation.hpp"
+#include "programs/built_program.hpp"
+#include "compute/runtime/operand.hpp"
+
+#include <algorithm>
+#include <variant>
+
+namespace compute::detail {
+
+/// What work does to resident memory. Later enumerators include the earlier ones.
+enum class usage : std::uint8_t {
+  unordered, ///< Reads it, whatever other work is pending.
+  read,
+  may_write, ///< Is ordered as a writer, but its failure leaves the contents good.
+  write,
+  overwrite, ///< Replaces all of it, so that an earlier failure no longer matters.
+};
+
+/// One piece of memory that steps work on: resident, or transient for this work alone.
+struct slot {
+  /// What is allocated. It can be more than is transferred.
+  block_kind kind;
+  std::shared_ptr<allocation> resident{};
+  usage use = usage::read;
+  /// What a transient slot starts with.
+  host_memory source{};
+  /// Whether `result.bytes` of a transient slot go back to the host. They go to `result.data` if it
+  /// is set, and else into a new container from `make_result` or the host pool.
+  bool downloads = false;
+  host_memory result{};
+  host_factory make_result = nullptr;
+  /// The alignment that host memory needs to serve as this slot.
+  std::size_t host_alignment = 16;
+  /// Gets the result, and throws if that shows the work to have failed.
+  std::function<void(std::span<const std::byte>)> check{};
+
+  bool transfers() const noexcept { return source.bytes > 0 || downloads; }
+};
+
+/// Bytes of a slot, or a whole image.
+struct region {
+  std::size_t slot = 0;
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+
+  region part(std::size_t start, std::size_t length) const {
+    return {slot, offset + start, length};
+  }
+
+  friend bool operator==(const region&, const region&) = default;
+};
+
+inline bool overlap(region x, region y) {
+  return x.slot == y.slot &&
+         std::max(x.offset, y.offset) < std::min(x.offset + x.bytes, y.offset + y.bytes);
+}
+
+/// What a kernel gets for one parameter.
+struct argument {
+  enum class kind : std::uint8_t { memory, value, local };
+
+  kind is;
+  /// The memory; or the place in the work's `values`; or just the size of local memory.
+  region where;
+  bool written = false;
+};
+
+struct launch_step {
+  std::shared_ptr<kernel_object> kernel;
+  nd_range range;
+  std::vector<argument> arguments;
+};
+
+/// Copies between buffers, images, or one of each.
+struct copy_step {
+  region from;
+  region to;
+};
+
+struct block_copy_step {
+  region from;
+  driver::pitches from_pitches;
+  region to;
+  driver::pitches to_pitches;
+  dims size;
+};
+
+struct fill_step {
+  region to;
+  region pattern; ///< In the work's `values`.
+};
+
+/// Lets the application enqueue commands of its own.
+struct native_step {
+  std::function<void(_cl_command_queue*, std::span<const driver::address>)> call;
+  std::vector<region> regions;
+};
+
+class recorded_run;
+
+struct recorded_step {
+  std::shared_ptr<recorded_run> run;
+  std::vector<region> regions;
+};
+
+using step =
+    std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step, recorded_step>;
+
+/// Repeats the steps from `first` up to `end`. The work passes through the device's queue in turns
+/// of some rounds each, and once more for the steps after them.
+struct repetition {
+  std::size_t first;
+  std::size_t end;
+  std::uint64_t limit;
+  std::uint64_t rounds_per_turn;
+  /// An integer that ends the loop if it is not zero after a turn.
+  std::optional<region> flag;
+  std::shared_ptr<std::uint64_t> done = std::make_shared<std::uint64_t>();
+};
+
+/// The description of a job: memory, and steps that run on it in order. Building it checks all that
+/// can be checked before the driver sees it, touches no device, and throws `failure`.
+class work {
+public:
+  explicit work(std::shared_ptr<engine> device) : owner{std::move(device)} {}
+
+  // -- memory ---------------------------------------------------------------------------------
+
+  region use(const device_memory& memory, usage how);
+
+  /// Adds a slot that starts as `source`, with room for `capacity` bytes if that is more.
+  region upload(host_memory source, std::size_t capacity = 0);
+
+  region scratch(const block_kind& kind);
+
+  /// Returns new resident memory, of which handles see the first `bytes`.
+  device_memory allocate(const block_kind& kind, std::size_t bytes);
+
+  /// Makes the first bytes of a transient slot a result. If they were uploaded from the same kind
+  /// of container and nobody else holds it, it is reused.
+  void download(region memory, host_factory make, bool same_container = false);
+
+  // -- steps ----------------------------------------------------------------------------------
+
+  template <class T>
+  argument value(const T& x) {
+    return bytes_value(std::as_bytes(std::span{&x, 1}));
+  }
+
+  argument bytes_value(std::span<const std::byte> bytes);
+
+  /// Adds a launch, unless the range is empty.
+  void launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
+              std::vector<argument> arguments);
+
+  /// Copies `from.bytes`. The regions may overlap.
+  void copy(region from, region to);
+
+  void copy_block(const block_copy_step& block);
+
+  /// Repeats `pattern` over a buffer region whose size is a multiple of it.
+  void fill(region to, std::span<const std::byte> pattern);
+
+  void zero(region to);
+
+  /// Has `verify` called with what the steps so far leave in a small region. If it throws a
+  /// `failure`, the work fails, and so does all that uses its resident results.
+  void check(region status, std::function<void(std::span<const std::byte>)> verify);
+
+  /// Tells whether the work is declared to change memory that outlives it.
+  bool changes_resident() const noexcept;
+
+  /// Begins the steps of another stage, whose errors are to start with `name`. Until `check_total`,
+  /// each part's memory is counted by itself, as parts may come to share it.
+  void begin_part(std::shared_ptr<const std::string> name);
+
+  /// Throws if all the memory together is more than the device has.
+  void check_total();
+
+  /// Returns the memory that exists for this work alone.
+  std::size_t transient_bytes() const noexcept;
+
+  std::shared_ptr<engine> owner;
+  std::vector<slot> slots;
+  std::vector<step> steps;
+  std::vector<std::byte> values;
+  std::optional<repetition> loop;
+  /// Whether the checking mode may put guard zones around the launches that follow.
+  bool guardable = true;
+  /// Each part's first step, and its name.
+  std::vector<std::pair<std::size_t, std::shared_ptr<const std::string>>> parts;
+
+private:
+  region add(slot memory, std::size_t bytes);
+  void count(std::size_t bytes);
+  void note_write(region memory);
+
+  std::size_t total_bytes_ = 0;
+};
+
+inline argument reads(region memory) {
+  return {argument::kind::memory, memory, false};
+}
+
+inline argument writes(region memory) {
+  return {argument::kind::memory, memory, true};
+}
+
+inline argument local_memory(std::size_t bytes) {
+  return {argument::kind::local, {.bytes = bytes}};
+}
+
+/// Returns the pitches of a block without gaps, whose first size is in bytes.
+inline driver::pitches tight_pitches(const dims& size) {
+  return {size[0], size[0] * size.value_or(1, 1)};
+}
+
+/// Returns the engine on which `memory` was created, or null for another node's. Throws for a null
+/// handle.
+const std::shared_ptr<engine>& owner_of(const device_memory& memory);
+
+/// Describes the memory of an image.
+block_kind image_block(const image_shape& shape);
+
+} // namespace compute::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "driver/command_buffer.hpp"
+#include "memory/device_context.hpp"
+#include "engine/job.hpp"
+
+namespace compute::detail {
+
+/// Steps that many jobs run unchanged, on resident memory and without sub-buffers. Each launch has
+/// a kernel object of its own, so arguments are set once, and again only if a buffer's storage has
+/// changed.
+class recorded_run : public std::enable_shared_from_this<recorded_run> {
+public:
+  /// If `native`, the driver replays the steps, as far as it safely can.
+  recorded_run(work steps, bool native);
+
+  /// Adds this run to a job's work.
+  void add_to(work& plan);
+
+  /// Tells whether `enqueue` could block.
+  bool may_block() const noexcept;
+
+  /// Gets the memory of the regions that `add_to` listed. For the thread that fills the queue.
+  void enqueue(device_context& device, std::span<const driver::address> places,
+               driver::event* done);
+
+private:
+  void bind(device_context& device, std::span<const driver::address> places);
+  void bind_or_emulate(device_context& device, std::span<const driver::address> places);
+
+  job state_;
+  bool wants_native_;
+  std::atomic<bool> bound_{false};
+  /// Keeps the bound objects' addresses from being given to others.
+  std::vector<driver::memory> retained_;
+  std::optional<driver::command_buffer> native_;
+  std::size_t launches_ = 0;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "memory/device_context.hpp"
+#include "engine/job.hpp"
+
+namespace compute::detail {
+
+/// A driver may make its caller wait if it is given more commands at once.
+constexpr std::size_t quick_step_count = 256;
+
+/// Tells whether a kernel gets only a part of a slot.
+bool needs_sub_buffer(const work& plan, const argument& given);
+
+/// Tells whether a launch may have to load its kernel, or wait until sub-buffers can be released.
+bool may_block(const job& subject, const launch_step& launch);
+
+/// Enqueues a step of a job whose slots are bound. It gives `done` its event if that is not null.
+struct step_runner {
+  void operator()(const launch_step& next) const;
+  void operator()(const copy_step& next) const;
+  void operator()(const block_copy_step& next) const;
+  void operator()(const fill_step& next) const;
+  void operator()(const native_step& next) const;
+  void operator()(const recorded_step& next) const;
+
+  /// The two halves of a launch.
+  void set_arguments(const launch_step& next) const;
+  void start(const launch_step& next) const;
+
+  driver::address address_of(region memory) const;
+
+  std::span<const std::byte> value_at(region place) const;
+
+  device_context& device;
+  job& subject;
+  driver::event* done;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,152 @@
+#include "language/tree.hpp"
+
+#include <bit>
+#include <cmath>
+#include <unordered_set>
+
+namespace compute::detail::lang {
+
+namespace {
+
+/// In the order of `op`.
+constexpr std::array<notation, 21> notations{{
+    {op::negate, "-", prefix_precedence},
+    {op::logical_not, "!", prefix_precedence},
+    {op::bit_not, "~", prefix_precedence},
+    {op::multiply, "*", 10},
+    {op::divide, "/", 10},
+    {op::remainder, "%", 10},
+    {op::add, "+", 9},
+    {op::subtract, "-", 9},
+    {op::shift_left, "<<", 8},
+    {op::shift_right, ">>", 8},
+    {op::less, "<", 7},
+    {op::less_equal, "<=", 7},
+    {op::greater, ">", 7},
+    {op::greater_equal, ">=", 7},
+    {op::equal, "==", 6},
+    {op::not_equal, "!=", 6},
+    {op::bit_and, "&", 5},
+    {op::bit_xor, "^", 4},
+    {op::bit_or, "|", 3},
+    {op::logical_and, "&&", 2},
+    {op::logical_or, "||", 1},
+}};
+
+/// The nodes that the outermost destructor on this thread has yet to release.
+thread_local std::vector<node_ptr>* orphans = nullptr;
+
+} // namespace
+
+node::~node() {
+  if (orphans != nullptr) {
+    std::move(operands.begin(), operands.end(), std::back_inserter(*orphans));
+    if (callee)
+      orphans->push_back(std::move(callee));
+    return;
+  }
+  orphans = &operands;
+  callee.reset();
+  while (!operands.empty()) {
+    const auto last = std::move(operands.back());
+    operands.pop_back();
+  }
+  orphans = nullptr;
+}
+
+node_ptr make_node(node_fields fields) {
+  return std::make_shared<node>(std::move(fields));
+}
+
+node_ptr make_literal(std::int64_t value) {
+  return make_node({.code = op::constant, .declared = type::int64, .value = {.whole = value}});
+}
+
+node_ptr make_literal(double value) {
+  const auto canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
+  return make_node({.code = op::constant, .declared = type::float64, .value = {.real = canonical}});
+}
+
+node_ptr make_operation(op code, std::vector<node_ptr> operands) {
+  if (const auto& x = *operands[0]; code == op::negate && x.code == op::constant) {
+    if (x.declared == type::float64)
+      return make_literal(-x.value.real);
+    if (x.declared == type::int64 && x.value.whole != std::numeric_limits<std::int64_t>::min())
+      return make_literal(-x.value.whole);
+  }
+  return make_node({code, std::move(operands)});
+}
+
+node_ptr make_block(const std::vector<node_ptr>& statements) {
+  std::vector<node_ptr> flat;
+  for (const auto& next : statements) {
+    if (next->code == op::block)
+      flat.insert(flat.end(), next->operands.begin(), next->operands.end());
+    else
+      flat.push_back(next);
+  }
+  return make_node({op::block, std::move(flat)});
+}
+
+std::span<const notation> operators() noexcept {
+  return notations;
+}
+
+const notation* notation_of(op code) noexcept {
+  const auto index = static_cast<std::size_t>(code) - static_cast<std::size_t>(op::negate);
+  return index < notations.size() ? &notations[index] : nullptr;
+}
+
+bool wants_parentheses(op parent, std::size_t place, op child) noexcept {
+  if (parent == op::select)
+    return child == op::select && place < 2;
+  const auto* const outer = notation_of(parent);
+  const auto* const inner = notation_of(child);
+  if (outer == nullptr || inner == nullptr)
+    return outer != nullptr && child == op::select;
+  if (inner->precedence == prefix_precedence)
+    return parent == op::negate && child == op::negate;
+  if (inner->precedence < outer->precedence + (place == 1 ? 1 : 0))
+    return true;
+  // Where C's precedence is known to mislead.
+  return (is_bitwise(parent) && child != parent) ||
+         (is_comparison(parent) && is_comparison(child)) ||
+         (parent == op::logical_or && child == op::logical_and);
+}
+
+std::vector<const node*> post_order(const node& root) {
+  std::vector<const node*> result;
+  std::unordered_set<const node*> seen{&root};
+  std::vector<std::pair<const node*, std::size_t>> path{{&root, 0}};
+  while (!path.empty()) {
+    const auto* const parent = path.back().first;
+    const auto place = path.back().second++;
+    if (place > parent->operands.size()) {
+      result.push_back(parent);
+      path.pop_back();
+      continue;
+    }
+    const auto& child = place == 0 ? parent->callee : parent->operands[place - 1];
+    if (child && seen.insert(child.get()).second)
+      path.emplace_back(child.get(), 0);
+  }
+  return result;
+}
+
+void tree_numbers::add(std::span<const node* const> nodes) {
+  for (const auto* const next : nodes) {
+    std::vector<std::uint64_t> key{static_cast<std::uint64_t>(next->code),
+                                   static_cast<std::uint64_t>(next->declared),
+                                   static_cast<std::uint64_t>(next->value.whole),
+                                   std::bit_cast<std::uint64_t>(next->value.real), next->number};
+    for (const auto& operand : next->operands)
+      key.push_back(numbers_.at(operand.get()));
+    numbers_[next] = known_.try_emplace({std::move(key), next->name}, known_.size()).first->second;
+  }
+}
+
+void refuse(const std::string& reason) {
+  throw failure{errc::invalid_expression, reason};
+}
+
+} // namespace compute::detail::lang

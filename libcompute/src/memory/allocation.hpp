@@ -1,0 +1,93 @@
+#pragma once
+
+#include "memory/memory_pool.hpp"
+#include "compute/values/errc.hpp"
+
+#include <atomic>
+#include <optional>
+
+namespace compute::detail {
+
+class engine;
+class remote_memory;
+struct job;
+struct traced_commands;
+
+/// What later work needs to know of a job that used resident memory.
+struct milestone {
+  /// Whether the job's place in the device's queue is fixed. Later work may then be queued too.
+  bool passed = false;
+  /// Whether the job waits for a gate, itself or through earlier work.
+  bool gated = false;
+  std::vector<std::shared_ptr<job>> successors;
+  /// In a trace, the job's last step.
+  std::shared_ptr<const traced_commands> last_step;
+  /// Set once, before `failed`.
+  std::optional<failure> error;
+  std::atomic<bool> failed{false};
+};
+
+/// A root buffer or image, which handles and slices refer to. It gets its memory when the first
+/// job that uses it starts.
+class allocation {
+public:
+  allocation(std::shared_ptr<engine> device, const block_kind& needed, std::size_t bytes)
+      : owner{std::move(device)}, kind{needed}, size{bytes} {}
+
+  /// Returns the memory, or null if there is none and `allocate` gives none.
+  template <class Allocate>
+  driver::memory_ref memory(Allocate allocate) {
+    if (held_ == nullptr) {
+      auto fresh = allocate();
+      block* expected = nullptr;
+      if (fresh && held_.compare_exchange_strong(expected, fresh.get()))
+        storage_ = std::move(fresh);
+    }
+    return held_ != nullptr ? storage().object.get() : nullptr;
+  }
+
+  /// Returns the block, once there is one.
+  block& storage() const noexcept { return *held_; }
+
+  /// Gives the memory back, after its last use.
+  void release() noexcept {
+    held_ = nullptr;
+    storage_ = nullptr;
+  }
+
+  /// The device that it was created on. Null if that is another node's.
+  const std::shared_ptr<engine> owner;
+  const block_kind kind;
+  /// The bytes that handles can reach. A rounded-up range may need more.
+  const std::size_t size;
+  /// False for an adopted sub-buffer, which OpenCL cannot divide again.
+  bool divisible = true;
+
+  /// Whether it has been used away from `owner`. Work must then ask a `mover` for the right copy.
+  std::atomic<bool> travelled{false};
+  /// Whether it is a copy that did not get its contents.
+  std::atomic<bool> incomplete{false};
+  /// Whether it has had a reader that later work does not wait for.
+  std::atomic<bool> read_unordered{false};
+
+  // A `mover` guards these.
+
+  std::shared_ptr<remote_memory> remote;
+  /// The other allocations that hold the latest contents, and whether this one no longer does.
+  std::vector<std::shared_ptr<allocation>> copies;
+  bool outdated = false;
+
+  // The engine's lock guards the rest.
+
+  std::shared_ptr<milestone> last_writer;
+  /// The readers since then.
+  std::vector<std::shared_ptr<milestone>> readers;
+  /// The last job that was declared to change the contents, which are bad if it failed.
+  std::shared_ptr<milestone> producer;
+
+private:
+  std::atomic<block*> held_{nullptr};
+  std::shared_ptr<block> storage_;
+};
+
+} // namespace compute::detail

@@ -1,0 +1,123 @@
+#include "memory/device_context.hpp"
+
+#include "compute/values/errc.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include <unistd.h>
+
+namespace compute::detail {
+
+namespace {
+
+std::size_t host_memory_size() {
+  return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) *
+         static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+}
+
+} // namespace
+
+device_context::device_context(const driver::physical_device& device, _cl_context* adopted,
+                               const settings& options, std::shared_ptr<counters> totals)
+    : context_{std::make_shared<driver::context>(device, adopted, totals->trace != nullptr)},
+      housekeeping_{std::make_shared<driver::queue>(*context_)}, totals_{std::move(totals)},
+      queue_{*context_}, in_place_{options.in_place && device.info.shares_host_memory},
+      formats_2d_{context_->image_formats(2)}, formats_3d_{context_->image_formats(3)} {
+  make_device_block_ = [context = context_, queue = housekeeping_, totals = totals_,
+                        coherent = coherent()](const block_kind& kind) {
+    // Host memory of our own can have huge pages.
+    const bool is_image = !kind.image.size.empty();
+    auto result = coherent && !is_image ? heap_block(kind.bytes) : std::make_unique<block>();
+    result->object = is_image   ? context->make_image(kind.image)
+                     : coherent ? context->wrap(result->host, kind.bytes)
+                                : context->make_buffer(kind.bytes);
+    // A driver may allocate at the first use, which then blocks and can fail.
+    if (!context->info().shares_host_memory)
+      queue->touch(result->object.get());
+    ++totals->device_allocations;
+    return result;
+  };
+  make_host_block_ = [context = context_, queue = housekeeping_, totals = totals_,
+                      in_place = in_place_](const block_kind& kind) {
+    ++totals->host_allocations;
+    if (in_place)
+      return heap_block(kind.bytes);
+    auto result = std::make_unique<block>();
+    result->object = context->make_pinned(kind.bytes);
+    result->host = queue->map(result->object.get(), kind.bytes);
+    result->mapped = true;
+    result->free_host = [queue, object = result->object.get(), data = result->host] {
+      queue->unmap(object, data);
+    };
+    return result;
+  };
+  const auto& info = device.info;
+  const auto host_size = host_memory_size();
+  const auto share = [this](counter& bytes) { return std::shared_ptr<counter>{totals_, &bytes}; };
+  device_pool_ = std::make_shared<memory_pool>(
+      make_device_block_,
+      memory_pool::limits{info.max_allocation, std::min(options.pool_size, info.global_memory / 2),
+                          info.global_memory},
+      share(totals_->device_bytes_in_use), share(totals_->device_bytes_idle));
+  host_pool_ = std::make_shared<memory_pool>(
+      make_host_block_,
+      memory_pool::limits{info.max_allocation, std::min(options.pool_size, host_size / 4),
+                          host_size},
+      share(totals_->host_bytes_in_use), share(totals_->host_bytes_idle));
+}
+
+std::unique_ptr<block> device_context::make_device_block(const block_kind& kind) const {
+  return make_device_block_(kind);
+}
+
+std::unique_ptr<block> device_context::make_host_block(const block_kind& kind) const {
+  return make_host_block_(kind);
+}
+
+void device_context::check_image(const image_shape& shape) const {
+  const auto& info = context_->info();
+  if (!info.images)
+    throw failure{errc::unsupported, fmt::format("the device '{}' has no images", info.name)};
+  const auto dimensions = shape.size.size();
+  if (dimensions < 2)
+    throw failure{errc::invalid_argument,
+                  fmt::format("an image has 2 or 3 dimensions, not {}", dimensions)};
+  const auto& limit = dimensions == 2 ? info.max_image_2d : info.max_image_3d;
+  for (std::size_t i = 0; i < dimensions; ++i)
+    if (shape.size[i] > limit[i])
+      throw failure{errc::invalid_argument,
+                    fmt::format("an image of {} is larger than the device's limit of {}",
+                                to_string(shape.size), to_string(limit))};
+  const auto& formats = dimensions == 2 ? formats_2d_ : formats_3d_;
+  if (std::find(formats.begin(), formats.end(), shape.format) != formats.end())
+    return;
+  std::string list;
+  for (const auto& format : formats)
+    list += (list.empty() ? "" : ", ") + to_string(format);
+  throw failure{errc::unsupported,
+                fmt::format("the device has no {}D images of the format {}; it supports: {}",
+                            dimensions, to_string(shape.format), list)};
+}
+
+void device_context::probe() noexcept {
+  // A lost context refuses everything. One failure more may be chance, so it takes two.
+  for (int tries = 0; tries < 2; ++tries) {
+    try {
+      queue_.wait(queue_.marker());
+      return;
+    } catch (const std::exception&) {
+      continue;
+    }
+  }
+  lost_ = true;
+}
+
+void device_context::close() {
+  device_pool_->close();
+  host_pool_->close();
+}
+
+} // namespace compute::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "driver/program.hpp"
+#include "compute/runtime/program.hpp"
+#include "compute/values/build_options.hpp"
+
+#include <atomic>
+
+namespace compute::detail {
+
+class engine;
+class snapshot;
+
+/// What a `program` for a group or another node was made from. Each spawn builds it from there, or
+/// finds it in a cache.
+struct program_origin {
+  source code;
+  build_options options;
+  target where;
+  /// The first device that built it.
+  device info;
+};
+
+struct built_program {
+  std::shared_ptr<engine> owner;
+  driver::program object;
+  std::vector<kernel_info> kernels;
+  std::string log;
+  /// The alignment that host memory needs before these kernels may use it in place.
+  std::size_t host_alignment;
+  /// What it was built from, to build it again after its context is lost.
+  std::shared_ptr<const snapshot> text{};
+  /// Set in place of `owner` and `object` if the program is for a group or another node.
+  std::shared_ptr<const program_origin> origin{};
+};
+
+/// A kernel ready to launch. Only the thread that fills the device's queue sets its arguments.
+struct kernel_object {
+  /// Throws, with the names that exist, if `from` has no such kernel.
+  kernel_object(std::shared_ptr<const built_program> from, const std::string& name);
+
+  const std::shared_ptr<const built_program> program;
+  const kernel_info& info;
+  driver::kernel object;
+  /// The samplers among its arguments.
+  std::vector<driver::handle<_cl_sampler>> samplers;
+  /// Whether it has been launched. A driver may load the code at the first launch, which blocks.
+  std::atomic<bool> loaded{false};
+};
+
+} // namespace compute::detail

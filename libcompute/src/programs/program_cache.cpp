@@ -1,0 +1,105 @@
+#include "programs/program_cache.hpp"
+
+#include "programs/build_lock.hpp"
+#include "programs/compile.hpp"
+#include "engine/engine.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail {
+
+namespace {
+
+std::string key_of(const device& info, const snapshot& text) {
+  return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", info.platform.name, info.platform.version,
+                            info.name, info.vendor, info.version, info.driver_version,
+                            text.fingerprint()));
+}
+
+} // namespace
+
+program_cache::program_ptr
+program_cache::load_or_compile(const std::shared_ptr<engine>& device,
+                               const std::shared_ptr<const snapshot>& text,
+                               const std::string& key) const {
+  const auto& context = device->open().context();
+  const auto finish = [&](driver::program object, cache_entry& entry) {
+    const auto alignment = text->may_use_wide_types() ? device->info().alignment : 16;
+    return std::make_shared<const built_program>(
+        built_program{device, std::move(object), std::move(entry.kernels), std::move(entry.log),
+                      alignment, text});
+  };
+  auto stored = key.empty() ? std::nullopt : disk_.load(key);
+  std::optional<build_lock> turn;
+  if (!stored && !key.empty()) {
+    turn.emplace(disk_, key);
+    stored = disk_.load(key);
+  }
+  if (stored) {
+    try {
+      auto object = driver::program::from_binary(context, stored->binary);
+      ++device->totals().disk_cache_hits;
+      return finish(std::move(object), *stored);
+    } catch (const failure&) {
+      // The driver no longer takes this binary. The build below replaces it.
+    }
+  }
+  ++device->totals().builds;
+  cache_entry fresh{key, device->info().name, text->name(), {}, {}, {}};
+  auto object = compile(context, *text, fresh);
+  if (!key.empty() && disk_.enabled()) {
+    try {
+      fresh.binary = object.binary();
+    } catch (const failure&) {
+      // A driver that gives no binary only costs the next process time.
+    }
+    if (!fresh.binary.empty())
+      disk_.store(fresh);
+  }
+  return finish(std::move(object), fresh);
+}
+
+program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& device,
+                                                const source& code, const build_options& options) {
+  return build(device,
+               std::make_shared<const snapshot>(code, translate(options, device->quirks())));
+}
+
+program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& device,
+                                                const std::shared_ptr<const snapshot>& text) {
+  if (!text->cacheable())
+    return load_or_compile(device, text, "");
+  const std::pair<const engine*, std::string> key{device.get(), key_of(device->info(), *text)};
+  std::unique_lock lock{mutex_};
+  if (const auto known = programs_.find(key); known != programs_.end()) {
+    known->second.last_used = ++clock_;
+    const auto result = known->second.result;
+    lock.unlock();
+    ++device->totals().memory_cache_hits;
+    return result.get();
+  }
+  if (programs_.size() >= max_programs)
+    programs_.erase(std::min_element(programs_.begin(), programs_.end(), [](auto& x, auto& y) {
+      return x.second.last_used < y.second.last_used;
+    }));
+  std::promise<program_ptr> promise;
+  programs_.emplace(key, known_program{promise.get_future(), ++clock_});
+  lock.unlock();
+  try {
+    auto result = load_or_compile(device, text, key.second);
+    promise.set_value(result);
+    return result;
+  } catch (...) {
+    promise.set_exception(std::current_exception());
+    lock.lock();
+    programs_.erase(key);
+    throw;
+  }
+}
+
+void program_cache::clear() {
+  const std::lock_guard lock{mutex_};
+  programs_.clear();
+}
+
+} // namespace compute::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "programs/built_program.hpp"
+#include "programs/disk_cache.hpp"
+#include "support/settings.hpp"
+#include "programs/snapshot.hpp"
+
+#include <future>
+#include <mutex>
+
+namespace compute::detail {
+
+/// Builds programs, and remembers them in memory and on disk. Any thread may use it, and waits.
+class program_cache {
+public:
+  using program_ptr = std::shared_ptr<const built_program>;
+
+  explicit program_cache(const settings& options) : disk_{options.cache_dir, options.cache_size} {}
+
+  /// Returns the program. Callers that ask for the same one at once share one build.
+  program_ptr build(const std::shared_ptr<engine>& device, const source& code,
+                    const build_options& options);
+
+  program_ptr build(const std::shared_ptr<engine>& device,
+                    const std::shared_ptr<const snapshot>& text);
+
+  void clear();
+
+private:
+  static constexpr std::size_t max_programs = 256;
+
+  struct known_program {
+    std::shared_future<program_ptr> result;
+    std::uint64_t last_used;
+  };
+
+  /// `key` is empty for a program that cannot be cached.
+  program_ptr load_or_compile(const std::shared_ptr<engine>& device,
+                              const std::shared_ptr<const snapshot>& text,
+                              const std::string& key) const;
+
+  disk_cache disk_;
+  std::mutex mutex_;
+  std::map<std::pair<const engine*, std::string>, known_program> programs_;
+  std::uint64_t clock_ = 0;
+};
+
+} // namespace compute::detail

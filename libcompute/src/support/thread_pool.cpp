@@ -1,0 +1,95 @@
+#include "support/thread_pool.hpp"
+
+#include <algorithm>
+#include <memory>
+
+namespace compute::detail {
+
+void thread_pool::post(std::function<void()> task) {
+  {
+    const std::lock_guard lock{mutex_};
+    if (stopping_)
+      return;
+    tasks_.push_back(std::move(task));
+    if (idle_ < tasks_.size() && threads_.size() < max_threads_)
+      threads_.emplace_back([this] { serve(); });
+  }
+  wake_.notify_one();
+}
+
+void thread_pool::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
+  struct progress {
+    std::mutex mutex;
+    std::condition_variable done;
+    std::size_t started = 0;
+    std::size_t ended = 0;
+    std::exception_ptr error;
+  };
+  const auto state = std::make_shared<progress>();
+  // A task that starts late finds no index left, and never touches `body`.
+  const auto run = [state, count, &body] {
+    std::unique_lock lock{state->mutex};
+    while (state->started < count) {
+      const auto index = state->started++;
+      lock.unlock();
+      std::exception_ptr error;
+      try {
+        body(index);
+      } catch (...) {
+        error = std::current_exception();
+      }
+      lock.lock();
+      if (!state->error)
+        state->error = error;
+      if (++state->ended == count)
+        state->done.notify_all();
+    }
+  };
+  for (std::size_t helper = 1; helper < count; ++helper) {
+    {
+      const std::lock_guard lock{mutex_};
+      if (stopping_)
+        break;
+      if (threads_.size() < std::min(helper, max_threads_))
+        threads_.emplace_back([this] { serve(); });
+      tasks_.emplace_back(run);
+    }
+    wake_.notify_one();
+  }
+  run();
+  std::unique_lock lock{state->mutex};
+  state->done.wait(lock, [&] { return state->ended == count; });
+  if (state->error)
+    std::rethrow_exception(state->error);
+}
+
+void thread_pool::stop() {
+  std::vector<std::thread> threads;
+  {
+    const std::lock_guard lock{mutex_};
+    stopping_ = true;
+    threads.swap(threads_);
+  }
+  wake_.notify_all();
+  for (auto& thread : threads)
+    thread.join();
+}
+
+void thread_pool::serve() {
+  std::unique_lock lock{mutex_};
+  for (;;) {
+    ++idle_;
+    wake_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
+    --idle_;
+    if (tasks_.empty())
+      return;
+    auto task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+  }
+}
+
+} // namespace compute::detail
