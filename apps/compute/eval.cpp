@@ -21,7 +21,7 @@ using raw_chunk = host_array<std::byte>;
 
 /// Every transform is sent three arrays, and takes as many as it has inputs.
 using three_chunks = std::tuple<raw_chunk, raw_chunk, raw_chunk>;
-using chunk_front = detail::typed_front<three_chunks, std::tuple<raw_chunk>>;
+using chunk_adapter = detail::typed_adapter<three_chunks, std::tuple<raw_chunk>>;
 
 constexpr std::size_t chunks_in_flight = 4;
 
@@ -31,7 +31,7 @@ raw_chunk borrow(std::span<const std::byte> bytes) {
       std::make_shared<std::byte>(), const_cast<std::byte*>(bytes.data()), bytes.size()});
 }
 
-chunk_front::handle spawn_transform(host& on, const eval_job& job) {
+chunk_adapter::handle spawn_transform(host& on, const eval_job& job) {
   using detail::role_kind;
   detail::transform_description what{.code = job.code, .options = job.environment.options};
   what.actor.add(on.where());
@@ -55,8 +55,8 @@ chunk_front::handle spawn_transform(host& on, const eval_job& job) {
     what.reduction = *job.reduction;
   const auto spawned =
       value_of(detail::run_now(*detail::access::state(on.mgr()),
-                               detail::transform_task(what, std::make_shared<chunk_front>())));
-  return caf::actor_cast<chunk_front::handle>(std::any_cast<caf::actor>(spawned));
+                               detail::transform_task(what, std::make_shared<chunk_adapter>())));
+  return caf::actor_cast<chunk_adapter::handle>(std::any_cast<caf::actor>(spawned));
 }
 
 /// Returns the elements of a chunk, such that those in flight fill half of the device at most.

@@ -198,8 +198,8 @@ void run_kernel(host& on, const run_options& options) {
   detail::kernel_description kernel{built, options.kernel};
   auto memory = bind_arguments(mgr, options, kernel_named(built, options), range, kernel);
   kernel.range = {range};
-  const auto spawned = value_of(detail::run_now(*detail::access::state(mgr),
-                                                detail::spawn_task(kernel, detail::make_front())));
+  const auto spawned = value_of(detail::run_now(
+      *detail::access::state(mgr), detail::spawn_task(kernel, detail::make_adapter())));
   const auto receiver = caf::actor_cast<actor_of<void(launch)>>(std::any_cast<caf::actor>(spawned));
 
   caf::scoped_actor self{on.system()};

@@ -52,7 +52,7 @@ server_options options_from(const serve_arguments& given) {
 }
 
 void serve_until_stopped(host& on, const serve_arguments& given) {
-  using scope = detail::offering::scope;
+  using scope = detail::catalog::scope;
   const auto options = options_from(given);
   // No thread exists yet, so all will leave these signals to this one.
   sigset_t stop;

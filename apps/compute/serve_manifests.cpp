@@ -110,7 +110,7 @@ std::map<std::string, detail::manifest_text> read_manifests(std::istream& file) 
   return manifests;
 }
 
-void register_kernels(detail::offering& offered, const std::string& folder) {
+void register_kernels(detail::catalog& offered, const std::string& folder) {
   std::error_code error;
   std::set<std::filesystem::path> sources;
   for (const auto& entry : std::filesystem::directory_iterator{folder, error})

@@ -11,6 +11,6 @@ std::map<std::string, detail::manifest_text> read_manifests(std::istream& file);
 
 /// Registers each `NAME.cl` in a folder, with the manifests in `NAME.json`. Throws at the first
 /// kernel that has none, or a wrong one.
-void register_kernels(detail::offering& offered, const std::string& folder);
+void register_kernels(detail::catalog& offered, const std::string& folder);
 
 } // namespace compute::cli

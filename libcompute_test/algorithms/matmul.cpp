@@ -80,7 +80,7 @@ std::vector<T> narrowed(const std::vector<exact<T>>& values) {
 }
 
 template <class T>
-void check_products(node& on, const matmul_options& options, std::size_t stride = 1) {
+void check_products(test_system& on, const matmul_options& options, std::size_t stride = 1) {
   const auto multiply = must(on.mgr.spawn_matmul<T>(options));
   const auto shapes = awkward_shapes();
   for (std::size_t i = 0; i < shapes.size(); i += stride) {
@@ -98,14 +98,14 @@ void check_products(node& on, const matmul_options& options, std::size_t stride 
 }
 
 template <class T>
-matrix<buffer<T>> on_device(node& on, const matrix<T>& x) {
+matrix<buffer<T>> on_device(test_system& on, const matrix<T>& x) {
   return {must(on.mgr.make_buffer(x.data)), x.rows, x.columns, x.leading_dimension, x.batch};
 }
 
 } // namespace
 
 TEST_CASE("matmul is exact on awkward shapes, with any transposition") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     check_products<float>(on, {});
     check_products<float>(on, {.transpose_a = true, .transpose_b = true});
     check_products<float>(on, {.transpose_a = true}, 3);
@@ -114,14 +114,14 @@ TEST_CASE("matmul is exact on awkward shapes, with any transposition") {
 }
 
 TEST_CASE("matmul takes doubles, and integers that wrap") {
-  uncached_node own;
-  for_each_strategy([](node& on) { check_products<double>(on, {}); });
+  uncached_system own;
+  for_each_strategy([](test_system& on) { check_products<double>(on, {}); });
   check_products<std::int32_t>(own, {}, 2);
   check_products<std::int64_t>(own, {}, 2);
 }
 
 TEST_CASE("gemm scales, adds, and leaves the gaps in C alone") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto gemm = must(on.mgr.spawn_gemm<float>());
     for (const auto& size : awkward_shapes()) {
       const auto a = any_matrix<float>(size.m, size.k, size.batch, 0, 1);
@@ -144,7 +144,7 @@ TEST_CASE("gemm scales, adds, and leaves the gaps in C alone") {
 }
 
 TEST_CASE("gemm updates a resident C in place, even if it is a factor") {
-  uncached_node own;
+  uncached_system own;
   using resident = matrix<buffer<float>>;
   const auto gemm = must(own.mgr.spawn_gemm<buffer<float>>());
   const auto values = any_matrix<float>(37, 37, 1, 0, 1);
@@ -161,7 +161,7 @@ TEST_CASE("gemm updates a resident C in place, even if it is a factor") {
 }
 
 TEST_CASE("one matrix multiplies a whole batch") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto multiply = must(on.mgr.spawn_matmul<float>());
     for (const auto& size :
          {shape{5, 7, 3, 11}, shape{1, 7, 3, 4}, shape{130, 129, simulated() ? 33U : 70U, 2}}) {
@@ -178,7 +178,7 @@ TEST_CASE("one matrix multiplies a whole batch") {
 }
 
 TEST_CASE("matvec multiplies a matrix or its transpose by a vector") {
-  uncached_node own;
+  uncached_system own;
   const auto a = any_matrix<float>(131, 67, 1, 5, 1);
   for (const bool transposed : {false, true}) {
     const matmul_options options{.transpose_a = transposed};
@@ -193,7 +193,7 @@ TEST_CASE("matvec multiplies a matrix or its transpose by a vector") {
 }
 
 TEST_CASE("each precision keeps its error bound") {
-  uncached_node own;
+  uncached_system own;
   const std::size_t n = simulated() ? 24 : current_device().type == device_type::gpu ? 601 : 201;
   const matrix<float> a{any_numbers<float>(n * n, 1), n, n};
   const matrix<float> b{any_numbers<float>(n * n, 2), n, n};
@@ -219,7 +219,7 @@ TEST_CASE("each precision keeps its error bound") {
 }
 
 TEST_CASE("transpose takes gaps and batches") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto transpose = must(on.mgr.spawn_transpose<std::int32_t>());
     for (const auto& [rows, columns, gap, batch] :
          {shape{0, 3, 0}, {1, 1, 0}, {1, 67, 2}, {31, 33, 0}, {32, 64, 1}, {67, 37, 3, 3}}) {
@@ -234,7 +234,7 @@ TEST_CASE("transpose takes gaps and batches") {
 }
 
 TEST_CASE("matmul names what is wrong with a request, and serves the next") {
-  uncached_node own;
+  uncached_system own;
   using floats = matrix<float>;
   const auto multiply = must(own.mgr.spawn_matmul<float>());
   const floats good{iota<float>(6), 2, 3};

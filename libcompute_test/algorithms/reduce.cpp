@@ -14,7 +14,7 @@ float pairwise_sum(std::span<const float> values) {
 
 /// Checks the results for each row or column against `fold`, which gets its elements.
 template <class T, class Result, class Handle, class Fold>
-void check_lines(node& on, const Handle& reduce, bool by_rows, Fold fold) {
+void check_lines(test_system& on, const Handle& reduce, bool by_rows, Fold fold) {
   for (const auto& [lines, length] : {std::pair<std::size_t, std::size_t>{0, 4},
                                       {1, 1},
                                       {simulated() ? 67 : 301, 3},
@@ -40,7 +40,7 @@ void check_lines(node& on, const Handle& reduce, bool by_rows, Fold fold) {
 } // namespace
 
 TEST_CASE("sums and dot products are right at awkward lengths") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto sum = must(on.mgr.spawn_reduce<std::int32_t, std::int64_t>(reduce_op::sum));
     const auto dot = must(on.mgr.spawn_dot<float>());
     for (const auto length : awkward_lengths()) {
@@ -66,7 +66,7 @@ TEST_CASE("float sums are as accurate as pairwise ones, and repeat") {
   for (const auto& values : {std::vector(length, 0.1F), uneven}) {
     const auto exact = std::accumulate(values.begin(), values.end(), 0.0);
     const auto allowed = std::abs(pairwise_sum(values) - exact) + 3e-7 * exact;
-    for_each_strategy([&](node& on) {
+    for_each_strategy([&](test_system& on) {
       const auto sum = must(on.mgr.spawn_reduce<buffer<float>, buffer<float>>(reduce_op::sum));
       const auto input = must(on.mgr.make_buffer(values));
       const auto first = must(must(ask_on<buffer<float>>(on, sum, input)).read());
@@ -77,8 +77,8 @@ TEST_CASE("float sums are as accurate as pairwise ones, and repeat") {
 }
 
 TEST_CASE("extremes and their first indices pass NaN on") {
-  uncached_node own;
-  for_each_strategy([](node& on) {
+  uncached_system own;
+  for_each_strategy([](test_system& on) {
     const auto max = must(on.mgr.spawn_reduce<float>(reduce_op::max));
     const auto argmin = must(on.mgr.spawn_reduce<float, std::uint64_t>(reduce_op::argmin));
     for (const auto length : awkward_lengths()) {
@@ -106,7 +106,7 @@ TEST_CASE("extremes and their first indices pass NaN on") {
 }
 
 TEST_CASE("an operator of the user's keeps its order") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto chain = must(on.mgr.spawn_reduce<std::uint64_t>(chain_maps));
     // The first of one lane and the last of another: it has no identity.
     const auto ends = must(on.mgr.spawn_reduce<long4>(operation{"(long4)(a.lo, b.hi)"}));
@@ -129,7 +129,7 @@ TEST_CASE("an operator of the user's keeps its order") {
 }
 
 TEST_CASE("rows and columns are reduced each by itself") {
-  uncached_node own;
+  uncached_system own;
   using index = std::int64_t;
   using map = std::uint64_t;
   const auto first_max = [](const auto& x) {
@@ -139,7 +139,7 @@ TEST_CASE("rows and columns are reduced each by itself") {
     return std::accumulate(x.begin(), x.end(), no_map, chained);
   };
   const auto total = [](const auto& x) { return std::accumulate(x.begin(), x.end(), 0.0); };
-  for_each_strategy([&](node& on) {
+  for_each_strategy([&](test_system& on) {
     check_lines<int, index>(on, must(on.mgr.spawn_reduce_rows<int, index>(reduce_op::argmax)), true,
                             first_max);
     check_lines<map, map>(on, must(on.mgr.spawn_reduce_columns<map>(chain_maps)), false, chain);
@@ -153,14 +153,14 @@ TEST_CASE("rows and columns are reduced each by itself") {
 }
 
 TEST_CASE("a reduction that cannot work is refused at spawn") {
-  uncached_node own;
+  uncached_system own;
   fails(own.mgr.spawn_reduce<float>(reduce_op::argmin), errc::signature_mismatch,
         {"index", "float"});
   fails(own.mgr.spawn_reduce<double, float>(reduce_op::sum), errc::signature_mismatch, {"double"});
   fails(own.mgr.spawn_reduce<short>(reduce_op::sum), errc::unsupported, {"short"});
   fails(own.mgr.spawn_reduce<int>(operation{""}), errc::invalid_argument, {"empty"});
   fails(own.mgr.spawn_reduce<int>(operation{"a + {missing}"}), errc::build_failed, {"reduce"});
-  const uncached_node odd{"fast"};
+  const uncached_system odd{"fast"};
   fails(odd.mgr.spawn_reduce<int>(reduce_op::sum), errc::invalid_argument, {"'fast'"});
 }
 

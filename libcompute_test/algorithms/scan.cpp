@@ -3,7 +3,7 @@
 namespace test {
 
 TEST_CASE("scans are right at awkward lengths") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto sums = must(on.mgr.spawn_scan<float>(reduce_op::sum));
     const auto chains = must(on.mgr.spawn_scan<std::uint64_t>(chain_maps));
     const auto earlier =
@@ -26,7 +26,7 @@ TEST_CASE("scans are right at awkward lengths") {
 }
 
 TEST_CASE("a scan in place changes a buffer, and no vector that someone holds") {
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const scan_options options{.exclusive = true, .in_place = true};
     const auto values = small_numbers<float>(awkward_lengths().back(), 1);
     auto wanted = values;
@@ -45,12 +45,12 @@ TEST_CASE("a scan in place changes a buffer, and no vector that someone holds") 
 }
 
 TEST_CASE("a scan widens, and takes an operator without an identity") {
-  uncached_node own;
+  uncached_system own;
   const auto wide = must(own.mgr.spawn_scan<std::int32_t, std::int64_t>(reduce_op::sum));
   check_same(
       must(ask_on<std::vector<std::int64_t>>(own, wide, std::vector{INT32_MIN, INT32_MIN, 1})),
       {INT32_MIN, 2L * INT32_MIN, 2L * INT32_MIN + 1});
-  for_each_strategy([](node& on) {
+  for_each_strategy([](test_system& on) {
     const auto fill = must(on.mgr.spawn_scan<int>(operation{"b != 0 ? b : a"}));
     auto values = small_numbers<int>(awkward_lengths().back(), 1, 2);
     const auto got = must(ask_on<std::vector<int>>(on, fill, values));
@@ -61,8 +61,8 @@ TEST_CASE("a scan widens, and takes an operator without an identity") {
 }
 
 TEST_CASE("a filter keeps the matching elements in their order") {
-  uncached_node own;
-  for_each_strategy([](node& on) {
+  uncached_system own;
+  for_each_strategy([](test_system& on) {
     const auto filter = must(on.mgr.spawn_filter<int, buffer<int>>("x % 3 == 1"));
     const auto check = [&](std::vector<int> values) {
       const auto kept = must(ask_on<buffer<int>>(on, filter, values));
@@ -80,7 +80,7 @@ TEST_CASE("a filter keeps the matching elements in their order") {
 }
 
 TEST_CASE("a scan that cannot work is refused at spawn") {
-  uncached_node own;
+  uncached_system own;
   fails(own.mgr.spawn_scan<int>(operation{"b"}, scan_options{.exclusive = true}),
         errc::invalid_argument, {"scan", "identity"});
   fails(own.mgr.spawn_scan<int, std::int64_t>(reduce_op::argmax), errc::unsupported, {"indices"});

@@ -45,7 +45,7 @@ std::vector<std::size_t> sort_lengths() {
 }
 
 template <class T>
-void check_sort(node& on) {
+void check_sort(test_system& on) {
   for (const auto order : {sort_order::ascending, sort_order::descending}) {
     const auto sort = must(on.mgr.spawn_sort<T>(order));
     for (const auto length : sort_lengths()) {
@@ -58,7 +58,7 @@ void check_sort(node& on) {
 }
 
 template <class Key, class Value>
-void check_sort_by_key(node& on, sort_order order) {
+void check_sort_by_key(test_system& on, sort_order order) {
   using both = std::tuple<std::vector<Key>, buffer<Value>>;
   const auto sort = must(on.mgr.spawn_sort_by_key<Key, buffer<Value>>(order));
   for (const auto length : sort_lengths()) {
@@ -79,16 +79,17 @@ void check_sort_by_key(node& on, sort_order order) {
 } // namespace
 
 TEST_CASE("sort is stable in both directions, with NaN last and both zeros equal") {
-  uncached_node own;
+  uncached_system own;
   for_each_strategy(check_sort<float>);
   check_sort<double>(own);
   check_sort<std::uint32_t>(own);
 }
 
 TEST_CASE("sort moves values with their keys") {
-  uncached_node own;
-  for_each_strategy(
-      [](node& on) { check_sort_by_key<std::int32_t, std::uint64_t>(on, sort_order::descending); });
+  uncached_system own;
+  for_each_strategy([](test_system& on) {
+    check_sort_by_key<std::int32_t, std::uint64_t>(on, sort_order::descending);
+  });
   check_sort_by_key<std::int64_t, float>(own, sort_order::ascending);
 }
 

@@ -7,22 +7,22 @@
 
 namespace test {
 
-/// A node that builds its kernels anew. Writing them to the disk cache would double the time that
-/// PoCL compiles.
-struct uncached_node : node {
-  explicit uncached_node(const char* strategy = "auto")
-      : node{[strategy](caf::actor_system_config& settings) {
+/// A system that builds its kernels anew. Writing them to the disk cache would double the time
+/// that PoCL compiles.
+struct uncached_system : test_system {
+  explicit uncached_system(const char* strategy = "auto")
+      : test_system{[strategy](caf::actor_system_config& settings) {
           settings.set("compute.cache-size", 0);
           settings.set("compute.strategy", strategy);
         }} {}
 };
 
-/// Calls `check` with a node for each strategy that the device can run: its own, and on a CPU the
-/// one for GPUs, on a GPU the one without vendor's instructions.
-inline void for_each_strategy(const std::function<void(node&)>& check) {
+/// Calls `check` with a system for each strategy that the device can run: its own, and on a
+/// CPU the one for GPUs, on a GPU the one without vendor's instructions.
+inline void for_each_strategy(const std::function<void(test_system&)>& check) {
   for (const std::string strategy : {"auto", "gpu"}) {
     CAPTURE(strategy);
-    uncached_node on{strategy.c_str()};
+    uncached_system on{strategy.c_str()};
     check(on);
   }
 }
@@ -41,7 +41,7 @@ inline std::vector<std::size_t> awkward_lengths() {
 }
 
 template <class Reply, class Handle, class... Ts>
-caf::expected<Reply> ask_on(node& on, const Handle& receiver, Ts... values) {
+caf::expected<Reply> ask_on(test_system& on, const Handle& receiver, Ts... values) {
   return post_from<Reply>(on.self, receiver, std::move(values)...).get();
 }
 

@@ -47,7 +47,7 @@ struct guarded_server {
 
 /// A client that says whatever a test wants, to a session in this process.
 struct raw_client {
-  explicit raw_client(detail::offering& offered)
+  explicit raw_client(detail::catalog& offered)
       : session{std::make_shared<detail::server_session>(offered, queue)} {
     session->on_open(down);
     session->on_frame(detail::frame_kind::handshake, wire::encode(wire::greeting{}));
@@ -198,7 +198,7 @@ TEST_CASE("each client has its own limits") {
 }
 
 TEST_CASE("a client can name only its own buffers, within their bounds") {
-  detail::offering offered{detail::access::state(mgr()), detail::offering::scope::registered, {}};
+  detail::catalog offered{detail::access::state(mgr()), detail::catalog::scope::registered, {}};
   raw_client owner{offered};
   raw_client stranger{offered};
   CHECK(

@@ -21,10 +21,10 @@ struct server_process : bench::server_process {
   }
 };
 
-/// A node that can reach others.
-struct client : node {
+/// A system that can reach nodes.
+struct client : test_system {
   explicit client(std::chrono::seconds timeout = std::chrono::seconds{60})
-      : node{[timeout](caf::actor_system_config& settings) {
+      : test_system{[timeout](caf::actor_system_config& settings) {
           setup_cluster(settings);
           settings.set("compute.node-timeout", caf::timespan{timeout});
         }} {}

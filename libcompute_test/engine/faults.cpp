@@ -16,7 +16,7 @@ void check_equal(const T& found, const T& expected) {
 }
 
 /// Throws what `must` throws if the driver fails, but is never given a wrong result.
-void run_scenario(node& host) {
+void run_scenario(test_system& host) {
   const auto& mgr = host.mgr;
   const auto increment = must(spawn_increment(mgr));
   auto small = post_from<numbers>(host.self, increment, iota<int>(3));
@@ -46,7 +46,7 @@ void with_each_fault(Plan plan) {
   for (std::size_t number = 1;; ++number) {
     std::string call;
     {
-      node host;
+      test_system host;
       plan(number);
       std::string error;
       try {
@@ -81,7 +81,7 @@ TEST_CASE("each event fails in turn") {
 
 TEST_CASE("an unknown driver works, and need not pass a kernel's failure on to later commands") {
   faulty_driver::disguise(true);
-  node host;
+  test_system host;
   faulty_driver::disguise(false);
   REQUIRE(must(host.mgr.default_device()).platform.name.starts_with('?'));
   run_scenario(host);
@@ -99,7 +99,7 @@ TEST_CASE("an unknown driver works, and need not pass a kernel's failure on to l
 }
 
 TEST_CASE("each call of a build from source fails in turn") {
-  const node host{[](auto& config) { config.set("compute.cache-size", 0); }};
+  const test_system host{[](auto& config) { config.set("compute.cache-size", 0); }};
   must(must(host.mgr.make_buffer<int>(1)).ready());
   for (std::size_t number = 1;; ++number) {
     const auto held = faulty_driver::references();
@@ -115,7 +115,7 @@ TEST_CASE("each call of a build from source fails in turn") {
 }
 
 TEST_CASE("an allocation that fails is tried again after the pool is trimmed") {
-  const node host;
+  const test_system host;
   must(must(host.mgr.make_buffer<int>(1'000'000)).ready());
   faulty_driver::fail_call(1, allocation_failure);
   must(must(host.mgr.make_buffer<int>(10)).ready());
@@ -125,7 +125,7 @@ TEST_CASE("an allocation that fails is tried again after the pool is trimmed") {
 
 TEST_CASE("after a lost context, its buffers say so and new work gets a fresh one") {
   for (const bool for_good : {false, true}) {
-    node host;
+    test_system host;
     const auto& mgr = host.mgr;
     const auto built = must(mgr.build(sturdy_kernels));
     const auto increment = must(spawn_increment(mgr));

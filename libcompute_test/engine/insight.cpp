@@ -15,7 +15,7 @@ namespace test {
 namespace {
 
 TEST_CASE("the manager answers with statistics") {
-  node host;
+  test_system host;
   const auto increment = must(spawn_increment(host.mgr));
   must(post_from<numbers>(host.self, increment, numbers(10)).get());
   CHECK(!post_from<int>(host.self, caf::actor_cast<actor_of<int(int)>>(increment), 0).get());
@@ -43,7 +43,7 @@ TEST_CASE("a trace shows each request's parts, and links the stages") {
   const temporary_folder folder;
   const auto path = folder.write("trace.json", "old contents");
   {
-    node host{[&](auto& config) {
+    test_system host{[&](auto& config) {
       config.set("compute.trace", path);
       config.set("compute.in-place", false);
     }};
@@ -83,12 +83,12 @@ TEST_CASE("a trace shows each request's parts, and links the stages") {
     CHECK(starts.at({request + 1, "increment"}) <= starts.at({request + 1, "download"}));
   }
 
-  const node broken{[&](auto& config) { config.set("compute.trace", path + "/below"); }};
+  const test_system broken{[&](auto& config) { config.set("compute.trace", path + "/below"); }};
   fails(spawn_increment(broken.mgr), errc::invalid_argument, {"trace.json/below"});
 }
 
 TEST_CASE("the checking mode names the argument that a kernel writes outside of") {
-  node host{[](auto& config) { config.set("compute.check", true); }};
+  test_system host{[](auto& config) { config.set("compute.check", true); }};
   const auto poke =
       must(host.mgr.spawn(sturdy_kernels, "poke", in_out<int>{}, scalar<std::int64_t>{}));
   const auto at = [&](std::int64_t index) {

@@ -14,7 +14,7 @@ using ticketed_actor = actor_of<numbers(numbers, ticket)>;
 /// What the threads of one round of the stress test share.
 class crowd {
 public:
-  explicit crowd(node& host) : host_{host}, async_{owner_->async()} {
+  explicit crowd(test_system& host) : host_{host}, async_{owner_->async()} {
     for (auto& next : actors_)
       next = must(spawn_increment(*owner_, ticket{}));
   }
@@ -80,7 +80,7 @@ private:
       actors_.at(place) = *spawned;
   }
 
-  node& host_;
+  test_system& host_;
   std::optional<manager> owner_{std::in_place, host_.system,
                                 std::to_string(current_device().index)};
   async_manager async_;
@@ -90,7 +90,7 @@ private:
 
 TEST_CASE("every request is answered, whatever ends meanwhile") {
   for (std::uint32_t round = 0; round < 8; ++round) {
-    node host;
+    test_system host;
     crowd all{host};
     std::atomic<int> wrong{0};
     std::vector<std::thread> threads;
@@ -122,7 +122,7 @@ struct footprint {
 TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   const char* const wanted = std::getenv("COMPUTE_SOAK_REQUESTS");
   const auto total = wanted != nullptr ? std::stoul(wanted) : 50'000;
-  node host;
+  test_system host;
   const auto increment = must(spawn_increment(host.mgr));
   const auto run = [&](std::size_t count) {
     std::size_t right = 0;

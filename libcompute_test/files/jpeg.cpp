@@ -16,7 +16,7 @@ namespace {
 using namespace std::string_literals;
 using samples = std::vector<std::uint8_t>;
 
-struct recipe {
+struct actor_spec {
   JDIMENSION width = 19;
   JDIMENSION height = 13;
   J_COLOR_SPACE colours = JCS_GRAYSCALE;
@@ -24,14 +24,14 @@ struct recipe {
   bool progressive = false;
 };
 
-samples pattern(const recipe& how) {
+samples pattern(const actor_spec& how) {
   samples result(std::size_t{how.width} * how.height * static_cast<std::size_t>(how.channels));
   for (std::size_t i = 0; i < result.size(); ++i)
     result[i] = static_cast<std::uint8_t>(i * i / 7 + i * 40);
   return result;
 }
 
-std::string encode(const recipe& how, samples pixels) {
+std::string encode(const actor_spec& how, samples pixels) {
   jpeg_error_mgr errors{};
   jpeg_compress_struct codec{};
   codec.err = jpeg_std_error(&errors);
@@ -59,7 +59,7 @@ std::string encode(const recipe& how, samples pixels) {
   return result;
 }
 
-std::string encode(const recipe& how) {
+std::string encode(const actor_spec& how) {
   return encode(how, pattern(how));
 }
 
@@ -168,7 +168,7 @@ TEST_CASE("jpeg: writing has quality 95, drops alpha and rounds to 8 bits") {
   const scratch_file file{"a.jpeg"};
   write_picture(file.path, {{{19, 13}, {channel_order::gray}}, bytes_of(pattern({}))});
   CHECK(file.contents() == encode({}));
-  const recipe colour{.colours = JCS_RGB, .channels = 3};
+  const actor_spec colour{.colours = JCS_RGB, .channels = 3};
   std::vector<std::uint16_t> deep;
   for (const auto sample : pattern(colour)) {
     deep.push_back(static_cast<std::uint16_t>(sample * 257 + (sample < 128 ? 128 : -128)));

@@ -36,7 +36,7 @@ void use(const wire::algorithm_order& order) {
     wire::check_type(what.types.input_type);
     wire::check_type(what.types.result_type);
   }
-  what.checked_task(untyped_front());
+  what.checked_task(untyped_adapter());
   algorithm_forms(what);
   what.changed_input();
 }

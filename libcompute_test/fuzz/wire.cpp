@@ -165,7 +165,7 @@ struct fuzzed_node {
   caf::actor_system_config config;
   caf::actor_system system{prepared(config)};
   manager mgr{system};
-  offering offered{access::state(mgr), offering::scope::registered, {64, 4 << 20}};
+  catalog offered{access::state(mgr), catalog::scope::registered, {64, 4 << 20}};
   frame_list from_client = client_frames();
   frame_list from_server = server_frames();
 };

@@ -185,7 +185,7 @@ TEST_CASE("lent handles are used in order with other work") {
 }
 
 TEST_CASE("an application's context, buffer and image are adopted") {
-  node host;
+  test_system host;
   auto* const id = must(native::context_of(host.mgr)).device;
   auto* const context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
   words start{1, 2, 3, 4};

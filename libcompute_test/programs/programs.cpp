@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr auto writes_value = "kernel void value(global int* out) { out[0] = VALUE; }\n";
 
-int value_from(node& where, const source& code, const build_options& options = {}) {
+int value_from(test_system& where, const source& code, const build_options& options = {}) {
   const auto kernel =
       must(where.mgr.spawn(code, "value", nd_range{.global = {1}}, options, out<int>{}));
   return must(post_from<std::vector<int>>(where.self, kernel, launch{}).get()).at(0);
@@ -171,7 +171,7 @@ TEST_CASE("programs, kernels and devices describe themselves") {
 }
 
 TEST_CASE("concurrent requests for a program cause one build") {
-  const node fresh{cache_in("", 0)};
+  const test_system fresh{cache_in("", 0)};
   std::vector<pending<program>> builds;
   builds.reserve(8);
   for (int i = 0; i < 8; ++i)
@@ -184,7 +184,7 @@ TEST_CASE("concurrent requests for a program cause one build") {
 TEST_CASE("the disk cache serves the next manager, and a damaged entry is rebuilt") {
   const temporary_folder folder;
   const auto builds = [&](const std::string& value) {
-    node next{cache_in(folder.path)};
+    test_system next{cache_in(folder.path)};
     CHECK(value_from(next, writes_value, with_value(value)) == std::stoi(value));
     fails(next.mgr.spawn(writes_value, "value", with_value(value), in<float>{}),
           errc::signature_mismatch, {"int* out"});
@@ -204,7 +204,7 @@ TEST_CASE("the disk cache serves the next manager, and a damaged entry is rebuil
 TEST_CASE("an entry with the right checksum is rebuilt if a parameter has an impossible type") {
   const temporary_folder folder;
   const auto builds = [&] {
-    const node next{cache_in(folder.path)};
+    const test_system next{cache_in(folder.path)};
     const auto built = must(next.mgr.build(R"(
       typedef struct { int a, b, c; } triple;
       kernel void k(int n, global void* raw, global float3* v, triple t, sampler_t s) {}
@@ -228,15 +228,15 @@ TEST_CASE("an entry with the right checksum is rebuilt if a parameter has an imp
 
 TEST_CASE("the disk cache is bounded, and an unusable folder only costs time") {
   const temporary_folder folder;
-  node unusable{cache_in(fs::path{folder.write("file", "")} / "below")};
+  test_system unusable{cache_in(fs::path{folder.write("file", "")} / "below")};
   CHECK(value_from(unusable, writes_value, with_value("1")) == 1);
 
   const auto cache = folder.path / "cache";
-  must(node{cache_in(cache)}.mgr.build(writes_value, with_value("1")));
+  must(test_system{cache_in(cache)}.mgr.build(writes_value, with_value("1")));
   const auto oldest = files_in(cache).at(0);
   fs::last_write_time(oldest, fs::last_write_time(oldest) - std::chrono::minutes{1});
   const auto room = static_cast<std::int64_t>(fs::file_size(oldest) * 3 / 2);
-  must(node{cache_in(cache, room)}.mgr.build(writes_value, with_value("2")));
+  must(test_system{cache_in(cache, room)}.mgr.build(writes_value, with_value("2")));
   CHECK(files_in(cache).size() == 1);
   CHECK(!fs::exists(oldest));
 }

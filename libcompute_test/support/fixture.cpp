@@ -11,7 +11,7 @@ namespace {
 
 device tested;
 bool in_place = true;
-std::unique_ptr<node> shared_node;
+std::unique_ptr<test_system> shared_system;
 
 caf::actor_system_config& prepare(caf::actor_system_config& config, const configure& change) {
   setup(config);
@@ -23,7 +23,7 @@ caf::actor_system_config& prepare(caf::actor_system_config& config, const config
 
 /// Returns the device that `COMPUTE_DEVICE` names, or else all.
 std::vector<device> devices_to_test() {
-  const node probe;
+  const test_system probe;
   const char* const selector = std::getenv("COMPUTE_DEVICE");
   auto devices = probe.mgr.devices();
   if (selector != nullptr || devices.empty())
@@ -44,7 +44,7 @@ int run_all(int argc, char** argv) {
                 << '\n'
                 << std::flush;
       status |= doctest::Context{argc, argv}.run();
-      shared_node = nullptr;
+      shared_system = nullptr;
     }
   }
   return status;
@@ -52,13 +52,13 @@ int run_all(int argc, char** argv) {
 
 } // namespace
 
-node::node(const configure& change)
+test_system::test_system(const configure& change)
     : system{prepare(config, change)}, mgr{system, std::to_string(tested.index)}, self{system} {}
 
-node& shared() {
-  if (!shared_node)
-    shared_node = std::make_unique<node>();
-  return *shared_node;
+test_system& shared() {
+  if (!shared_system)
+    shared_system = std::make_unique<test_system>();
+  return *shared_system;
 }
 
 const device& current_device() {

@@ -18,12 +18,12 @@ namespace test {
 
 using namespace compute;
 
-/// Changes the options of a `node`.
+/// Changes the options of a `test_system`.
 using configure = std::function<void(caf::actor_system_config&)>;
 
 /// An actor system and a manager whose default is the device under test.
-struct node {
-  explicit node(const configure& change = nullptr);
+struct test_system {
+  explicit test_system(const configure& change = nullptr);
 
   caf::actor_system_config config;
   caf::actor_system system;
@@ -31,8 +31,8 @@ struct node {
   caf::scoped_actor self;
 };
 
-/// Returns the node that most tests use.
-node& shared();
+/// Returns the system that most tests use.
+test_system& shared();
 
 inline manager& mgr() {
   return shared().mgr;

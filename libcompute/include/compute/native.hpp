@@ -78,7 +78,7 @@ Result<image> adopt_image(const basic_manager<Result>& mgr, _cl_mem* object, tar
                                          detail::from_any<image>);
 }
 
-/// Calls `use` when it is the turn of these buffers and images, as work that may change them all.
+/// Calls `use` after the earlier uses of these buffers and images, as work that may change them.
 ///
 /// It runs on the device's thread. It should enqueue its commands on the given queue and return,
 /// without waiting for other work of the library. If it throws, the work fails. The result arrives

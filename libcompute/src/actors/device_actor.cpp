@@ -1,9 +1,9 @@
 #include "actors/device_actor.hpp"
 
-#include "compute/actors/type_ids.hpp"
-#include "actors/submit.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/request_actor.hpp"
+#include "actors/submit.hpp"
+#include "compute/actors/type_ids.hpp"
 
 #include <caf/actor_system.hpp>
 
@@ -53,14 +53,14 @@ struct inbox {
   bool woken = false;
 };
 
-class stage_actor final : public request_actor {
+class device_actor final : public request_actor {
 public:
-  stage_actor(caf::actor_config& config, std::weak_ptr<manager_core> core,
-              std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
-              const limits& bounds)
+  device_actor(caf::actor_config& config, std::weak_ptr<manager_core> core,
+               std::shared_ptr<const planner> behavior, std::shared_ptr<message_adapter> typed,
+               const limits& bounds)
       : request_actor{config, *behavior->label, std::move(typed), behavior->owner->shared_totals()},
-        core_{std::move(core)}, stage_{std::move(behavior)}, inbox_{std::make_shared<inbox>(
-                                                                 bounds, address())} {}
+        core_{std::move(core)}, planner_{std::move(behavior)}, inbox_{std::make_shared<inbox>(
+                                                                   bounds, address())} {}
 
   const char* name() const override { return "compute.kernel"; }
 
@@ -77,15 +77,15 @@ public:
     renewal_ = nullptr;
     device().flush();
     // CAF frees an actor only after its last handle, but device memory should go now.
-    stage_ = nullptr;
-    front_ = nullptr;
+    planner_ = nullptr;
+    adapter_ = nullptr;
   }
 
 private:
   /// A long mailbox should not keep the device idle, so work starts after this many requests.
   static constexpr std::size_t flush_interval = 32;
 
-  engine& device() const { return *stage_->owner; }
+  engine& device() const { return *planner_->owner; }
 
   void on_request(caf::message& message, caf::response_promise& promise) override {
     if (device().lost())
@@ -94,7 +94,7 @@ private:
       serve(message, promise);
   }
 
-  /// Holds a request back while the manager makes the stage again, for a fresh context.
+  /// Holds a request back while the manager makes the planner again, for a fresh context.
   void defer(caf::message& message, caf::response_promise& promise) {
     try {
       inbox_->load.add(0);
@@ -109,7 +109,7 @@ private:
       const auto core = core_.lock();
       if (!core)
         throw failure{errc::shut_down, "the manager has shut down"};
-      core->send([old = stage_](manager_core& on) { return old->renewed(on); }, result);
+      core->send([old = planner_](manager_core& on) { return old->renewed(on); }, result);
     });
     renewal_->listen([shared = inbox_] { shared->wake(std::nullopt); });
   }
@@ -117,7 +117,7 @@ private:
   void resume() {
     auto fresh = std::exchange(renewal_, nullptr)->take();
     if (fresh)
-      stage_ = std::any_cast<std::shared_ptr<const stage>>(std::move(*fresh));
+      planner_ = std::any_cast<std::shared_ptr<const planner>>(std::move(*fresh));
     for (auto& [message, promise] : std::exchange(deferred_, {})) {
       inbox_->load.remove(0);
       serve(message, promise, fresh ? caf::error{} : fresh.error());
@@ -151,10 +151,10 @@ private:
   }
 
   void admit(request_values& request, caf::message& message, caf::response_promise& promise) {
-    const auto next = std::make_shared<job>(stage_->owner);
-    next->label = stage_->label;
+    const auto next = std::make_shared<job>(planner_->owner);
+    next->label = planner_->label;
     next->ticket = request.ticket;
-    auto outputs = stage_->plan(request, next->plan);
+    auto outputs = planner_->plan(request, next->plan);
     const bool answers_now = (!outputs.empty() || next->plan.changes_resident()) &&
                              std::none_of(outputs.begin(), outputs.end(),
                                           [](const output& x) { return x.needs_completion(); });
@@ -240,7 +240,7 @@ private:
   }
 
   std::weak_ptr<manager_core> core_;
-  std::shared_ptr<const stage> stage_;
+  std::shared_ptr<const planner> planner_;
   std::shared_ptr<inbox> inbox_;
   std::list<open_request> open_;
   std::vector<open_request::place> ended_;
@@ -253,9 +253,9 @@ private:
 
 } // namespace
 
-caf::actor spawn_stage_actor(manager_core& core, std::shared_ptr<const stage> behavior,
-                             std::shared_ptr<front> typed, const limits& bounds) {
-  return core.system().spawn<stage_actor, caf::lazy_init>(
+caf::actor spawn_device_actor(manager_core& core, std::shared_ptr<const planner> behavior,
+                              std::shared_ptr<message_adapter> typed, const limits& bounds) {
+  return core.system().spawn<device_actor, caf::lazy_init>(
       core.weak_from_this(), std::move(behavior), std::move(typed), bounds);
 }
 

@@ -6,7 +6,7 @@
 namespace compute::detail {
 
 /// Spawns the actor that runs `behavior` for each message that `typed` accepts.
-caf::actor spawn_stage_actor(manager_core& core, std::shared_ptr<const stage> behavior,
-                             std::shared_ptr<front> typed, const limits& bounds);
+caf::actor spawn_device_actor(manager_core& core, std::shared_ptr<const planner> behavior,
+                              std::shared_ptr<message_adapter> typed, const limits& bounds);
 
 } // namespace compute::detail

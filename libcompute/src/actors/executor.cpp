@@ -6,7 +6,7 @@ namespace compute::detail {
 
 namespace {
 
-report results_of(std::vector<output>& planned, work& plan, bool ends) {
+report results_of(std::vector<output>& planned, job_plan& plan, bool ends) {
   report result{.answers = true, .ends = ends};
   try {
     result.outputs.reserve(planned.size());
@@ -20,22 +20,23 @@ report results_of(std::vector<output>& planned, work& plan, bool ends) {
 }
 
 /// Returns the bytes of the resident outputs that no input had.
-std::size_t new_resident_bytes(const work& plan) {
+std::size_t new_resident_bytes(const job_plan& plan) {
   std::size_t bytes = 0;
   for (const auto& memory : plan.slots)
     bytes += memory.resident && memory.use == usage::overwrite ? memory.kind.bytes : 0;
   return bytes;
 }
 
-class stage_executor final : public executor {
+class device_executor final : public executor {
 public:
-  explicit stage_executor(std::shared_ptr<const stage> behavior) : stage_{std::move(behavior)} {}
+  explicit device_executor(std::shared_ptr<const planner> behavior)
+      : planner_{std::move(behavior)} {}
 
   std::weak_ptr<job> submit(assignment next) override {
-    const auto subject = std::make_shared<job>(stage_->owner);
+    const auto subject = std::make_shared<job>(planner_->owner);
     subject->ticket = next.values.ticket;
     auto& plan = subject->plan;
-    auto outputs = stage_->plan(next.values, plan);
+    auto outputs = planner_->plan(next.values, plan);
     if (next.reserve)
       next.reserve(plan.transient_bytes(), new_resident_bytes(plan));
     if (next.into.data != nullptr && outputs.front().slot) {
@@ -53,7 +54,7 @@ public:
       else
         tell(results_of(outputs, ended.plan, true));
     };
-    stage_->owner->admit(subject);
+    planner_->owner->admit(subject);
     early.gated = subject->gated;
     if (early.answers || early.gated)
       next.tell(std::move(early));
@@ -63,31 +64,31 @@ public:
   void flush(bool lone) override {
     // A miss costs the whole poll time, so some requests pass before the next try.
     if (!lone || ++since_miss_ < pause_after_miss)
-      stage_->owner->flush();
-    else if (!stage_->owner->flush_and_poll())
+      planner_->owner->flush();
+    else if (!planner_->owner->flush_and_poll())
       since_miss_ = 0;
   }
 
-  bool is_available() const override { return !stage_->owner->lost(); }
+  bool is_available() const override { return !planner_->owner->lost(); }
 
   void check_available() const override {
     if (!is_available())
       throw context_lost();
   }
 
-  location place() const override { return {stage_->owner}; }
+  location place() const override { return {planner_->owner}; }
 
 private:
   static constexpr std::size_t pause_after_miss = 8;
 
-  std::shared_ptr<const stage> stage_;
+  std::shared_ptr<const planner> planner_;
   std::size_t since_miss_ = pause_after_miss;
 };
 
 } // namespace
 
-std::shared_ptr<executor> make_stage_executor(std::shared_ptr<const stage> behavior) {
-  return std::make_shared<stage_executor>(std::move(behavior));
+std::shared_ptr<executor> make_device_executor(std::shared_ptr<const planner> behavior) {
+  return std::make_shared<device_executor>(std::move(behavior));
 }
 
 void abandon(const std::weak_ptr<job>& submitted, const failure& reason) {

@@ -53,7 +53,7 @@ public:
   virtual location place() const = 0;
 };
 
-std::shared_ptr<executor> make_stage_executor(std::shared_ptr<const stage> behavior);
+std::shared_ptr<executor> make_device_executor(std::shared_ptr<const planner> behavior);
 
 /// Fails a job unless it has started.
 void abandon(const std::weak_ptr<job>& submitted, const failure& reason);

@@ -23,7 +23,7 @@ bool starts_with(const type_list& types, const type_list& prefix) {
 
 } // namespace
 
-void front::add_rule(std::size_t index, rule function) {
+void message_adapter::add_rule(std::size_t index, rule function) {
   const bool takes_request = starts_with(request_types_, function.parameters);
   if (!takes_request && !starts_with(input_types_, function.parameters))
     throw failure{errc::signature_mismatch,
@@ -32,12 +32,13 @@ void front::add_rule(std::size_t index, rule function) {
   rules_.push_back({index, !takes_request, std::move(function)});
 }
 
-failure front::unexpected(const caf::message& message) const {
+failure message_adapter::unexpected(const caf::message& message) const {
   return {errc::unexpected_message,
           fmt::format("it takes {}, and got {}", names_of(request_types_), type_names(message))};
 }
 
-void front::apply_rules(bool to_inputs, const void* const* values, request_values& result) const {
+void message_adapter::apply_rules(bool to_inputs, const void* const* values,
+                                  request_values& result) const {
   if (rules_.empty())
     return;
   const std::lock_guard lock{rules_mutex_};

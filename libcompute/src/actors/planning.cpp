@@ -25,7 +25,7 @@ std::size_t read_count(const host_memory& count) {
                             : load<std::uint64_t>(count.data);
 }
 
-region upload_image(work& plan, operand value) {
+region upload_image(job_plan& plan, operand value) {
   auto size = value.shape.size;
   size[0] = checked_multiply(size[0], value.shape.format.size());
   const auto rows = checked_multiply(size[1], size.value_or(2, 1));
@@ -42,14 +42,14 @@ region upload_image(work& plan, operand value) {
 
 } // namespace
 
-region upload_tight(work& plan, operand value) {
+region upload_tight(job_plan& plan, operand value) {
   if (value.resident.root)
     return plan.use(value.resident, usage::read);
   return value.shape.size.empty() ? plan.upload(std::move(value.host))
                                   : upload_image(plan, std::move(value));
 }
 
-region place_input(work& plan, operand value, form where, usage how, std::size_t capacity) {
+region place_input(job_plan& plan, operand value, form where, usage how, std::size_t capacity) {
   if (where.resident)
     return plan.use(value.resident, how);
   if (const auto& root = value.resident.root) {
@@ -69,7 +69,7 @@ region place_input(work& plan, operand value, form where, usage how, std::size_t
   return image;
 }
 
-region place_output(work& plan, form where, const block_kind& kind, std::size_t bytes,
+region place_output(job_plan& plan, form where, const block_kind& kind, std::size_t bytes,
                     output& result) {
   if (!where.resident)
     return plan.scratch(kind).part(0, bytes);
@@ -77,7 +77,7 @@ region place_output(work& plan, form where, const block_kind& kind, std::size_t 
   return plan.use(result.value.resident, usage::overwrite);
 }
 
-std::size_t fetch(work& plan, region memory, form where, bool same_container) {
+std::size_t fetch(job_plan& plan, region memory, form where, bool same_container) {
   const auto& from = plan.slots[memory.slot];
   if (from.resident || from.downloads || !from.kind.image.size.empty()) {
     const auto copy = plan.scratch({memory.bytes});
@@ -88,7 +88,7 @@ std::size_t fetch(work& plan, region memory, form where, bool same_container) {
   return memory.slot;
 }
 
-operand complete(output& planned, work& plan) {
+operand complete(output& planned, job_plan& plan) {
   auto value = std::move(planned.value);
   if (planned.slot)
     value.host = std::move(plan.slots[*planned.slot].result);

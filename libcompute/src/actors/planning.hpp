@@ -21,20 +21,20 @@ struct output {
 };
 
 /// Uploads a host value, and removes the padding from an image's rows.
-region upload_tight(work& plan, operand value);
+region upload_tight(job_plan& plan, operand value);
 
 /// Returns where kernels find an input that was declared in the form `where`. In a pipeline, such
 /// a value can arrive resident; it is then copied if need be, so that it still acts as a value.
-region place_input(work& plan, operand value, form where, usage how, std::size_t capacity = 0);
+region place_input(job_plan& plan, operand value, form where, usage how, std::size_t capacity = 0);
 
 /// Returns new memory for an output of `bytes`, and notes it in `result` if it is resident.
-region place_output(work& plan, form where, const block_kind& kind, std::size_t bytes,
+region place_output(job_plan& plan, form where, const block_kind& kind, std::size_t bytes,
                     output& result);
 
 /// Adds the way to the host for what the steps so far leave in `memory`.
-std::size_t fetch(work& plan, region memory, form where, bool same_container = false);
+std::size_t fetch(job_plan& plan, region memory, form where, bool same_container = false);
 
 /// Returns the finished value of an output, from the work that has run.
-operand complete(output& planned, work& plan);
+operand complete(output& planned, job_plan& plan);
 
 } // namespace compute::detail

@@ -26,7 +26,7 @@ public:
   /// Keeps a promise. If `in_line`, its answer follows the sender's earlier ones that are.
   place open(caf::response_promise promise, bool in_line);
 
-  /// Gives the answer, which goes out when it is its turn.
+  /// Gives the answer, which goes out once those before it have.
   void close(place request, result outcome);
 
   /// Lets the sender's later answers pass this one, and returns its new place.

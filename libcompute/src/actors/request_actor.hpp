@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/actors/message_adapter.hpp"
 #include "actors/reply_queue.hpp"
+#include "compute/actors/message_adapter.hpp"
 
 #include <caf/event_based_actor.hpp>
 
@@ -12,8 +12,8 @@ namespace compute::detail {
 class request_actor : public caf::event_based_actor {
 public:
   /// `label` is what its errors begin with.
-  request_actor(caf::actor_config& config, std::string label, std::shared_ptr<front> typed,
-                std::shared_ptr<counters> totals);
+  request_actor(caf::actor_config& config, std::string label,
+                std::shared_ptr<message_adapter> typed, std::shared_ptr<counters> totals);
 
   caf::behavior make_behavior() final;
 
@@ -28,7 +28,7 @@ protected:
   caf::error decode(caf::message& message, request_values& request);
   caf::expected<caf::message> encode(std::span<operand> outputs, const caf::message& request);
 
-  std::shared_ptr<front> front_;
+  std::shared_ptr<message_adapter> adapter_;
   reply_queue replies_;
 
 private:

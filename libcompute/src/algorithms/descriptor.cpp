@@ -33,7 +33,7 @@ built_in built_in::of(const transform_description& transform) {
   return result;
 }
 
-task built_in::checked_task(std::shared_ptr<front> typed) const {
+task built_in::checked_task(std::shared_ptr<message_adapter> typed) const {
   const auto require = [this](bool holds) {
     if (!holds)
       throw failure{errc::signature_mismatch,
@@ -86,7 +86,7 @@ std::optional<std::size_t> built_in::changed_input() const {
 }
 
 caf::actor spawn_away(manager_core& core, const built_in& what,
-                      const std::shared_ptr<front>& typed) {
+                      const std::shared_ptr<message_adapter>& typed) {
   return core.placement_for(what.types.actor.where)->spawn(core, what, typed);
 }
 

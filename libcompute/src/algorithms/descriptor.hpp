@@ -27,7 +27,7 @@ struct built_in {
   bool is_product() const { return name == "matmul" || name == "gemm" || name == "matvec"; }
 
   /// Returns the task that spawns it. Throws for what the typed calls would not have compiled.
-  task checked_task(std::shared_ptr<front> typed) const;
+  task checked_task(std::shared_ptr<message_adapter> typed) const;
 
   /// Throws if it would run its user's OpenCL C, an unusual tuning, or unusually long loops.
   void require_no_source() const;
@@ -55,6 +55,6 @@ struct built_in {
 
 /// Spawns it on the group or node that it names.
 caf::actor spawn_away(manager_core& core, const built_in& what,
-                      const std::shared_ptr<front>& typed);
+                      const std::shared_ptr<message_adapter>& typed);
 
 } // namespace compute::detail

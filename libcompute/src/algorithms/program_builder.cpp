@@ -7,7 +7,7 @@
 
 namespace compute::detail {
 
-void own_kernel::launch(work& plan, std::size_t groups, std::vector<argument> arguments) const {
+void own_kernel::launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments) const {
   // The runtime guesses a kernel's need for alignment from its source, and would copy host arrays.
   std::vector<std::size_t> alignments;
   alignments.reserve(plan.slots.size());
@@ -74,23 +74,23 @@ std::shared_ptr<const built_program> program_builder::build(const build_options&
   // PoCL counts warnings aloud on standard error.
   auto quiet = options;
   quiet.warnings = build_options::warning_mode::none;
-  return core_.programs().build(owner, source::join(parts), quiet);
+  return core_.build(owner, source::join(parts), quiet);
 }
 
-std::size_t algorithm_stage::length_of(const operand& array) const {
+std::size_t algorithm_planner::length_of(const operand& array) const {
   if (types_.input.resident)
     owner_of(array.resident);
   return array.bytes() / types_.input_type.size;
 }
 
-region place_array(work& plan, form where, std::size_t count, std::size_t element_size,
+region place_array(job_plan& plan, form where, std::size_t count, std::size_t element_size,
                    output& result) {
   const auto bytes = checked_multiply(count, element_size);
   result.element_size = element_size;
   return place_output(plan, where, {bytes}, bytes, result);
 }
 
-output deliver(work& plan, form where, region memory, output result) {
+output deliver(job_plan& plan, form where, region memory, output result) {
   if (!where.resident)
     result.slot = fetch(plan, memory, where);
   return result;

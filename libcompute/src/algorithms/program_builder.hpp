@@ -28,7 +28,7 @@ public:
   std::size_t group_size() const { return object_->info.required_local_size[0]; }
 
   /// Adds a launch of `groups` work groups.
-  void launch(work& plan, std::size_t groups, std::vector<argument> arguments) const;
+  void launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments) const;
 
 private:
   std::shared_ptr<kernel_object> object_;
@@ -71,17 +71,17 @@ private:
   std::string own_;
 };
 
-/// A stage that has one kind of input and one kind of result.
-class algorithm_stage : public stage {
+/// A planner that has one kind of input and one kind of result.
+class algorithm_planner : public planner {
 protected:
-  algorithm_stage(const program_builder& builder, std::string name,
-                  const algorithm_description& description)
-      : stage{builder.owner, std::move(name)}, types_{description} {}
+  algorithm_planner(const program_builder& builder, std::string name,
+                    const algorithm_description& description)
+      : planner{builder.owner, std::move(name)}, types_{description} {}
 
   /// Returns the number of elements in an input. Throws for a null handle.
   std::size_t length_of(const operand& array) const;
 
-  region place(work& plan, operand input, usage how = usage::read) const {
+  region place(job_plan& plan, operand input, usage how = usage::read) const {
     return place_input(plan, std::move(input), types_.input, how);
   }
 
@@ -89,16 +89,16 @@ protected:
 };
 
 /// Returns new memory for `count` elements of an output in the form `where`.
-region place_array(work& plan, form where, std::size_t count, std::size_t element_size,
+region place_array(job_plan& plan, form where, std::size_t count, std::size_t element_size,
                    output& result);
 
 /// Completes an output whose memory the steps so far have written.
-output deliver(work& plan, form where, region memory, output result);
+output deliver(job_plan& plan, form where, region memory, output result);
 
 /// Returns a task that spawns a `Stage{builder, description, args...}`. Errors start with `name`.
 template <class Stage, class... Args>
-task stage_task(const char* name, const algorithm_description& description,
-                std::shared_ptr<front> typed, Args... args) {
+task device_task(const char* name, const algorithm_description& description,
+                 std::shared_ptr<message_adapter> typed, Args... args) {
   return [=, typed = std::move(typed), ... args = std::move(args)](manager_core& core) {
     if (route_of(description.actor.where) != 0) {
       built_in what{name, description};
@@ -115,7 +115,7 @@ task stage_task(const char* name, const algorithm_description& description,
         throw error.within(name);
       }
     };
-    return core.spawn(stage::renewable(core, make), typed, description.actor.bounds);
+    return core.spawn(planner::renewable(core, make), typed, description.actor.bounds);
   };
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/alarm_clock.hpp"
-#include "engine/queue/batch.hpp"
 #include "engine/load_gauge.hpp"
+#include "engine/queue/batch.hpp"
 #include "engine/queue/staging.hpp"
 
 #include <unordered_set>
@@ -119,7 +119,7 @@ private:
   void select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped, bool blocking_allowed);
   void retire(lock_type& lock);
   void wake_if_needed(lock_type& lock);
-  void stage(const job_ptr& subject);
+  void prepare(const job_ptr& subject);
   void collect(const job_ptr& subject);
   void finish(lock_type& lock, std::span<const job_ptr> jobs);
   void write_trace(const job& subject) const;

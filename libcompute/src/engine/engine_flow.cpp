@@ -24,7 +24,7 @@ void apply_ticket(job& subject) {
   }
 }
 
-void end_turn(job& subject, bool shutting_down) {
+void end_chunk(job& subject, bool shutting_down) {
   const auto& loop = *subject.plan.loop;
   if (subject.flag != 0 || *loop.done == loop.limit)
     subject.looping = false;
@@ -115,7 +115,7 @@ void engine::select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped,
     } else if (!next.prepared &&
                !(next.prepared =
                      state != nullptr && state->staging.try_prepare(next, unfinished_ == 1))) {
-      uploader_.post([this, subject = std::move(ready_.front())] { stage(subject); });
+      uploader_.post([this, subject = std::move(ready_.front())] { prepare(subject); });
     } else if (chosen == nullptr || chosen->size() == batch::max_jobs || next.slab_bytes > room ||
                (!blocking_allowed && may_block(next))) {
       return;
@@ -165,7 +165,7 @@ void engine::retire(lock_type& lock) {
   std::erase_if(jobs, [this](const job_ptr& subject) {
     if (!subject->looping)
       return false;
-    end_turn(*subject, refusing_);
+    end_chunk(*subject, refusing_);
     ready_.push_back(subject);
     return true;
   });
@@ -176,7 +176,7 @@ void engine::retire(lock_type& lock) {
   progress_.notify_all();
 }
 
-void engine::stage(const job_ptr& subject) {
+void engine::prepare(const job_ptr& subject) {
   const auto bytes = subject->plan.transient_bytes() + 1;
   lock_type lock{mutex_};
   progress_.wait(lock, [&] {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/trace.hpp"
 #include "engine/plan/job_plan.hpp"
+#include "engine/trace.hpp"
 
 namespace compute::detail {
 
@@ -34,7 +34,7 @@ struct job {
 
   // -- set before admission -------------------------------------------------------------------
 
-  work plan;
+  job_plan plan;
   /// What errors begin with.
   std::shared_ptr<const std::string> label;
   std::shared_ptr<ticket_state> ticket;
@@ -59,7 +59,7 @@ struct job {
   bool heavy = false;
   /// What it counts against the engine's bound on staged work.
   std::size_t staged_bytes = 0;
-  /// Whether its loop has turns left, what the last read of its flag gave, and whether its actor
+  /// Whether its loop has rounds left, what the last read of its flag gave, and whether its actor
   /// has ended.
   bool looping = false;
   std::uint64_t flag = 0;

@@ -35,12 +35,6 @@ std::string track_fields(const device& where, const traced_commands& commands) {
 
 } // namespace
 
-void job_trace::add(traced_ptr commands) {
-  const std::lock_guard lock{mutex_};
-  if (!commands->events.empty() && entries.size() < max_entries)
-    entries.push_back(std::move(commands));
-}
-
 trace_file::trace_file(const std::string& path) {
   for (int number = 1; file_ == nullptr; ++number) {
     std::filesystem::path name{path};

@@ -65,9 +65,9 @@ std::optional<std::size_t> find_builtin(std::string_view name) noexcept {
   return std::nullopt;
 }
 
-const node* body_of_builtin(std::size_t index) {
+const term* body_of_builtin(std::size_t index) {
   static const auto bodies = [] {
-    std::array<node_ptr, builtin_table.size()> result;
+    std::array<term_ptr, builtin_table.size()> result;
     for (std::size_t i = 0; i < result.size(); ++i)
       if (const auto text = builtin_table[i].definition; !text.empty())
         result[i] = access::root(parse(text))->operands[1];
@@ -76,8 +76,8 @@ const node* body_of_builtin(std::size_t index) {
   return bodies[index].get();
 }
 
-node_ptr make_builtin_call(std::string_view name, std::vector<node_ptr> arguments) {
-  return make_node({.code = op::builtin,
+term_ptr make_builtin_call(std::string_view name, std::vector<term_ptr> arguments) {
+  return make_term({.code = op::builtin,
                     .operands = std::move(arguments),
                     .number = find_builtin(name).value()});
 }

@@ -21,9 +21,9 @@ std::span<const builtin> builtins() noexcept;
 std::optional<std::size_t> find_builtin(std::string_view name) noexcept;
 
 /// Returns the parsed `definition` of a built-in function, or null.
-const node* body_of_builtin(std::size_t index);
+const term* body_of_builtin(std::size_t index);
 
 /// Calls a function that is known to exist.
-node_ptr make_builtin_call(std::string_view name, std::vector<node_ptr> arguments);
+term_ptr make_builtin_call(std::string_view name, std::vector<term_ptr> arguments);
 
 } // namespace compute::detail::lang

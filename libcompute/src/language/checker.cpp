@@ -11,14 +11,14 @@ namespace compute::detail::lang {
 
 namespace {
 
-std::string describe_use(const node& use) {
+std::string describe_use(const term& use) {
   return fmt::format("{} of type {}", use.code == op::element ? "an array" : "a variable",
                      to_string(use.declared));
 }
 
-void collect_names(std::span<const node* const> nodes, symbols& found) {
+void collect_names(std::span<const term* const> terms, symbols& found) {
   std::optional<tree_numbers> numbers;
-  for (const auto* const next : nodes) {
+  for (const auto* const next : terms) {
     if (next->code == op::variable || next->code == op::element) {
       const auto& first = *found.variables.emplace(next->name, next).first->second;
       if (first.code != next->code || first.declared != next->declared)
@@ -29,21 +29,21 @@ void collect_names(std::span<const node* const> nodes, symbols& found) {
       if (&first == next)
         continue;
       if (!numbers)
-        numbers.emplace().add(nodes);
+        numbers.emplace().add(terms);
       if ((*numbers)[first] != (*numbers)[*next])
         refuse("two different functions are named " + mention(next->name));
     }
   }
 }
 
-void check_arity(const node& call, std::string_view name, std::size_t arity) {
+void check_arity(const term& call, std::string_view name, std::size_t arity) {
   if (call.operands.size() != arity)
     refuse(fmt::format("the function {} takes {} argument{}, but is given {}", mention(name), arity,
                        arity == 1 ? "" : "s", call.operands.size()));
 }
 
-void check_calls(std::span<const node* const> nodes, const symbols& found) {
-  for (const auto* const next : nodes) {
+void check_calls(std::span<const term* const> terms, const symbols& found) {
+  for (const auto* const next : terms) {
     if (next->code == op::builtin) {
       check_arity(*next, builtins()[next->number].name, builtins()[next->number].arity);
     } else if (next->code == op::call) {
@@ -56,9 +56,9 @@ void check_calls(std::span<const node* const> nodes, const symbols& found) {
 }
 
 /// Returns the highest placeholder outside of functions, and checks those inside.
-std::size_t check_placeholders(std::span<const node* const> nodes) {
-  std::unordered_map<const node*, std::size_t> highest;
-  for (const auto* const next : nodes) {
+std::size_t check_placeholders(std::span<const term* const> terms) {
+  std::unordered_map<const term*, std::size_t> highest;
+  for (const auto* const next : terms) {
     auto number = next->code == op::input ? next->number : 0;
     if (next->code == op::input && (number < 1 || number > 3))
       refuse(fmt::format("there is no placeholder _{}", number));
@@ -73,12 +73,12 @@ std::size_t check_placeholders(std::span<const node* const> nodes) {
       refuse(fmt::format("the function {} uses _{}, but has {} parameter{}", mention(next->name),
                          number, next->number, next->number == 1 ? "" : "s"));
   }
-  return highest[nodes.back()];
+  return highest[terms.back()];
 }
 
-using search_path = std::vector<std::pair<const node*, std::size_t>>;
+using search_path = std::vector<std::pair<const term*, std::size_t>>;
 
-[[noreturn]] void refuse_cycle(const search_path& path, const node* repeated) {
+[[noreturn]] void refuse_cycle(const search_path& path, const term* repeated) {
   std::vector<std::string> names;
   bool within = false;
   for (const auto& [step, place] : path) {
@@ -92,8 +92,8 @@ using search_path = std::vector<std::pair<const node*, std::size_t>>;
   refuse(fmt::format("the function {0} is recursive: {1}{0}", names.at(0), chain));
 }
 
-void check_recursion(const node& root, const symbols& found) {
-  std::unordered_map<const node*, bool> on_path;
+void check_recursion(const term& root, const symbols& found) {
+  std::unordered_map<const term*, bool> on_path;
   search_path path{{&root, 0}};
   while (!path.empty()) {
     const auto* const parent = path.back().first;
@@ -118,11 +118,11 @@ void check_recursion(const node& root, const symbols& found) {
 
 symbols check_names(const expr::script& code) {
   const auto& root = *access::root(code);
-  const auto nodes = post_order(root);
+  const auto terms = post_order(root);
   symbols found;
-  collect_names(nodes, found);
-  found.inputs = check_placeholders(nodes);
-  check_calls(nodes, found);
+  collect_names(terms, found);
+  found.inputs = check_placeholders(terms);
+  check_calls(terms, found);
   check_recursion(root, found);
   return found;
 }

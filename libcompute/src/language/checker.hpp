@@ -6,9 +6,9 @@ namespace compute::detail::lang {
 
 /// What a script names.
 struct symbols {
-  std::map<std::string_view, const node*> functions;
+  std::map<std::string_view, const term*> functions;
   /// A use of each variable and array.
-  std::map<std::string_view, const node*> variables;
+  std::map<std::string_view, const term*> variables;
   /// The highest placeholder outside of functions.
   std::size_t inputs = 0;
 };

@@ -26,12 +26,12 @@ std::string to_string(type of) {
 expression::expression(double value) : root_{lang::make_literal(value)} {}
 
 expression::expression(placeholder input)
-    : root_{lang::make_node({.code = op::input, .number = input.number})} {}
+    : root_{lang::make_term({.code = op::input, .number = input.number})} {}
 
-expression::expression(pi_constant) : root_{lang::make_node({op::pi})} {}
+expression::expression(pi_constant) : root_{lang::make_term({op::pi})} {}
 
 expression expression::truth(bool value) {
-  return access::wrap(lang::make_node(
+  return access::wrap(lang::make_term(
       {.code = op::constant, .declared = type::boolean, .value = {.whole = value ? 1 : 0}}));
 }
 
@@ -40,23 +40,23 @@ expression expression::whole(std::int64_t value) {
 }
 
 expression array::operator[](const expression& index) const {
-  return access::wrap(lang::make_node({.code = op::element,
+  return access::wrap(lang::make_term({.code = op::element,
                                        .operands = {access::root(index)},
                                        .declared = element_,
                                        .name = name_}));
 }
 
 function::function(std::string name, unsigned arity, const expression& body)
-    : definition_{lang::make_node({.code = op::definition,
+    : definition_{lang::make_term({.code = op::definition,
                                    .operands = {access::root(body)},
                                    .number = arity,
                                    .name = std::move(name)})} {}
 
 expression function::call(const std::vector<expression>& arguments) const {
-  lang::node_fields fields{.code = op::call, .name = definition_->name, .callee = definition_};
+  lang::term_fields fields{.code = op::call, .name = definition_->name, .callee = definition_};
   for (const auto& next : arguments)
     fields.operands.push_back(access::root(next));
-  return access::wrap(lang::make_node(std::move(fields)));
+  return access::wrap(lang::make_term(std::move(fields)));
 }
 
 expression if_else(const expression& condition, const expression& then,
@@ -65,7 +65,7 @@ expression if_else(const expression& condition, const expression& then,
 }
 
 expression cast(type to, const expression& x) {
-  return access::wrap(lang::make_node({op::cast, {access::root(x)}, to}));
+  return access::wrap(lang::make_term({op::cast, {access::root(x)}, to}));
 }
 
 expression operator+(const expression& x) {

@@ -196,7 +196,7 @@ void syntax_error(std::string_view text, const char* at, const std::string& reas
                      std::string(lead.size() + characters(first), ' ')));
 }
 
-node_ptr read_number(std::string_view text, std::string_view number) {
+term_ptr read_number(std::string_view text, std::string_view number) {
   const auto check = [&](std::errc status) {
     if (status != std::errc{})
       syntax_error(text, number.data(),
@@ -216,7 +216,7 @@ node_ptr read_number(std::string_view text, std::string_view number) {
   if (number.ends_with('f') || number.ends_with('F')) {
     float single = 0;
     check(read_digits(number.substr(0, number.size() - 1), single));
-    return make_node({op::cast, {make_literal(double{single})}, type::float32});
+    return make_term({op::cast, {make_literal(double{single})}, type::float32});
   }
   double real = 0;
   check(read_digits(number, real));

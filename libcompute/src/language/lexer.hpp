@@ -30,7 +30,7 @@ std::vector<token> tokenize(std::string_view text);
 [[noreturn]] void syntax_error(std::string_view text, const char* at, const std::string& reason);
 
 /// Reads a number token of `text`.
-node_ptr read_number(std::string_view text, std::string_view number);
+term_ptr read_number(std::string_view text, std::string_view number);
 
 /// Returns the name that a token stands for.
 std::string read_name(const token& name);

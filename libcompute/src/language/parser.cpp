@@ -27,9 +27,9 @@ class parser {
 public:
   explicit parser(std::string_view text) : text_{text}, tokens_{tokenize(text)} {}
 
-  node_ptr script() {
-    std::vector<node_ptr> statements;
-    std::vector<node_ptr> parts{nullptr, make_block({})};
+  term_ptr script() {
+    std::vector<term_ptr> statements;
+    std::vector<term_ptr> parts{nullptr, make_block({})};
     while (peek().kind != token_kind::end) {
       if (peek().kind == token_kind::label && at(":=", 1))
         label();
@@ -41,7 +41,7 @@ public:
         parts[1] = result();
     }
     parts[0] = make_block(statements);
-    return make_node({op::script, std::move(parts)});
+    return make_term({op::script, std::move(parts)});
   }
 
 private:
@@ -84,7 +84,7 @@ private:
   }
 
   /// Calls `rule` one level deeper.
-  node_ptr nested(std::size_t& depth, std::size_t limit, node_ptr (parser::*rule)()) {
+  term_ptr nested(std::size_t& depth, std::size_t limit, term_ptr (parser::*rule)()) {
     if (depth++ == limit)
       fail(peek(), fmt::format("this is nested deeper than the limit of {} levels", limit));
     auto tree = (this->*rule)();
@@ -111,7 +111,7 @@ private:
     return at(")", ahead) && at("=", ahead + 1);
   }
 
-  node_ptr definition() {
+  term_ptr definition() {
     const auto& name = take();
     if (find_builtin(name.text))
       fail(name, mention(name.text) + " is built in: choose another name");
@@ -131,13 +131,13 @@ private:
     expect("=");
     auto body = expression();
     end_statement();
-    return make_node({.code = op::definition,
+    return make_term({.code = op::definition,
                       .operands = {std::move(body)},
                       .number = std::exchange(parameters_, {}).size(),
                       .name = read_name(name)});
   }
 
-  node_ptr result() {
+  term_ptr result() {
     const auto& start = peek();
     accept("return");
     auto value = expression();
@@ -181,7 +181,7 @@ private:
            at("continue") || at_declaration() || at_assignment() || at_increment();
   }
 
-  node_ptr statement() {
+  term_ptr statement() {
     if (at("{"))
       return nested(statement_depth_, max_statement_nesting, &parser::block);
     if (at("if") || at("while"))
@@ -195,9 +195,9 @@ private:
     return tree;
   }
 
-  node_ptr block() {
+  term_ptr block() {
     expect("{");
-    std::vector<node_ptr> statements;
+    std::vector<term_ptr> statements;
     while (!accept("}")) {
       if (peek().kind == token_kind::end)
         expected("'}'");
@@ -206,24 +206,24 @@ private:
     return make_block(statements);
   }
 
-  node_ptr body() { return at("{") ? block() : make_block({statement()}); }
+  term_ptr body() { return at("{") ? block() : make_block({statement()}); }
 
-  node_ptr control() {
+  term_ptr control() {
     const bool is_loop = take().text == "while";
     expect("(");
     auto condition = expression();
     expect(")");
     auto then = body();
     if (is_loop)
-      return make_node({op::loop, {condition, then}});
-    return make_node({op::branch, {condition, then, accept("else") ? body() : make_block({})}});
+      return make_term({op::loop, {condition, then}});
+    return make_term({op::branch, {condition, then, accept("else") ? body() : make_block({})}});
   }
 
-  node_ptr simple_statement() {
+  term_ptr simple_statement() {
     if (accept("break"))
-      return make_node({op::leave});
+      return make_term({op::leave});
     if (accept("continue"))
-      return make_node({op::next});
+      return make_term({op::next});
     if (at_declaration())
       return declaration();
     if (at_increment()) {
@@ -241,13 +241,13 @@ private:
                   combine != nullptr ? make_operation(combine->code, {target, value}) : value);
   }
 
-  static node_ptr assign(const node_ptr& target, const node_ptr& value) {
-    return make_node({op::assign, {target, value}});
+  static term_ptr assign(const term_ptr& target, const term_ptr& value) {
+    return make_term({op::assign, {target, value}});
   }
 
-  node_ptr declaration() {
+  term_ptr declaration() {
     const auto declared = *type_named(take().text);
-    std::vector<node_ptr> assignments;
+    std::vector<term_ptr> assignments;
     do {
       if (!is_name(peek()))
         expected("a name");
@@ -266,10 +266,10 @@ private:
 
   // -- expressions ----------------------------------------------------------------------------
 
-  node_ptr inner_expression() { return nested(depth_, max_nesting, &parser::expression); }
+  term_ptr inner_expression() { return nested(depth_, max_nesting, &parser::expression); }
 
-  node_ptr expression() {
-    std::vector<std::pair<node_ptr, node_ptr>> cases;
+  term_ptr expression() {
+    std::vector<std::pair<term_ptr, term_ptr>> cases;
     auto value = infix(1);
     while (accept("?")) {
       cases.emplace_back(value, inner_expression());
@@ -291,7 +291,7 @@ private:
 
   std::string_view sign() const { return at_step(0) ? peek().text.substr(1) : peek().text; }
 
-  node_ptr infix(int least_precedence) {
+  term_ptr infix(int least_precedence) {
     auto left = prefix();
     for (;;) {
       const auto* const found = find_operator(sign(), false);
@@ -302,7 +302,7 @@ private:
     }
   }
 
-  node_ptr prefix() {
+  term_ptr prefix() {
     const auto operand = [&] { return nested(depth_, max_nesting, &parser::prefix); };
     if (at_step(0) && is_name(peek(1)))
       fail(peek(), mention(peek().text) + " before a variable is a statement of its own");
@@ -317,20 +317,20 @@ private:
     if (at("(") && at(")", 2)) {
       if (const auto to = type_named(peek(1).text)) {
         position_ += 3;
-        return make_node({op::cast, {operand()}, *to});
+        return make_term({op::cast, {operand()}, *to});
       }
     }
     return primary();
   }
 
-  node_ptr enclosed(std::string_view open, std::string_view close) {
+  term_ptr enclosed(std::string_view open, std::string_view close) {
     expect(open);
     auto value = inner_expression();
     expect(close);
     return value;
   }
 
-  node_ptr primary() {
+  term_ptr primary() {
     switch (peek().kind) {
     case token_kind::number:
       return read_number(text_, take().text);
@@ -350,13 +350,13 @@ private:
     }
   }
 
-  node_ptr keyword() {
+  term_ptr keyword() {
     if (const auto to = type_named(peek().text)) {
       take();
-      return make_node({op::cast, {enclosed("(", ")")}, *to});
+      return make_term({op::cast, {enclosed("(", ")")}, *to});
     }
     if (accept("pi") || accept("\xCF\x80"))
-      return make_node({op::pi});
+      return make_term({op::pi});
     if (accept("inf"))
       return make_literal(std::numeric_limits<double>::infinity());
     if (accept("nan"))
@@ -366,10 +366,10 @@ private:
     return access::root(expr::expression{take().text == "true"});
   }
 
-  node_ptr call() {
+  term_ptr call() {
     const auto& name = take();
     take();
-    std::vector<node_ptr> arguments;
+    std::vector<term_ptr> arguments;
     while (!accept(")")) {
       if (!arguments.empty() && !accept(","))
         expected("',' or ')'");
@@ -377,28 +377,28 @@ private:
     }
     if (find_builtin(name.text))
       return make_builtin_call(name.text, std::move(arguments));
-    return make_node({.code = op::call, .operands = std::move(arguments), .name = read_name(name)});
+    return make_term({.code = op::call, .operands = std::move(arguments), .name = read_name(name)});
   }
 
-  node_ptr element() {
+  term_ptr element() {
     if (parameter_number(peek()) != 0)
       fail(peek(), "a parameter is not an array");
     auto fields = named(op::element, take());
     fields.operands = {enclosed("[", "]")};
-    return make_node(std::move(fields));
+    return make_term(std::move(fields));
   }
 
-  node_ptr variable(const token& name) {
+  term_ptr variable(const token& name) {
     const auto number = parameter_number(name);
-    return number != 0 ? input(number) : make_node(named(op::variable, name));
+    return number != 0 ? input(number) : make_term(named(op::variable, name));
   }
 
-  static node_ptr input(std::size_t number) {
-    return make_node({.code = op::input, .number = number});
+  static term_ptr input(std::size_t number) {
+    return make_term({.code = op::input, .number = number});
   }
 
   /// Describes a use of a name, which is real from here on unless it has been declared.
-  node_fields named(op code, const token& name) {
+  term_fields named(op code, const token& name) {
     const auto& [text, declared] = *types_.emplace(read_name(name), type::real).first;
     return {.code = code, .declared = declared, .name = text};
   }
@@ -416,7 +416,7 @@ private:
   std::size_t depth_ = 0;
   std::size_t statement_depth_ = 0;
   std::map<std::string, type> types_;
-  std::map<std::string_view, node_ptr> labels_;
+  std::map<std::string_view, term_ptr> labels_;
   /// Of the function being defined. Those written as placeholders have no name.
   std::vector<std::optional<std::string>> parameters_;
 };

@@ -10,10 +10,10 @@ namespace compute::detail::lang {
 
 namespace {
 
-/// A shared tree of more nodes is printed once, with a label.
-constexpr std::size_t most_repeated_nodes = 16;
+/// A shared tree of more terms is printed once, with a label.
+constexpr std::size_t most_repeated_terms = 16;
 
-std::string literal_text(const node& constant) {
+std::string literal_text(const term& constant) {
   if (constant.declared == type::boolean)
     return constant.value.whole != 0 ? "true" : "false";
   if (constant.declared == type::int64)
@@ -28,12 +28,12 @@ std::string function_text(const std::string& name) {
 
 class printer {
 public:
-  explicit printer(const node& root) : root_{root}, nodes_{post_order(root)} {}
+  explicit printer(const term& root) : root_{root}, terms_{post_order(root)} {}
 
   std::string run() {
     declare_types();
     choose_labels();
-    for (const auto* const next : nodes_) {
+    for (const auto* const next : terms_) {
       if (labels_.contains(next)) {
         text_ += fmt::format("${} := ", labels_[next]);
         expand(*next, 0);
@@ -53,13 +53,13 @@ private:
   /// Text, or a tree that is yet to be printed.
   struct piece {
     std::string text;
-    const node* tree = nullptr;
+    const term* tree = nullptr;
     std::size_t indent = 0;
   };
 
   void declare_types() {
     std::set<std::string> lines;
-    for (const auto* const next : nodes_) {
+    for (const auto* const next : terms_) {
       if ((next->code != op::variable && next->code != op::element) || next->declared == type::real)
         continue;
       const auto line = fmt::format("{} {}{};\n", to_string(next->declared), spell(next->name),
@@ -69,28 +69,28 @@ private:
     }
   }
 
-  /// Labels keep the text linear in the distinct nodes, and within the parser's nesting limit.
+  /// Labels keep the text linear in the distinct terms, and within the parser's nesting limit.
   void choose_labels() {
     struct extent {
       std::size_t uses = 0;
-      std::size_t nodes = 1;
+      std::size_t terms = 1;
       std::size_t nesting = 0;
     };
-    std::unordered_map<const node*, extent> extents;
-    for (const auto* const next : nodes_)
+    std::unordered_map<const term*, extent> extents;
+    for (const auto* const next : terms_)
       for (const auto& operand : next->operands)
         ++extents[operand.get()].uses;
-    for (const auto* const next : nodes_) {
+    for (const auto* const next : terms_) {
       if (next->code >= op::block)
         continue;
       auto& own = extents[next];
       for (std::size_t i = 0; i < next->operands.size(); ++i) {
         const auto& part = extents[next->operands[i].get()];
         const bool chains = next->code == op::select ? i == 2 : i == 0 && next->code > op::bit_not;
-        own.nodes += part.nodes;
+        own.terms += part.terms;
         own.nesting = std::max(own.nesting, part.nesting + (chains && !enclose(*next, i) ? 0 : 2));
       }
-      if ((own.uses > 1 && own.nodes > most_repeated_nodes) || own.nesting > max_nesting / 2) {
+      if ((own.uses > 1 && own.terms > most_repeated_terms) || own.nesting > max_nesting / 2) {
         labels_.emplace(next, labels_.size() + 1);
         own = {};
       }
@@ -99,9 +99,9 @@ private:
 
   void define_functions() {
     tree_numbers numbers;
-    numbers.add(nodes_);
+    numbers.add(terms_);
     std::set<std::size_t> printed;
-    for (const auto* const next : nodes_) {
+    for (const auto* const next : terms_) {
       if (next->code != op::definition || !printed.insert(numbers[*next]).second)
         continue;
       text_ += function_text(next->name) + "(";
@@ -113,14 +113,14 @@ private:
     }
   }
 
-  void write(const node& tree) {
+  void write(const term& tree) {
     add(tree);
     flush();
   }
 
   void add(std::string text) { added_.push_back({std::move(text)}); }
 
-  void add(const node& tree, std::size_t indent = 0) { added_.push_back({{}, &tree, indent}); }
+  void add(const term& tree, std::size_t indent = 0) { added_.push_back({{}, &tree, indent}); }
 
   /// Prints the added pieces, and all that they expand to.
   void flush() {
@@ -141,14 +141,14 @@ private:
     }
   }
 
-  bool enclose(const node& parent, std::size_t place) const {
+  bool enclose(const term& parent, std::size_t place) const {
     const auto& child = *parent.operands[place];
     const bool is_negative = child.code == op::constant && child.value.whole < 0;
     return !labels_.contains(&child) &&
            wants_parentheses(parent.code, place, is_negative ? op::negate : child.code);
   }
 
-  void add_operand(const node& parent, std::size_t place) {
+  void add_operand(const term& parent, std::size_t place) {
     const bool enclosed = enclose(parent, place);
     if (enclosed)
       add("(");
@@ -157,7 +157,7 @@ private:
       add(")");
   }
 
-  void add_operands(const node& parent, std::string open, std::string_view separator,
+  void add_operands(const term& parent, std::string open, std::string_view separator,
                     std::string close) {
     add(std::move(open));
     for (std::size_t i = 0; i < parent.operands.size(); ++i) {
@@ -172,13 +172,13 @@ private:
     return std::string(2 * std::min(indent, max_statement_nesting), ' ');
   }
 
-  void add_braces(const node& block, std::size_t indent) {
+  void add_braces(const term& block, std::size_t indent) {
     add("{\n");
     add(block, indent + 1);
     add(margin(indent) + "}");
   }
 
-  void add_control(const node& tree, std::size_t indent) {
+  void add_control(const term& tree, std::size_t indent) {
     add(tree.code == op::loop ? "while (" : "if (");
     add(*tree.operands[0]);
     add(") ");
@@ -193,7 +193,7 @@ private:
       add_braces(*tree.operands[2], indent);
   }
 
-  void expand(const node& tree, std::size_t indent) {
+  void expand(const term& tree, std::size_t indent) {
     switch (tree.code) {
     case op::constant:
       return add(literal_text(tree));
@@ -235,9 +235,9 @@ private:
     }
   }
 
-  const node& root_;
-  std::vector<const node*> nodes_;
-  std::unordered_map<const node*, std::size_t> labels_;
+  const term& root_;
+  std::vector<const term*> terms_;
+  std::unordered_map<const term*, std::size_t> labels_;
   std::vector<piece> added_;
   std::string text_;
 };

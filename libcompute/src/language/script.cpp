@@ -13,19 +13,19 @@ using lang::op;
 
 namespace {
 
-lang::node_ptr block_of(std::span<const statement> statements) {
-  std::vector<lang::node_ptr> roots;
+lang::term_ptr block_of(std::span<const statement> statements) {
+  std::vector<lang::term_ptr> roots;
   for (const auto& next : statements)
     roots.push_back(access::root(next));
   return lang::make_block(roots);
 }
 
-lang::node_ptr as_block(const statement& body) {
+lang::term_ptr as_block(const statement& body) {
   return block_of({&body, 1});
 }
 
-statement make_statement(op code, std::vector<lang::node_ptr> operands = {}) {
-  return access::wrap<statement>(lang::make_node({code, std::move(operands)}));
+statement make_statement(op code, std::vector<lang::term_ptr> operands = {}) {
+  return access::wrap<statement>(lang::make_term({code, std::move(operands)}));
 }
 
 } // namespace
@@ -36,7 +36,7 @@ statement::statement(const std::vector<statement>& block) : root_{block_of(block
 
 variable::variable(std::string name, type declared)
     : expression{access::wrap(
-          lang::make_node({.code = op::variable, .declared = declared, .name = std::move(name)}))} {
+          lang::make_term({.code = op::variable, .declared = declared, .name = std::move(name)}))} {
 }
 
 const std::string& variable::name() const noexcept {
@@ -74,19 +74,19 @@ statement continue_() {
 }
 
 script::script(const statement& body)
-    : root_{lang::make_node({op::script, {as_block(body), block_of({})}})} {}
+    : root_{lang::make_term({op::script, {as_block(body), block_of({})}})} {}
 
 script::script(const statement& body, const expression& result)
-    : root_{lang::make_node({op::script, {as_block(body), access::root(result)}})} {}
+    : root_{lang::make_term({op::script, {as_block(body), access::root(result)}})} {}
 
 bool identical(const script& x, const script& y) {
   lang::tree_numbers numbers;
   const auto summarize = [&](const script& code) {
     const auto& root = *access::root(code);
-    const auto nodes = lang::post_order(root);
-    numbers.add(nodes);
+    const auto terms = lang::post_order(root);
+    numbers.add(terms);
     std::set<std::size_t> functions;
-    for (const auto* const next : nodes)
+    for (const auto* const next : terms)
       if (next->code == op::definition)
         functions.insert(numbers[*next]);
     return std::tuple{numbers[*root.operands[0]], numbers[*root.operands[1]], functions};

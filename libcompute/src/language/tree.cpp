@@ -33,12 +33,12 @@ constexpr std::array<notation, 21> notations{{
     {op::logical_or, "||", 1},
 }};
 
-/// The nodes that the outermost destructor on this thread has yet to release.
-thread_local std::vector<node_ptr>* orphans = nullptr;
+/// The terms that the outermost destructor on this thread has yet to release.
+thread_local std::vector<term_ptr>* orphans = nullptr;
 
 } // namespace
 
-node::~node() {
+term::~term() {
   if (orphans != nullptr) {
     std::move(operands.begin(), operands.end(), std::back_inserter(*orphans));
     if (callee)
@@ -54,38 +54,38 @@ node::~node() {
   orphans = nullptr;
 }
 
-node_ptr make_node(node_fields fields) {
-  return std::make_shared<node>(std::move(fields));
+term_ptr make_term(term_fields fields) {
+  return std::make_shared<term>(std::move(fields));
 }
 
-node_ptr make_literal(std::int64_t value) {
-  return make_node({.code = op::constant, .declared = type::int64, .value = {.whole = value}});
+term_ptr make_literal(std::int64_t value) {
+  return make_term({.code = op::constant, .declared = type::int64, .value = {.whole = value}});
 }
 
-node_ptr make_literal(double value) {
+term_ptr make_literal(double value) {
   const auto canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
-  return make_node({.code = op::constant, .declared = type::float64, .value = {.real = canonical}});
+  return make_term({.code = op::constant, .declared = type::float64, .value = {.real = canonical}});
 }
 
-node_ptr make_operation(op code, std::vector<node_ptr> operands) {
+term_ptr make_operation(op code, std::vector<term_ptr> operands) {
   if (const auto& x = *operands[0]; code == op::negate && x.code == op::constant) {
     if (x.declared == type::float64)
       return make_literal(-x.value.real);
     if (x.declared == type::int64 && x.value.whole != std::numeric_limits<std::int64_t>::min())
       return make_literal(-x.value.whole);
   }
-  return make_node({code, std::move(operands)});
+  return make_term({code, std::move(operands)});
 }
 
-node_ptr make_block(const std::vector<node_ptr>& statements) {
-  std::vector<node_ptr> flat;
+term_ptr make_block(const std::vector<term_ptr>& statements) {
+  std::vector<term_ptr> flat;
   for (const auto& next : statements) {
     if (next->code == op::block)
       flat.insert(flat.end(), next->operands.begin(), next->operands.end());
     else
       flat.push_back(next);
   }
-  return make_node({op::block, std::move(flat)});
+  return make_term({op::block, std::move(flat)});
 }
 
 std::span<const notation> operators() noexcept {
@@ -114,10 +114,10 @@ bool wants_parentheses(op parent, std::size_t place, op child) noexcept {
          (parent == op::logical_or && child == op::logical_and);
 }
 
-std::vector<const node*> post_order(const node& root) {
-  std::vector<const node*> result;
-  std::unordered_set<const node*> seen{&root};
-  std::vector<std::pair<const node*, std::size_t>> path{{&root, 0}};
+std::vector<const term*> post_order(const term& root) {
+  std::vector<const term*> result;
+  std::unordered_set<const term*> seen{&root};
+  std::vector<std::pair<const term*, std::size_t>> path{{&root, 0}};
   while (!path.empty()) {
     const auto* const parent = path.back().first;
     const auto place = path.back().second++;
@@ -133,8 +133,8 @@ std::vector<const node*> post_order(const node& root) {
   return result;
 }
 
-void tree_numbers::add(std::span<const node* const> nodes) {
-  for (const auto* const next : nodes) {
+void tree_numbers::add(std::span<const term* const> terms) {
+  for (const auto* const next : terms) {
     std::vector<std::uint64_t> key{static_cast<std::uint64_t>(next->code),
                                    static_cast<std::uint64_t>(next->declared),
                                    static_cast<std::uint64_t>(next->value.whole),

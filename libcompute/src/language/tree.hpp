@@ -22,7 +22,7 @@ inline constexpr std::size_t max_tokens = 1'000'000;
 /// The most distinct operations and statements, with all calls expanded.
 inline constexpr std::size_t max_operations = 200'000;
 
-/// What a node is. The comments list its fields and operands.
+/// What a term is. The comments list its fields and operands.
 enum class op : std::uint8_t {
   constant, ///< `value`, `declared`: `boolean`, or `int64` or `float64` for a literal.
   pi,
@@ -70,46 +70,46 @@ struct cell {
   double real = 0;
 };
 
-struct node_fields {
+struct term_fields {
   op code;
-  std::vector<node_ptr> operands{};
+  std::vector<term_ptr> operands{};
   type declared = type::real;
   cell value{};
   std::size_t number = 0;
   std::string name{};
-  node_ptr callee{};
+  term_ptr callee{};
 };
 
-struct node : node_fields {
-  explicit node(node_fields fields) : node_fields{std::move(fields)} {}
+struct term : term_fields {
+  explicit term(term_fields fields) : term_fields{std::move(fields)} {}
 
-  node(const node&) = delete;
-  node& operator=(const node&) = delete;
+  term(const term&) = delete;
+  term& operator=(const term&) = delete;
 
-  ~node();
+  ~term();
 };
 
-node_ptr make_node(node_fields fields);
+term_ptr make_term(term_fields fields);
 
-node_ptr make_literal(std::int64_t value);
+term_ptr make_literal(std::int64_t value);
 
-node_ptr make_literal(double value);
+term_ptr make_literal(double value);
 
 /// Applies an operator. The negative of a literal is a literal.
-node_ptr make_operation(op code, std::vector<node_ptr> operands);
+term_ptr make_operation(op code, std::vector<term_ptr> operands);
 
 /// Makes a block, with the statements of any blocks among `statements` in their place.
-node_ptr make_block(const std::vector<node_ptr>& statements);
+term_ptr make_block(const std::vector<term_ptr>& statements);
 
 /// Opens the public types.
 struct access {
   template <class T>
-  static const node_ptr& root(const T& tree) noexcept {
+  static const term_ptr& root(const T& tree) noexcept {
     return tree.root_;
   }
 
   template <class T = expr::expression>
-  static T wrap(node_ptr root) {
+  static T wrap(term_ptr root) {
     return T(std::move(root));
   }
 };
@@ -141,20 +141,20 @@ inline bool is_bitwise(op code) noexcept {
 /// Tells whether `child`, as operand `place` of `parent`, needs parentheses or is clearer in them.
 bool wants_parentheses(op parent, std::size_t place, op child) noexcept;
 
-/// Lists the distinct nodes under `root`, each after its operands and its callee.
-std::vector<const node*> post_order(const node& root);
+/// Lists the distinct terms under `root`, each after its operands and its callee.
+std::vector<const term*> post_order(const term& root);
 
 /// Numbers trees so that equal ones get equal numbers. Calls are compared by name.
 class tree_numbers {
 public:
-  /// `nodes` must be in post-order.
-  void add(std::span<const node* const> nodes);
+  /// `terms` must be in post-order.
+  void add(std::span<const term* const> terms);
 
-  std::size_t operator[](const node& tree) const { return numbers_.at(&tree); }
+  std::size_t operator[](const term& tree) const { return numbers_.at(&tree); }
 
 private:
   std::map<std::pair<std::vector<std::uint64_t>, std::string_view>, std::size_t> known_;
-  std::unordered_map<const node*, std::size_t> numbers_;
+  std::unordered_map<const term*, std::size_t> numbers_;
 };
 
 [[noreturn]] void refuse(const std::string& reason);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "memory/device_context.hpp"
-#include "engine/trace.hpp"
 #include "compute/runtime/operand.hpp"
+#include "driver/job_trace.hpp"
+#include "memory/device_context.hpp"
 
 namespace compute::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "driver/program.hpp"
 #include "compute/runtime/program.hpp"
 #include "compute/values/build_options.hpp"
+#include "driver/program.hpp"
 
 #include <atomic>
 
@@ -17,12 +17,12 @@ struct program_origin {
   source code;
   build_options options;
   target where;
-  /// The first device that built it.
-  device info;
 };
 
 struct built_program {
   std::shared_ptr<engine> owner;
+  /// For a group, the first device that built it.
+  device info;
   driver::program object;
   std::vector<kernel_info> kernels;
   std::string log;

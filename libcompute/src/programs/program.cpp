@@ -1,7 +1,6 @@
 #include "compute/runtime/program.hpp"
 
 #include "programs/built_program.hpp"
-#include "engine/engine.hpp"
 
 namespace compute {
 
@@ -24,9 +23,7 @@ const std::string& program::log() const noexcept {
 }
 
 const device& program::device() const noexcept {
-  if (state_ && state_->origin)
-    return state_->origin->info;
-  return state_ ? state_->owner->info() : none<compute::device>();
+  return state_ ? state_->info : none<compute::device>();
 }
 
 source source::file(std::string path) {

@@ -2,7 +2,6 @@
 
 #include "programs/build_lock.hpp"
 #include "programs/compile.hpp"
-#include "engine/engine.hpp"
 
 #include <fmt/core.h>
 
@@ -19,33 +18,32 @@ std::string key_of(const device& info, const snapshot& text) {
 } // namespace
 
 program_cache::program_ptr
-program_cache::load_or_compile(const std::shared_ptr<engine>& device,
-                               const std::shared_ptr<const snapshot>& text,
+program_cache::load_or_compile(const build_site& site, const std::shared_ptr<const snapshot>& text,
                                const std::string& key) const {
-  const auto& context = device->open().context();
+  const auto& context = site.context;
   const auto finish = [&](driver::program object, cache_entry& entry) {
-    const auto alignment = text->may_use_wide_types() ? device->info().alignment : 16;
+    const auto alignment = text->may_use_wide_types() ? site.context.info().alignment : 16;
     return std::make_shared<const built_program>(
-        built_program{device, std::move(object), std::move(entry.kernels), std::move(entry.log),
-                      alignment, text});
+        built_program{site.owner, context.info(), std::move(object), std::move(entry.kernels),
+                      std::move(entry.log), alignment, text});
   };
   auto stored = key.empty() ? std::nullopt : disk_.load(key);
-  std::optional<build_lock> turn;
+  std::optional<build_lock> exclusive;
   if (!stored && !key.empty()) {
-    turn.emplace(disk_, key);
+    exclusive.emplace(disk_, key);
     stored = disk_.load(key);
   }
   if (stored) {
     try {
       auto object = driver::program::from_binary(context, stored->binary);
-      ++device->totals().disk_cache_hits;
+      ++site.totals.disk_cache_hits;
       return finish(std::move(object), *stored);
     } catch (const failure&) {
       // The driver no longer takes this binary. The build below replaces it.
     }
   }
-  ++device->totals().builds;
-  cache_entry fresh{key, device->info().name, text->name(), {}, {}, {}};
+  ++site.totals.builds;
+  cache_entry fresh{key, site.context.info().name, text->name(), {}, {}, {}};
   auto object = compile(context, *text, fresh);
   if (!key.empty() && disk_.enabled()) {
     try {
@@ -59,23 +57,24 @@ program_cache::load_or_compile(const std::shared_ptr<engine>& device,
   return finish(std::move(object), fresh);
 }
 
-program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& device,
-                                                const source& code, const build_options& options) {
-  return build(device,
-               std::make_shared<const snapshot>(code, translate(options, device->quirks())));
+program_cache::program_ptr program_cache::build(const build_site& site, const source& code,
+                                                const build_options& options) {
+  return build(site,
+               std::make_shared<const snapshot>(code, translate(options, site.context.quirks())));
 }
 
-program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& device,
+program_cache::program_ptr program_cache::build(const build_site& site,
                                                 const std::shared_ptr<const snapshot>& text) {
   if (!text->cacheable())
-    return load_or_compile(device, text, "");
-  const std::pair<const engine*, std::string> key{device.get(), key_of(device->info(), *text)};
+    return load_or_compile(site, text, "");
+  const std::pair<const engine*, std::string> key{site.owner.get(),
+                                                  key_of(site.context.info(), *text)};
   std::unique_lock lock{mutex_};
   if (const auto known = programs_.find(key); known != programs_.end()) {
     known->second.last_used = ++clock_;
     const auto result = known->second.result;
     lock.unlock();
-    ++device->totals().memory_cache_hits;
+    ++site.totals.memory_cache_hits;
     return result.get();
   }
   if (programs_.size() >= max_programs)
@@ -86,7 +85,7 @@ program_cache::program_ptr program_cache::build(const std::shared_ptr<engine>& d
   programs_.emplace(key, known_program{promise.get_future(), ++clock_});
   lock.unlock();
   try {
-    auto result = load_or_compile(device, text, key.second);
+    auto result = load_or_compile(site, text, key.second);
     promise.set_value(result);
     return result;
   } catch (...) {

@@ -2,13 +2,21 @@
 
 #include "programs/built_program.hpp"
 #include "programs/disk_cache.hpp"
-#include "support/settings.hpp"
 #include "programs/snapshot.hpp"
+#include "support/counters.hpp"
+#include "support/settings.hpp"
 
 #include <future>
 #include <mutex>
 
 namespace compute::detail {
+
+/// An opened device to build for. Its programs keep `owner` alive.
+struct build_site {
+  std::shared_ptr<engine> owner;
+  const driver::context& context;
+  counters& totals;
+};
 
 /// Builds programs, and remembers them in memory and on disk. Any thread may use it, and waits.
 class program_cache {
@@ -18,11 +26,9 @@ public:
   explicit program_cache(const settings& options) : disk_{options.cache_dir, options.cache_size} {}
 
   /// Returns the program. Callers that ask for the same one at once share one build.
-  program_ptr build(const std::shared_ptr<engine>& device, const source& code,
-                    const build_options& options);
+  program_ptr build(const build_site& site, const source& code, const build_options& options);
 
-  program_ptr build(const std::shared_ptr<engine>& device,
-                    const std::shared_ptr<const snapshot>& text);
+  program_ptr build(const build_site& site, const std::shared_ptr<const snapshot>& text);
 
   void clear();
 
@@ -35,8 +41,7 @@ private:
   };
 
   /// `key` is empty for a program that cannot be cached.
-  program_ptr load_or_compile(const std::shared_ptr<engine>& device,
-                              const std::shared_ptr<const snapshot>& text,
+  program_ptr load_or_compile(const build_site& site, const std::shared_ptr<const snapshot>& text,
                               const std::string& key) const;
 
   disk_cache disk_;

@@ -1,6 +1,7 @@
 #include "programs/type_probe.hpp"
 
 #include "compute/values/errc.hpp"
+#include "driver/queue.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "memory/device_context.hpp"
+#include "compute/values/kernel_info.hpp"
+#include "driver/context.hpp"
 
 namespace compute::detail {
 

@@ -17,7 +17,7 @@ std::vector<T> run_on(const source& code, const std::string& name, std::vector<T
   kernel.roles = more_roles;
   kernel.roles.insert(kernel.roles.begin(), fixed{data}.description);
   const auto spawned = must(detail::run_now(*detail::access::state(mgr()),
-                                            detail::spawn_task(kernel, detail::make_front())));
+                                            detail::spawn_task(kernel, detail::make_adapter())));
   must(ask<void>(caf::actor_cast<actor_of<void(launch)>>(std::any_cast<caf::actor>(spawned)),
                  launch{}));
   return must(data.read());

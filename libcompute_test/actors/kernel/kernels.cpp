@@ -213,7 +213,7 @@ TEST_CASE("a request leaves a host array that its sender still holds unchanged")
 TEST_CASE("host arrays stay readable after their manager") {
   host_array<int> kept;
   {
-    const node brief;
+    const test_system brief;
     kept = must(brief.mgr.make_host_array<int>(1'000'000));
     std::iota(kept.begin(), kept.end(), 0);
   }

@@ -180,7 +180,7 @@ TEST_CASE("a stray error does not end an actor, and anonymous failures are count
 }
 
 TEST_CASE("a small memory limit refuses what cannot fit, and frees idle memory for what can") {
-  const node small{[](auto& config) { config.set("compute.memory-limit", 8 << 20); }};
+  const test_system small{[](auto& config) { config.set("compute.memory-limit", 8 << 20); }};
   const auto held = must(small.mgr.make_buffer<std::byte>(3 << 20));
   fails(small.mgr.make_buffer<std::byte>(6 << 20), errc::out_of_memory, {"in use"});
   for (const std::size_t mebibytes : {4U, 3U, 5U})

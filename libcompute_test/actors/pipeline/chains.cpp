@@ -51,7 +51,7 @@ TEST_CASE("requests of the same and of other sizes and scalars each get their ow
 }
 
 TEST_CASE("a long chain reuses memory, and so fits a small device") {
-  node small{[](auto& config) { config.set("compute.memory-limit", 5 << 20); }};
+  test_system small{[](auto& config) { config.set("compute.memory-limit", 5 << 20); }};
   const auto add = adder<int, on_device>(1, small.mgr);
   pipeline_builder<ints> builder;
   auto value = builder.add("first", add, std::get<0>(builder.inputs()));

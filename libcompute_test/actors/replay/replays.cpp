@@ -8,7 +8,7 @@ template <class Test>
 void in_each_mode(Test run) {
   for (const std::string mode : {"emulated", "native"}) {
     CAPTURE(mode);
-    node host{[&](auto& config) { config.set("compute.replay", mode); }};
+    test_system host{[&](auto& config) { config.set("compute.replay", mode); }};
     if (mode == "native" && !current_device().has_extension("cl_khr_command_buffer"))
       fails(host.mgr.spawn(recording<>{}.finish()), errc::unsupported, {"cl_khr_command_buffer"});
     else
@@ -21,7 +21,7 @@ nd_range items(std::size_t count) {
 }
 
 TEST_CASE("arguments are captured at recording, and contents are read at replay") {
-  in_each_mode([](node& host, const program& code) {
+  in_each_mode([](test_system& host, const program& code) {
     const auto a = must(host.mgr.make_buffer<int>(4));
     const auto b = must(host.mgr.make_buffer<int>(4));
     const auto offset = must(host.mgr.make_buffer<int>(1));
@@ -40,7 +40,7 @@ TEST_CASE("arguments are captured at recording, and contents are read at replay"
 }
 
 TEST_CASE("replays wait behind one gate, in order with the work between them") {
-  in_each_mode([](node& host, const program& code) {
+  in_each_mode([](test_system& host, const program& code) {
     const auto a = must(host.mgr.make_buffer<int>(6));
     const auto b = must(host.mgr.make_buffer<int>(6));
     const auto offset = must(host.mgr.make_buffer<int>(1));
@@ -63,7 +63,7 @@ TEST_CASE("replays wait behind one gate, in order with the work between them") {
 }
 
 TEST_CASE("fills, copies, slices and dependencies are replayed") {
-  in_each_mode([](node& host, const program& code) {
+  in_each_mode([](test_system& host, const program& code) {
     const auto a = must(host.mgr.make_buffer<int>(259));
     const auto b = must(host.mgr.make_buffer<int>(259));
     recording<> steps;
@@ -81,7 +81,7 @@ TEST_CASE("fills, copies, slices and dependencies are replayed") {
 }
 
 TEST_CASE("a kernel with a sampler is replayed") {
-  in_each_mode([](node& host, const program& code) {
+  in_each_mode([](test_system& host, const program& code) {
     const auto black = must(host.mgr.make_image({{2, 1}, {channel_order::gray}}));
     const auto white = must(black.clone());
     recording<> steps;
@@ -95,7 +95,7 @@ TEST_CASE("a kernel with a sampler is replayed") {
 }
 
 TEST_CASE("inputs are given anew in each request, and a recording repeats") {
-  in_each_mode([](node& host, const program& code) {
+  in_each_mode([](test_system& host, const program& code) {
     for (const std::uint64_t count : {0U, 1U, 3U, 1500U}) {
       const auto total = must(host.mgr.make_buffer<int>(2));
       recording<ints, buffer<int>, int> steps;
@@ -120,7 +120,7 @@ TEST_CASE("inputs are given anew in each request, and a recording repeats") {
 }
 
 TEST_CASE("a recording repeats until the device says stop, up to its cap") {
-  in_each_mode([](node& host, const program& code) {
+  in_each_mode([](test_system& host, const program& code) {
     const auto counter = must(host.mgr.make_buffer<int>(1));
     const auto stop = must(host.mgr.make_buffer<int>(1));
     recording<int> steps;
@@ -169,7 +169,7 @@ TEST_CASE("an endless loop lets other work in, and ends with its actor or its ma
 TEST_CASE("an invalid recording is refused") {
   const auto code = must(mgr().build(stage_kernels));
   const auto memory = must(mgr().make_buffer<int>(4));
-  const node other;
+  const test_system other;
   const auto refused = [&](errc expected, std::string_view word, const auto& change) {
     recording<> steps;
     must(steps.fill(memory, 1));

@@ -15,7 +15,7 @@ auto rising(int count, std::size_t size) {
 }
 
 TEST_CASE("a stream keeps its order, on data larger than the device") {
-  node small{[](auto& config) { config.set("compute.memory-limit", 4 << 20); }};
+  test_system small{[](auto& config) { config.set("compute.memory-limit", 4 << 20); }};
   const auto add = adder(1, small.mgr);
   const auto whole = must(small.mgr.spawn(chain(add, add)));
   for (const auto& [count, size] : {std::pair{0, 1U}, {1000, 3U}, {30, 100'003U}}) {

@@ -77,7 +77,7 @@ public:
   auto spawn(source code, std::string name, Args... args) const {
     detail::kernel_description kernel{std::move(code), std::move(name)};
     (detail::add_argument(kernel, args), ...);
-    const auto typed = detail::make_front(args...);
+    const auto typed = detail::make_adapter(args...);
     return run_spawn(typed, detail::spawn_task(std::move(kernel), typed));
   }
 
@@ -209,10 +209,12 @@ private:
                                           std::is_same_v<T, image>, where));
   }
 
-  template <class Front>
-  Result<typename Front::handle> run_spawn(const std::shared_ptr<Front>&, detail::task work) const {
-    return run<typename Front::handle>(std::move(work), [](std::any&& spawned) {
-      return caf::actor_cast<typename Front::handle>(std::any_cast<caf::actor>(std::move(spawned)));
+  template <class Adapter>
+  Result<typename Adapter::handle> run_spawn(const std::shared_ptr<Adapter>&,
+                                             detail::task work) const {
+    return run<typename Adapter::handle>(std::move(work), [](std::any&& spawned) {
+      return caf::actor_cast<typename Adapter::handle>(
+          std::any_cast<caf::actor>(std::move(spawned)));
     });
   }
 

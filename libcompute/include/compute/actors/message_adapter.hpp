@@ -21,15 +21,15 @@ using type_list = std::vector<const std::type_info*>;
 
 /// The typed side of an actor: it turns messages into operands and back. One actor uses it, but
 /// pipelines share `apply_rules`.
-class front {
+class message_adapter {
 public:
-  front(type_list request_types, type_list input_types)
+  message_adapter(type_list request_types, type_list input_types)
       : request_types_{std::move(request_types)}, input_types_{std::move(input_types)} {}
 
-  front(const front&) = delete;
-  front& operator=(const front&) = delete;
+  message_adapter(const message_adapter&) = delete;
+  message_adapter& operator=(const message_adapter&) = delete;
 
-  virtual ~front() = default;
+  virtual ~message_adapter() = default;
 
   /// Throws if a message type has not been registered with CAF.
   virtual void check_types() const = 0;
@@ -49,7 +49,7 @@ public:
   /// Returns the refusal of a message that it does not accept.
   failure unexpected(const caf::message& message) const;
 
-  /// Tells whether requests and replies are the stage's own inputs and outputs, with no mapping.
+  /// Tells whether requests and replies are the planner's own inputs and outputs, with no mapping.
   virtual bool is_plain() const noexcept { return false; }
 
   bool has_rules() const noexcept { return !rules_.empty(); }

@@ -40,14 +40,14 @@ public:
   /// A port fits a parameter that holds the same elements in any form, and a matrix fits an array.
   template <class Stage, class... Ts>
   // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
-  auto add(std::string name, Stage stage, const port<Ts>&... arguments) {
+  auto add(std::string name, Stage planner, const port<Ts>&... arguments) {
     using traits = detail::stage_traits<Stage>;
     using results = typename traits::results;
-    auto node =
+    auto stage =
         connect(std::move(name), static_cast<typename traits::parameters*>(nullptr), arguments...);
-    traits::describe(node, std::move(stage));
+    traits::describe(stage, std::move(planner));
     const auto first =
-        graph_->add(std::move(node), detail::port_types(static_cast<results*>(nullptr)));
+        graph_->add(std::move(stage), detail::port_types(static_cast<results*>(nullptr)));
     const auto given = detail::make_ports(graph_, first, static_cast<results*>(nullptr));
     if constexpr (std::tuple_size_v<results> == 1)
       return std::get<0>(given);
@@ -64,8 +64,8 @@ public:
 
 private:
   template <class... Parameters, class... Ts>
-  detail::pipeline_node connect(std::string name, std::tuple<Parameters...>* parameters,
-                                const port<Ts>&... arguments) {
+  detail::pipeline_stage connect(std::string name, std::tuple<Parameters...>* parameters,
+                                 const port<Ts>&... arguments) {
     static_assert(sizeof...(Parameters) == sizeof...(Ts),
                   "compute: a stage needs exactly one value for each that its request holds");
     if constexpr (sizeof...(Parameters) == sizeof...(Ts))
@@ -96,9 +96,9 @@ auto extend_chain(Builder& builder, std::size_t, const std::tuple<port<Ts>...>& 
 
 template <class Builder, class... Ts, class Stage, class... Rest>
 auto extend_chain(Builder& builder, std::size_t number, const std::tuple<port<Ts>...>& values,
-                  Stage stage, Rest... rest) {
+                  Stage planner, Rest... rest) {
   const auto add = [&](const auto&... arguments) {
-    return builder.add(std::to_string(number), std::move(stage), arguments...);
+    return builder.add(std::to_string(number), std::move(planner), arguments...);
   };
   return extend_chain(builder, number + 1, std::tuple{std::apply(add, values)}, std::move(rest)...);
 }
@@ -111,7 +111,7 @@ pipeline_builder<Inputs...> builder_for(std::tuple<Inputs...>*) {
 template <class Request, class Reply>
 struct spawner<pipeline<Request, Reply>> {
   static auto prepare(const pipeline<Request, Reply>& what, const actor_options& options) {
-    const auto typed = std::make_shared<typed_front<Request, Reply>>();
+    const auto typed = std::make_shared<typed_adapter<Request, Reply>>();
     return std::pair{typed, pipeline_task(access::state(what), typed, options)};
   }
 };

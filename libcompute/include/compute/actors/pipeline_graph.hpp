@@ -9,7 +9,7 @@ namespace compute::detail {
 using operands = std::vector<operand>;
 using stage_answer = std::function<void(caf::expected<operands>)>;
 
-struct pipeline_node {
+struct pipeline_stage {
   std::string name;
   /// The values that it takes, and the types in which it wants them.
   std::vector<std::size_t> inputs{};
@@ -21,12 +21,12 @@ struct pipeline_node {
   caf::actor handle{};
   void (*call)(caller*, const caf::actor&, operands, stage_answer) = nullptr;
   /// Runs the actor's size functions on the inputs, none of which may be an array on the host.
-  void (*apply_rules)(const front&, request_values&) = nullptr;
+  void (*apply_rules)(const message_adapter&, request_values&) = nullptr;
 };
 
 struct pipeline_graph {
-  /// Adds a node that gives values of these types, and returns the index of the first.
-  std::size_t add(pipeline_node node, const std::vector<port_type>& results);
+  /// Adds a stage that gives values of these types, and returns the index of the first.
+  std::size_t add(pipeline_stage stage, const std::vector<port_type>& results);
 
   std::string graphviz() const;
 
@@ -35,15 +35,16 @@ struct pipeline_graph {
   std::size_t input_count = 0;
   bool has_ticket = false;
   /// Each comes after those that it takes values from.
-  std::vector<pipeline_node> nodes{};
+  std::vector<pipeline_stage> stages{};
   /// Takes the values of the reply.
-  pipeline_node reply{"reply"};
+  pipeline_stage reply{"reply"};
   /// The first mistake in building it.
   std::optional<failure> error{};
 };
 
 /// Gives a `caf::actor`.
-task pipeline_task(pipeline_graph graph, std::shared_ptr<front> typed, actor_options options);
+task pipeline_task(pipeline_graph graph, std::shared_ptr<message_adapter> typed,
+                   actor_options options);
 
 template <class T>
 T unpack_next(operands& values, std::size_t& next) {
@@ -66,7 +67,7 @@ caf::expected<operands> pack_all(caf::expected<std::tuple<Ts...>> values) {
   return std::apply([](Ts&... xs) { return operands{to_operand(std::move(xs))...}; }, *values);
 }
 
-/// Describes what can be a stage: its `parameters`, its `results`, and how to `describe` its node.
+/// Describes what can be a stage: its `parameters`, its `results`, and how to `describe` it.
 template <class Stage>
 struct stage_traits {
   static_assert(plain_callable<Stage>, "compute: a stage is a typed actor handle, or a function "
@@ -76,9 +77,9 @@ struct stage_traits {
   using parameters = typename callable<Stage>::parameters;
   using results = without_void<typename mapped<result>::values>;
 
-  static void describe(pipeline_node& node, Stage function) {
-    node.function = [function =
-                         std::move(function)](operands values) mutable -> caf::expected<operands> {
+  static void describe(pipeline_stage& stage, Stage function) {
+    stage.function = [function =
+                          std::move(function)](operands values) mutable -> caf::expected<operands> {
       auto inputs = unpack_all(std::move(values), static_cast<parameters*>(nullptr));
       const auto run = [&] { return std::apply(function, std::move(inputs)); };
       if constexpr (std::tuple_size_v < results >> 0)
@@ -98,15 +99,15 @@ struct stage_traits<Handle> {
   using parameters = carried<request_values_type>;
   using results = reply_tuple<Handle>;
 
-  static void describe(pipeline_node& node, const Handle& handle) {
-    node.handle = caf::actor_cast<caf::actor>(handle);
-    node.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
+  static void describe(pipeline_stage& stage, const Handle& handle) {
+    stage.handle = caf::actor_cast<caf::actor>(handle);
+    stage.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
       const std::function on_answer{[done = std::move(done)](caf::expected<results> reply) {
         done(pack_all(std::move(reply)));
       }};
       call(self, caf::actor_cast<Handle>(receiver), typed(std::move(values)), on_answer);
     };
-    node.apply_rules = [](const front& rules, request_values& request) {
+    stage.apply_rules = [](const message_adapter& rules, request_values& request) {
       std::apply(
           [&](const auto&... values) {
             const std::array<const void*, sizeof...(values)> addresses{&values...};

@@ -20,7 +20,7 @@ template <class Request, class Reply>
 class replay {
   friend detail::access;
 
-  std::pair<std::shared_ptr<detail::script>, std::vector<detail::script_result>> state_;
+  std::pair<std::shared_ptr<detail::recording_state>, std::vector<detail::recorded_result>> state_;
 };
 
 namespace detail {
@@ -33,7 +33,7 @@ struct recorded {
 
   static constexpr bool is_memory = carrier<T>::where.resident;
 
-  static script_operand describe(T value) {
+  static recorded_operand describe(T value) {
     static_assert(fixable<T>, "compute::recording: it captures scalars, samplers, buffers and "
                               "images; declare a host array as an input");
     return {fixed{std::move(value)}.description};
@@ -42,7 +42,7 @@ struct recorded {
 
 template <class T>
 struct recorded<local<T>> {
-  static script_operand describe(local<T> memory) { return {std::move(memory.description)}; }
+  static recorded_operand describe(local<T> memory) { return {std::move(memory.description)}; }
 };
 
 template <class T>
@@ -52,7 +52,7 @@ struct recorded<port<T>> {
 
   static constexpr bool is_memory = kind_of<T>() != port_type::kind::single;
 
-  static script_operand describe(const port<T>& input) {
+  static recorded_operand describe(const port<T>& input) {
     const auto& [owner, index] = access::state(input);
     return {{role_kind::fixed, element_type_of<element>, {is_memory, carrier<T>::where.image}},
             index,
@@ -67,7 +67,7 @@ struct recorded<rounds> {
 
 template <class T>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
-script_result describe_result(T value) {
+recorded_result describe_result(T value) {
   if constexpr (std::is_same_v<T, rounds>) {
     return {};
   } else {
@@ -80,7 +80,7 @@ script_result describe_result(T value) {
 template <class Request, class Reply>
 struct spawner<replay<Request, Reply>> {
   static auto prepare(const replay<Request, Reply>& what, const actor_options& options) {
-    const auto typed = std::make_shared<typed_front<Request, Reply>>();
+    const auto typed = std::make_shared<typed_adapter<Request, Reply>>();
     const auto& [commands, results] = access::state(what);
     return std::pair{typed, replay_task(commands, results, typed, options)};
   }
@@ -97,11 +97,11 @@ class recording {
   using carried_inputs = detail::carried<std::tuple<Inputs...>>;
 
 public:
-  recording() { script_->inputs = detail::port_types(static_cast<carried_inputs*>(nullptr)); }
+  recording() { state_->inputs = detail::port_types(static_cast<carried_inputs*>(nullptr)); }
 
   /// Returns a tuple with a port for each input but the ticket.
   auto inputs() const {
-    return detail::make_ports(script_, 0, static_cast<carried_inputs*>(nullptr));
+    return detail::make_ports(state_, 0, static_cast<carried_inputs*>(nullptr));
   }
 
   /// Each argument is a scalar, `sampler`, `buffer`, `image`, `local<T>{n}` or one of `inputs()`.
@@ -135,34 +135,34 @@ public:
   caf::expected<void> depend(const command& later, const command& earlier) {
     const auto& [first_owner, first] = detail::access::state(later);
     const auto& [second_owner, second] = detail::access::state(earlier);
-    return script_->order(first, second,
-                          first_owner.lock() == script_ && second_owner.lock() == script_);
+    return state_->order(first, second,
+                         first_owner.lock() == state_ && second_owner.lock() == state_);
   }
 
   /// Has each replay run all commands `count` times.
-  caf::expected<void> repeat(std::uint64_t count) { return script_->repeat(count, std::nullopt); }
+  caf::expected<void> repeat(std::uint64_t count) { return state_->repeat(count, std::nullopt); }
 
   /// Has each replay zero `flag`, a buffer of one integer, and run all commands until a round
   /// leaves it non-zero, or `cap` rounds have run.
   template <std::integral T>
   caf::expected<void> repeat_until(const buffer<T>& flag, std::uint64_t cap) {
-    return script_->repeat(cap, flag.size() == 1 ? detail::access::state(flag)
-                                                 : detail::device_memory{});
+    return state_->repeat(cap,
+                          flag.size() == 1 ? detail::access::state(flag) : detail::device_memory{});
   }
 
   /// Ends the recording. The reply holds `results` as they are after the replay: a captured buffer
   /// as a `std::vector`, an image as a `host_image`, an input in its port's form, or `rounds{}`.
   template <class... Results>
   auto finish(Results... results) {
-    script_->finished = true;
+    state_->finished = true;
     using reply = std::tuple<typename detail::recorded<Results>::reply...>;
     return detail::access::make<replay<std::tuple<Inputs...>, reply>>(std::pair{
-        script_,
-        std::vector<detail::script_result>{detail::describe_result(std::move(results))...}});
+        state_,
+        std::vector<detail::recorded_result>{detail::describe_result(std::move(results))...}});
   }
 
 private:
-  using kind = detail::script_command::kind;
+  using kind = detail::recorded_command::kind;
 
   template <class X, class Y>
   static constexpr bool same_elements =
@@ -170,18 +170,18 @@ private:
 
   template <class T>
   // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
-  static detail::script_operand describe(T value) {
+  static detail::recorded_operand describe(T value) {
     return detail::recorded<T>::describe(std::move(value));
   }
 
-  caf::expected<command> add(detail::script_command next) {
-    auto index = script_->add(std::move(next));
+  caf::expected<command> add(detail::recorded_command next) {
+    auto index = state_->add(std::move(next));
     if (!index)
       return std::move(index.error());
-    return detail::access::make<command>(std::pair{script_, *index});
+    return detail::access::make<command>(std::pair{state_, *index});
   }
 
-  std::shared_ptr<detail::script> script_ = std::make_shared<detail::script>();
+  std::shared_ptr<detail::recording_state> state_ = std::make_shared<detail::recording_state>();
 };
 
 } // namespace compute

@@ -6,19 +6,19 @@
 namespace compute::detail {
 
 /// What a recorded command is given: something captured, or an input of the request.
-struct script_operand {
+struct recorded_operand {
   role captured;
   std::optional<std::size_t> input{};
   /// The recording that the input belongs to.
   std::weak_ptr<void> owner{};
 };
 
-struct script_command {
+struct recorded_command {
   enum class kind : std::uint8_t { launch, fill, copy };
 
   kind is;
   /// A kernel's arguments; a target and a value; or a source and a target.
-  std::vector<script_operand> operands;
+  std::vector<recorded_operand> operands;
   program code{};
   std::string kernel{};
   nd_range range{};
@@ -26,27 +26,27 @@ struct script_command {
 };
 
 /// One value of the reply: the contents of `from`, or else the number of rounds.
-struct script_result {
-  std::optional<script_operand> from{};
+struct recorded_result {
+  std::optional<recorded_operand> from{};
   form where{};
 };
 
 /// Each member that changes it checks the change, and remembers the first error.
-struct script {
-  caf::expected<std::size_t> add(script_command next);
+struct recording_state {
+  caf::expected<std::size_t> add(recorded_command next);
 
   caf::expected<void> order(std::size_t later, std::size_t earlier, bool are_ours);
 
   caf::expected<void> repeat(std::uint64_t count, std::optional<device_memory> until);
 
   /// Returns the commands, each after those that it depends on. Throws for a cycle.
-  std::vector<const script_command*> sorted() const;
+  std::vector<const recorded_command*> sorted() const;
 
   /// Throws unless the operand is of this recording and its device, which the first one sets.
-  void check(const script_operand& given);
+  void check(const recorded_operand& given);
 
   std::vector<port_type> inputs{};
-  std::vector<script_command> commands{};
+  std::vector<recorded_command> commands{};
   std::uint64_t rounds = 1;
   std::optional<device_memory> flag{};
   std::shared_ptr<class engine> device{};
@@ -55,7 +55,8 @@ struct script {
 };
 
 /// Gives a `caf::actor`.
-task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_result> results,
-                 std::shared_ptr<front> typed, actor_options options);
+task replay_task(const std::shared_ptr<recording_state>& recorded,
+                 std::vector<recorded_result> results, std::shared_ptr<message_adapter> typed,
+                 actor_options options);
 
 } // namespace compute::detail

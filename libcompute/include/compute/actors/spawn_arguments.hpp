@@ -6,7 +6,7 @@
 #include "compute/values/build_options.hpp"
 #include "compute/values/limits.hpp"
 
-/// Sorts the arguments of `spawn` into a plain description and a typed front.
+/// Sorts the arguments of `spawn` into a plain description and a message adapter.
 namespace compute::detail {
 
 /// What every actor takes at spawn.
@@ -85,15 +85,16 @@ template <class... Tuples>
 using concatenated = decltype(std::tuple_cat(std::declval<Tuples>()...));
 
 template <class... Args>
-auto make_front(Args&... args) {
+auto make_adapter(Args&... args) {
   static_assert((0 + ... + (std::is_same_v<Args, ticket> ? 1 : 0)) <= 1,
                 "compute: a request carries one ticket at most");
   auto to_inputs = take_mapping<map_request>(args...);
   auto to_reply = take_mapping<map_reply>(args...);
   return std::make_shared<
-      typed_front<concatenated<typename argument_traits<Args>::request_types...>,
-                  concatenated<typename argument_traits<Args>::reply_types...>, decltype(to_inputs),
-                  decltype(to_reply)>>(std::move(to_inputs), std::move(to_reply));
+      typed_adapter<concatenated<typename argument_traits<Args>::request_types...>,
+                    concatenated<typename argument_traits<Args>::reply_types...>,
+                    decltype(to_inputs), decltype(to_reply)>>(std::move(to_inputs),
+                                                              std::move(to_reply));
 }
 
 } // namespace compute::detail

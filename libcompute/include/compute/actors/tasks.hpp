@@ -10,7 +10,8 @@ class manager_core;
 using task = std::function<std::any(manager_core&)>;
 
 /// Lets `spawn` take a `Description`. A specialization has a static `prepare(description,
-/// actor_options)`, which returns a pair: a shared `typed_front`, and a task that gives the actor.
+/// actor_options)`, which returns a pair: a shared `typed_adapter`, and a task that gives the
+/// actor.
 template <class Description>
 struct spawner {};
 
@@ -23,7 +24,7 @@ concept spawnable = requires(const Description& what) {
 task build_task(source code, build_options options, target where);
 
 /// Gives a `caf::actor`.
-task spawn_task(kernel_description kernel, std::shared_ptr<front> typed);
+task spawn_task(kernel_description kernel, std::shared_ptr<message_adapter> typed);
 
 // The rest give an `operand`.
 

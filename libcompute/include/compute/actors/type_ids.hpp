@@ -14,15 +14,15 @@ namespace detail {
 /// Wakes one of the library's actors.
 struct signal {};
 
-struct errand_state;
+struct posted_task;
 
 /// Brings a task to the manager actor.
-struct errand {
-  std::shared_ptr<errand_state> state;
+struct task_message {
+  std::shared_ptr<posted_task> state;
 };
 
 /// Brings untyped values to an actor inside a pipeline, and back.
-struct parcel {
+struct operand_message {
   std::vector<operand> values;
   std::shared_ptr<ticket_state> ticket{};
 };
@@ -31,8 +31,8 @@ struct parcel {
 template <class T>
 inline constexpr bool is_local_handle =
     std::is_same_v<T, image> || std::is_same_v<T, ticket> || std::is_same_v<T, gate> ||
-    std::is_same_v<T, launch> || std::is_same_v<T, signal> || std::is_same_v<T, errand> ||
-    std::is_same_v<T, parcel>;
+    std::is_same_v<T, launch> || std::is_same_v<T, signal> || std::is_same_v<T, task_message> ||
+    std::is_same_v<T, operand_message>;
 
 template <class T>
 inline constexpr bool is_local_handle<buffer<T>> = true;
@@ -101,8 +101,8 @@ detail::inspect_result<Inspector> inspect(Inspector& f, host_image& value) {
 
 CAF_BEGIN_TYPE_ID_BLOCK(libcompute, COMPUTE_FIRST_TYPE_ID + 10)
   COMPUTE_ADD_TYPE(compute::detail::signal)
-  COMPUTE_ADD_TYPE(compute::detail::errand)
-  COMPUTE_ADD_TYPE(compute::detail::parcel)
+  COMPUTE_ADD_TYPE(compute::detail::task_message)
+  COMPUTE_ADD_TYPE(compute::detail::operand_message)
   COMPUTE_ADD_TYPE(compute::launch)
   COMPUTE_ADD_TYPE(compute::ticket)
   COMPUTE_ADD_TYPE(compute::gate)

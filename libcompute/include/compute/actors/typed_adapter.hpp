@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compute/actors/carrier.hpp"
-#include "compute/actors/message_adapter.hpp"
 #include "compute/actors/mapping.hpp"
+#include "compute/actors/message_adapter.hpp"
 
 #include <array>
 
@@ -60,11 +60,11 @@ void check_registered(std::tuple<Rs...>*, std::tuple<Os...>*) {
 
 template <class Inputs, class Outputs, class MapRequest = no_mapping, class MapReply = no_mapping,
           class Request = typename request_of<Inputs, MapRequest>::type>
-class typed_front;
+class typed_adapter;
 
 template <class Inputs, class... Os, class MapRequest, class MapReply, class... Rs>
-class typed_front<Inputs, std::tuple<Os...>, MapRequest, MapReply, std::tuple<Rs...>> final
-    : public front {
+class typed_adapter<Inputs, std::tuple<Os...>, MapRequest, MapReply, std::tuple<Rs...>> final
+    : public message_adapter {
   using reply = reply_of<std::tuple<Os...>, MapReply>;
   using request_indices = std::index_sequence_for<Rs...>;
 
@@ -82,8 +82,8 @@ class typed_front<Inputs, std::tuple<Os...>, MapRequest, MapReply, std::tuple<Rs
 public:
   using handle = handle_for<std::tuple<Rs...>, typename reply::type>;
 
-  explicit typed_front(MapRequest to_inputs = {}, MapReply to_reply = {})
-      : front{{&typeid(Rs)...}, list_types(static_cast<Inputs*>(nullptr))},
+  explicit typed_adapter(MapRequest to_inputs = {}, MapReply to_reply = {})
+      : message_adapter{{&typeid(Rs)...}, list_types(static_cast<Inputs*>(nullptr))},
         to_inputs_{std::move(to_inputs)}, to_reply_{std::move(to_reply)} {}
 
   void check_types() const override {

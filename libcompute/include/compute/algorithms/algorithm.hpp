@@ -72,10 +72,10 @@ constexpr void require_same_numbers() {
                 "compute: this actor's input and result hold the same elements");
 }
 
-/// Returns the front of an actor with one `Result`.
+/// Returns the message adapter of an actor with one `Result`.
 template <class Result, class... Inputs>
-auto front_for() {
-  return std::make_shared<typed_front<std::tuple<Inputs...>, std::tuple<Result>>>();
+auto adapter_for() {
+  return std::make_shared<typed_adapter<std::tuple<Inputs...>, std::tuple<Result>>>();
 }
 
 } // namespace compute::detail

@@ -28,12 +28,14 @@ namespace detail {
 enum class product_kind : std::uint8_t { matmul, gemm, matvec };
 
 task matmul_task(product_kind kind, const matmul_options& options,
-                 const algorithm_description& description, std::shared_ptr<front> typed);
+                 const algorithm_description& description, std::shared_ptr<message_adapter> typed);
 
-task transpose_task(const algorithm_description& description, std::shared_ptr<front> typed);
+task transpose_task(const algorithm_description& description,
+                    std::shared_ptr<message_adapter> typed);
 
 template <class X, class Y, class... Options>
-task product_task(product_kind kind, std::shared_ptr<front> typed, const Options&... options) {
+task product_task(product_kind kind, std::shared_ptr<message_adapter> typed,
+                  const Options&... options) {
   require_same_numbers<X, Y>();
   return matmul_task(kind, own_option<matmul_options>(options...),
                      describe_algorithm<matrix<X>, matrix<Y>, matmul_options>(options...),
@@ -45,7 +47,7 @@ task product_task(product_kind kind, std::shared_ptr<front> typed, const Options
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matmul(const Options&... options) const {
-  const auto typed = detail::front_for<matrix<Y>, matrix<X>, matrix<X>>();
+  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>, matrix<X>>();
   return run_spawn(typed,
                    detail::product_task<X, Y>(detail::product_kind::matmul, typed, options...));
 }
@@ -55,7 +57,7 @@ template <class X, class... Options>
 auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
   using factor = typename detail::carrier_of<X>::element;
   const auto typed =
-      detail::front_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>();
+      detail::adapter_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>();
   return run_spawn(typed,
                    detail::product_task<X, X>(detail::product_kind::gemm, typed, options...));
 }
@@ -64,7 +66,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
   const auto typed =
-      detail::front_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>();
+      detail::adapter_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>();
   return run_spawn(typed,
                    detail::product_task<X, Y>(detail::product_kind::matvec, typed, options...));
 }
@@ -73,7 +75,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_transpose(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
-  const auto typed = detail::front_for<matrix<Y>, matrix<X>>();
+  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>>();
   return run_spawn(typed, detail::transpose_task(
                               detail::describe_algorithm<matrix<X>, matrix<Y>>(options...), typed));
 }

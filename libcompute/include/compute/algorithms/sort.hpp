@@ -16,7 +16,7 @@ struct sort_payload {
 };
 
 task sort_task(sort_order order, const sort_payload& values,
-               const algorithm_description& description, std::shared_ptr<front> typed);
+               const algorithm_description& description, std::shared_ptr<message_adapter> typed);
 
 } // namespace detail
 
@@ -24,7 +24,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_sort(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
-  const auto typed = detail::front_for<detail::message_type<Y>, detail::message_type<X>>();
+  const auto typed = detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>();
   return run_spawn(typed,
                    detail::sort_task(detail::own_option<sort_order>(options...), {},
                                      detail::describe_arrays<X, Y, sort_order>(options...), typed));
@@ -38,7 +38,7 @@ auto basic_manager<Result>::spawn_sort_by_key(const Options&... options) const {
   static_assert(size == 4 || size == 8, "compute::spawn_sort_by_key: a value has 4 or 8 bytes");
   using keys = detail::message_type<Keys>;
   using both = std::tuple<keys, detail::message_type<Values>>;
-  const auto typed = std::make_shared<detail::typed_front<both, both>>();
+  const auto typed = std::make_shared<detail::typed_adapter<both, both>>();
   return run_spawn(typed,
                    detail::sort_task(detail::own_option<sort_order>(options...),
                                      {size, detail::carrier_of<Values>::where},

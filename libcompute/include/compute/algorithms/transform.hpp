@@ -59,7 +59,7 @@ struct transform_description {
   actor_options actor{};
 };
 
-task transform_task(transform_description description, std::shared_ptr<front> typed);
+task transform_task(transform_description description, std::shared_ptr<message_adapter> typed);
 
 template <class T>
 void add_argument(transform_description& to, const T& argument) {
@@ -104,7 +104,7 @@ struct detail::spawner<transform<Args...>> {
     const auto describe = [&](Args... args) {
       transform_description description{.code = what.code_, .actor = actor};
       (add_argument(description, args), ...);
-      const auto typed = make_front(args...);
+      const auto typed = make_adapter(args...);
       return std::pair{typed, transform_task(std::move(description), typed)};
     };
     return std::apply(describe, what.arguments_);

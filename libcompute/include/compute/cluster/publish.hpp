@@ -59,12 +59,12 @@ offered_actor offer(const Handle& handle) {
 }
 
 template <class Request, class Reply>
-class proxy_front;
+class proxy_adapter;
 
 template <class... Rs, class Reply>
-class proxy_front<std::tuple<Rs...>, Reply> final : public front {
+class proxy_adapter<std::tuple<Rs...>, Reply> final : public message_adapter {
 public:
-  proxy_front() : front{{&typeid(Rs)...}, {}} {}
+  proxy_adapter() : message_adapter{{&typeid(Rs)...}, {}} {}
 
   void check_types() const override {
     check_registered(static_cast<std::tuple<Rs...>*>(nullptr), static_cast<Reply*>(nullptr));
@@ -97,7 +97,7 @@ caf::expected<void> add_actor(server_core& to, const std::string& name, offered_
 std::string address_of(const server_core& running);
 
 task proxy_task(std::string address, std::string name, actor_forms forms,
-                std::shared_ptr<front> typed);
+                std::shared_ptr<message_adapter> typed);
 
 } // namespace detail
 
@@ -136,11 +136,11 @@ template <detail::typed_handle Handle>
 template <detail::typed_handle Handle, template <class> class Result>
 Result<Handle> connect(const basic_manager<Result>& mgr, const std::string& address,
                        const std::string& name = {}) {
-  using front = detail::proxy_front<detail::request_tuple<Handle>, detail::reply_tuple<Handle>>;
+  using adapter = detail::proxy_adapter<detail::request_tuple<Handle>, detail::reply_tuple<Handle>>;
   return detail::run_task<Result, Handle>(
       *detail::access::state(mgr),
       detail::proxy_task(address, name, detail::forms_of_handle<Handle>(),
-                         std::make_shared<front>()),
+                         std::make_shared<adapter>()),
       [](std::any&& proxy) { return caf::actor_cast<Handle>(std::any_cast<caf::actor>(proxy)); });
 }
 

@@ -10,10 +10,10 @@
 
 namespace compute::detail::lang {
 
-struct node;
+struct term;
 struct access;
 
-using node_ptr = std::shared_ptr<const node>;
+using term_ptr = std::shared_ptr<const term>;
 
 } // namespace compute::detail::lang
 
@@ -76,12 +76,12 @@ public:
 private:
   friend detail::lang::access;
 
-  explicit expression(detail::lang::node_ptr root) : root_{std::move(root)} {}
+  explicit expression(detail::lang::term_ptr root) : root_{std::move(root)} {}
 
   static expression truth(bool value);
   static expression whole(std::int64_t value);
 
-  detail::lang::node_ptr root_;
+  detail::lang::term_ptr root_;
 };
 
 /// A named array that expressions read. An index out of range gives zero.
@@ -116,7 +116,7 @@ public:
 private:
   expression call(const std::vector<expression>& arguments) const;
 
-  detail::lang::node_ptr definition_;
+  detail::lang::term_ptr definition_;
 };
 
 /// The conditional, `condition ? then : otherwise`.

@@ -20,9 +20,9 @@ public:
 private:
   friend detail::lang::access;
 
-  explicit statement(detail::lang::node_ptr root) : root_{std::move(root)} {}
+  explicit statement(detail::lang::term_ptr root) : root_{std::move(root)} {}
 
-  detail::lang::node_ptr root_;
+  detail::lang::term_ptr root_;
 };
 
 /// A named value. The name may be any text. Assignment changes nothing here: it makes a statement.
@@ -92,9 +92,9 @@ public:
 private:
   friend detail::lang::access;
 
-  explicit script(detail::lang::node_ptr root) : root_{std::move(root)} {}
+  explicit script(detail::lang::term_ptr root) : root_{std::move(root)} {}
 
-  detail::lang::node_ptr root_;
+  detail::lang::term_ptr root_;
 };
 
 /// Returns text that `parse` reads back as the same script, with its functions and declarations.

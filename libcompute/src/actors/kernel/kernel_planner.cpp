@@ -21,9 +21,9 @@ bool is_input(const role& given) {
 } // namespace
 
 /// Plans one request.
-class kernel_stage::planner {
+class kernel_planner::request_planning {
 public:
-  planner(const kernel_stage& kernel, request_values& request, work& plan)
+  request_planning(const kernel_planner& kernel, request_values& request, job_plan& plan)
       : kernel_{kernel}, roles_{kernel.roles_}, request_{request}, plan_{plan} {}
 
   std::vector<output> run() {
@@ -221,10 +221,10 @@ private:
     }
   }
 
-  const kernel_stage& kernel_;
+  const kernel_planner& kernel_;
   const std::vector<role>& roles_;
   request_values& request_;
-  work& plan_;
+  job_plan& plan_;
   nd_range range_;
   std::size_t items_ = 0;
   std::size_t padded_items_ = 0;
@@ -232,9 +232,9 @@ private:
   std::vector<output> outputs_;
 };
 
-kernel_stage::kernel_stage(const std::shared_ptr<const built_program>& program,
-                           const kernel_description& kernel, front& typed)
-    : stage{program->owner, fmt::format("kernel '{}'", kernel.name)},
+kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& program,
+                               const kernel_description& kernel, message_adapter& typed)
+    : planner{program->owner, fmt::format("kernel '{}'", kernel.name)},
       kernel_{std::make_shared<kernel_object>(program, kernel.name)}, roles_{kernel.roles},
       range_{kernel.range} {
   try {
@@ -251,40 +251,40 @@ kernel_stage::kernel_stage(const std::shared_ptr<const built_program>& program,
   }
 }
 
-kernel_stage::kernel_stage(const std::shared_ptr<const built_program>& program,
-                           const kernel_stage& other)
-    : stage{program->owner, *other.label}, kernel_{std::make_shared<kernel_object>(
-                                               program, other.kernel_->info.name)},
+kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& program,
+                               const kernel_planner& other)
+    : planner{program->owner, *other.label}, kernel_{std::make_shared<kernel_object>(
+                                                 program, other.kernel_->info.name)},
       roles_{other.roles_}, range_{other.range_} {
   for (auto& given : roles_)
     bind_sampler(given, *kernel_);
 }
 
-std::shared_ptr<const stage> kernel_stage::renewed(manager_core& core) const {
+std::shared_ptr<const planner> kernel_planner::renewed(manager_core& core) const {
   try {
-    return std::make_shared<kernel_stage>(core.current(kernel_->program), *this);
+    return std::make_shared<kernel_planner>(core.current(kernel_->program), *this);
   } catch (const failure& error) {
     throw error.within(*label);
   }
 }
 
-void kernel_stage::bind(std::size_t index, front& typed) {
+void kernel_planner::bind(std::size_t index, message_adapter& typed) {
   auto& given = roles_[index];
   if (given.size.function)
     typed.add_rule(index, given.size);
   if (given.trimmed_by)
     roles_[*given.trimmed_by].zeroed = true;
   if (given.kind == role_kind::fixed && given.request.resident)
-    work{owner}.use(given.value.resident, usage::read); // Refuses null and foreign handles now.
+    job_plan{owner}.use(given.value.resident, usage::read); // Refuses null and foreign handles now.
   bind_sampler(given, *kernel_);
 }
 
-bool kernel_stage::trims_outputs() const noexcept {
+bool kernel_planner::trims_outputs() const noexcept {
   return std::any_of(roles_.begin(), roles_.end(), [](const role& x) { return x.trimmed_by; });
 }
 
-std::vector<output> kernel_stage::plan(request_values& request, work& plan) const {
-  return planner{*this, request, plan}.run();
+std::vector<output> kernel_planner::plan(request_values& request, job_plan& plan) const {
+  return request_planning{*this, request, plan}.run();
 }
 
 } // namespace compute::detail

@@ -6,25 +6,25 @@
 namespace compute::detail {
 
 /// Launches a user's kernel, with arguments as its roles say.
-class kernel_stage final : public stage {
+class kernel_planner final : public planner {
 public:
   /// Checks the roles, and gives `typed` the functions to evaluate.
-  kernel_stage(const std::shared_ptr<const built_program>& program,
-               const kernel_description& kernel, front& typed);
+  kernel_planner(const std::shared_ptr<const built_program>& program,
+                 const kernel_description& kernel, message_adapter& typed);
 
   /// Makes `other` again from the same program in another context.
-  kernel_stage(const std::shared_ptr<const built_program>& program, const kernel_stage& other);
+  kernel_planner(const std::shared_ptr<const built_program>& program, const kernel_planner& other);
 
-  std::vector<output> plan(request_values& request, work& plan) const override;
+  std::vector<output> plan(request_values& request, job_plan& plan) const override;
 
   bool trims_outputs() const noexcept override;
 
-  std::shared_ptr<const stage> renewed(manager_core& core) const override;
+  std::shared_ptr<const planner> renewed(manager_core& core) const override;
 
 private:
-  class planner;
+  class request_planning;
 
-  void bind(std::size_t index, front& typed);
+  void bind(std::size_t index, message_adapter& typed);
 
   std::shared_ptr<kernel_object> kernel_;
   std::vector<role> roles_;

@@ -1,10 +1,10 @@
 #include "actors/manager/manager_core.hpp"
 
-#include "compute/actors/type_ids.hpp"
+#include "actors/device_actor.hpp"
 #include "actors/manager/metrics.hpp"
 #include "actors/manager/options.hpp"
 #include "actors/manager/placement.hpp"
-#include "actors/device_actor.hpp"
+#include "compute/actors/type_ids.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/event_based_actor.hpp>
@@ -19,6 +19,10 @@ failure has_shut_down() {
   return {errc::shut_down, "the manager has shut down"};
 }
 
+build_site site_of(const std::shared_ptr<engine>& device) {
+  return {device, device->open().context(), device->totals()};
+}
+
 class manager_actor final : public caf::event_based_actor {
 public:
   manager_actor(caf::actor_config& config, std::shared_ptr<manager_core> core)
@@ -28,8 +32,8 @@ public:
 
   caf::behavior make_behavior() override {
     return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
-      if (message.match_elements<errand>() && message.get_as<errand>(0).state)
-        core_->run(message.get_as<errand>(0).state);
+      if (message.match_elements<task_message>() && message.get_as<task_message>(0).state)
+        core_->run(message.get_as<task_message>(0).state);
       else if (message.match_elements<caf::get_atom>() && promise.source())
         promise.deliver(snapshot_of(core_->totals()));
       else if (promise.source())
@@ -47,14 +51,14 @@ private:
 } // namespace
 
 /// A task on its way. If it is dropped anywhere, its caller still gets an answer.
-struct errand_state {
-  errand_state(task to_run, std::shared_ptr<completion> result)
+struct posted_task {
+  posted_task(task to_run, std::shared_ptr<completion> result)
       : work{std::move(to_run)}, done{std::move(result)} {}
 
-  errand_state(const errand_state&) = delete;
-  errand_state& operator=(const errand_state&) = delete;
+  posted_task(const posted_task&) = delete;
+  posted_task& operator=(const posted_task&) = delete;
 
-  ~errand_state() { done->set(to_error(has_shut_down())); }
+  ~posted_task() { done->set(to_error(has_shut_down())); }
 
   task work;
   std::shared_ptr<completion> done;
@@ -67,7 +71,7 @@ manager_core::manager_core(caf::actor_system& system, settings options)
 std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
                                                   std::string_view selector) {
   auto core = std::make_shared<manager_core>(system, read_settings(system.config()));
-  if (!is_registered<errand>() || !has_options(system.config())) {
+  if (!is_registered<task_message>() || !has_options(system.config())) {
     core->stopped_.emplace(errc::not_set_up,
                            "call compute::setup(config) before the actor system is created");
     return core;
@@ -137,10 +141,15 @@ std::shared_ptr<engine> manager_core::engine_for(target where) const {
   return engines_[index];
 }
 
+program_cache::program_ptr manager_core::build(const std::shared_ptr<engine>& device,
+                                               const source& code, const build_options& options) {
+  return programs_.build(site_of(device), code, options);
+}
+
 program_cache::program_ptr manager_core::current(program_cache::program_ptr built) {
   if (!built->owner->lost() || built->owner->shared_totals() != totals_)
     return built;
-  return programs_.build(engine_for(built->owner->info()), built->text);
+  return programs_.build(site_of(engine_for(built->owner->info())), built->text);
 }
 
 std::shared_ptr<placement> manager_core::placement_for(target where) const {
@@ -178,11 +187,11 @@ caf::actor manager_core::handle() const {
   return handle_;
 }
 
-caf::actor manager_core::spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
-                               const limits& bounds) {
+caf::actor manager_core::spawn(std::shared_ptr<const planner> behavior,
+                               std::shared_ptr<message_adapter> typed, const limits& bounds) {
   typed->check_types();
   return spawn(
-      [&](caf::actor_system&) { return spawn_stage_actor(*this, behavior, typed, bounds); },
+      [&](caf::actor_system&) { return spawn_device_actor(*this, behavior, typed, bounds); },
       {behavior, typed});
 }
 
@@ -212,10 +221,10 @@ void manager_core::send(task work, std::shared_ptr<completion> done) {
   const std::lock_guard lock{mutex_};
   check_running();
   send_anonymously(handle_,
-                   errand{std::make_shared<errand_state>(std::move(work), std::move(done))});
+                   task_message{std::make_shared<posted_task>(std::move(work), std::move(done))});
 }
 
-void manager_core::run(std::shared_ptr<errand_state> received) {
+void manager_core::run(std::shared_ptr<posted_task> received) {
   builders_.post([this, received = std::move(received)] {
     received->done->set(run_now(*this, received->work));
   });

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/actors/tasks.hpp"
 #include "actors/planner.hpp"
+#include "compute/actors/tasks.hpp"
 #include "engine/engine.hpp"
 #include "programs/program_cache.hpp"
 
@@ -9,12 +9,12 @@ namespace compute::detail {
 
 class attachment;
 class placement;
-struct errand_state;
+struct posted_task;
 
-/// What stands behind one of the manager's actors. Both are null if it is not one stage.
+/// What stands behind one of the manager's actors. Both are null if it is not one planner.
 struct actor_parts {
-  std::shared_ptr<const stage> behavior;
-  std::shared_ptr<front> typed;
+  std::shared_ptr<const planner> behavior;
+  std::shared_ptr<message_adapter> typed;
 };
 
 /// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
@@ -43,7 +43,9 @@ public:
   /// Adds a device, in a context of the application's if `adopted` is not null.
   device add_device(driver::physical_device found, driver::handle<_cl_context> adopted);
 
-  program_cache& programs() noexcept { return programs_; }
+  /// Returns a program from the cache, or builds it. It blocks.
+  program_cache::program_ptr build(const std::shared_ptr<engine>& device, const source& code,
+                                   const build_options& options);
 
   /// Returns `built`, or the same program for the fresh context if it lost one of this manager's.
   program_cache::program_ptr current(program_cache::program_ptr built);
@@ -59,7 +61,7 @@ public:
   caf::actor handle() const;
 
   /// Spawns an actor that ends with the manager.
-  caf::actor spawn(std::shared_ptr<const stage> behavior, std::shared_ptr<front> typed,
+  caf::actor spawn(std::shared_ptr<const planner> behavior, std::shared_ptr<message_adapter> typed,
                    const limits& bounds);
 
   /// Calls `make`, which spawns any actor, and has that actor end with the manager.
@@ -72,7 +74,7 @@ public:
   void send(task work, std::shared_ptr<completion> done);
 
   /// Runs a task that the manager actor has received.
-  void run(std::shared_ptr<errand_state> received);
+  void run(std::shared_ptr<posted_task> received);
 
   /// Refuses all new work and ends the actors. Does not block.
   void stop();
@@ -83,8 +85,8 @@ public:
 private:
   struct known_actor {
     caf::actor_addr address;
-    std::weak_ptr<const stage> behavior;
-    std::weak_ptr<front> typed;
+    std::weak_ptr<const planner> behavior;
+    std::weak_ptr<message_adapter> typed;
   };
 
   /// Throws if the manager cannot work. Needs the lock.

@@ -1,9 +1,9 @@
 #include "compute/actors/memory_operations.hpp"
 
-#include "compute/actors/carrier.hpp"
-#include "actors/submit.hpp"
 #include "actors/manager/placement.hpp"
 #include "actors/planning.hpp"
+#include "actors/submit.hpp"
+#include "compute/actors/carrier.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -69,7 +69,7 @@ located locate(const selection& part) {
 }
 
 /// Copies between two selections of the same size. A run counts as a block without gaps.
-void copy_between(work& plan, region from, const located& source, region to,
+void copy_between(job_plan& plan, region from, const located& source, region to,
                   const located& target) {
   const auto& size = source.size.empty() ? target.size : source.size;
   const auto pitches = [&](const located& side) {
@@ -81,7 +81,7 @@ void copy_between(work& plan, region from, const located& source, region to,
     plan.copy_block({from, pitches(source), to, pitches(target), size});
 }
 
-region use_as_target(work& plan, const located& target) {
+region use_as_target(job_plan& plan, const located& target) {
   return plan.use(target.span, target.bytes == target.span.bytes ? usage::overwrite : usage::write);
 }
 

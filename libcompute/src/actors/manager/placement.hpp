@@ -26,10 +26,10 @@ public:
   virtual program build(manager_core& core, const source& code, const build_options& options) = 0;
 
   virtual caf::actor spawn(manager_core& core, const kernel_description& kernel,
-                           const std::shared_ptr<front>& typed) = 0;
+                           const std::shared_ptr<message_adapter>& typed) = 0;
 
   virtual caf::actor spawn(manager_core& core, const built_in& algorithm,
-                           const std::shared_ptr<front>& typed) = 0;
+                           const std::shared_ptr<message_adapter>& typed) = 0;
 
   /// Returns a buffer or image of the size of `values`. It holds zeros if they have no data.
   virtual operand make_resident(manager_core& core, const operand& values, bool is_image) = 0;

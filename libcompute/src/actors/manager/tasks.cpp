@@ -1,9 +1,9 @@
 #include "compute/actors/tasks.hpp"
 
-#include "actors/submit.hpp"
 #include "actors/kernel/kernel_planner.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/manager/placement.hpp"
+#include "actors/submit.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -16,7 +16,7 @@ program_cache::program_ptr obtain(manager_core& core, const source& code,
                                   const std::optional<build_options>& options, target where) {
   const auto& state = access::state(code);
   if (!state.is_built)
-    return core.programs().build(core.engine_for(where), code, options.value_or(build_options{}));
+    return core.build(core.engine_for(where), code, options.value_or(build_options{}));
   auto built = access::state(state.built);
   if (!built || options)
     throw failure{errc::invalid_source, built ? "a built program takes no build options"
@@ -87,7 +87,7 @@ operand make_image(const std::shared_ptr<engine>& device, const image_shape& sha
   return result;
 }
 
-void zero(work& plan, region memory) {
+void zero(job_plan& plan, region memory) {
   plan.zero(memory);
 }
 
@@ -106,7 +106,7 @@ task build_task(source code, build_options options, target where) {
   };
 }
 
-task spawn_task(kernel_description kernel, std::shared_ptr<front> typed) {
+task spawn_task(kernel_description kernel, std::shared_ptr<message_adapter> typed) {
   unfold(kernel.code, kernel.options, kernel.actor.where);
   return [kernel = std::move(kernel), typed = std::move(typed)](manager_core& core) {
     const auto& [where, bounds] = kernel.actor;
@@ -115,7 +115,7 @@ task spawn_task(kernel_description kernel, std::shared_ptr<front> typed) {
     if (!access::state(kernel.code).is_built)
       check_device_support(kernel, core.engine_for(where)->info());
     auto program = obtain(core, kernel.code, kernel.options, where);
-    return core.spawn(std::make_shared<kernel_stage>(std::move(program), kernel, *typed), typed,
+    return core.spawn(std::make_shared<kernel_planner>(std::move(program), kernel, *typed), typed,
                       bounds);
   };
 }
@@ -165,7 +165,7 @@ task upload_task(operand values, bool is_image, target where) {
     if (const auto other = core.placement_for(where))
       return other->make_resident(core, values, is_image);
     const auto device = core.engine_for(where);
-    const auto fill = [&](work& plan, region to) {
+    const auto fill = [&](job_plan& plan, region to) {
       // Nobody else knows the buffer yet, so a large upload can go straight into it.
       if (!is_image && to.bytes > small_transfer)
         plan.slots[to.slot].source = values.host;

@@ -20,9 +20,9 @@ void drop_shape(operand& value, const port_type& wanted) {
 ///
 /// Stages exchange operands, so an array in a transient slot is given an allocation for the time
 /// of planning. At the end, each slot whose allocation nobody else holds is transient again.
-class fused_stage::planner {
+class fused_planner::request_planning {
 public:
-  planner(const fused_stage& fused, work& plan)
+  request_planning(const fused_planner& fused, job_plan& plan)
       : fused_{fused}, types_{fused.parts_.values}, plan_{plan},
         values_(types_.size()), uses_{fused.uses_} {
     plan.slots.reserve(fused.parts_.imports.size() + 2 * fused.labels_.size());
@@ -100,11 +100,11 @@ private:
     return hold(to);
   }
 
-  operand take(const pipeline_node& node, std::size_t position) {
-    const auto index = node.inputs[position];
-    const auto& wanted = node.parameters[position];
+  operand take(const pipeline_stage& stage, std::size_t position) {
+    const auto index = stage.inputs[position];
+    const auto& wanted = stage.parameters[position];
     const bool last = --uses_[index] == 0;
-    const bool twice = std::count(node.inputs.begin(), node.inputs.end(), index) > 1;
+    const bool twice = std::count(stage.inputs.begin(), stage.inputs.end(), index) > 1;
     auto& value = values_[index].value;
     if (wanted.is == port_type::kind::single)
       return value;
@@ -120,18 +120,18 @@ private:
   }
 
   void add_member(const segment::member& next, const std::shared_ptr<const std::string>& name) {
-    const auto& [node, parts, trims] = next;
+    const auto& [stage, parts, trims] = next;
     plan_.begin_part(name);
     request_.inputs.clear();
-    for (std::size_t i = 0; i < node.inputs.size(); ++i)
-      request_.inputs.push_back(take(node, i));
+    for (std::size_t i = 0; i < stage.inputs.size(); ++i)
+      request_.inputs.push_back(take(stage, i));
     if (!parts.behavior) {
-      values_[node.results[0]].value = std::move(request_.inputs[0]);
+      values_[stage.results[0]].value = std::move(request_.inputs[0]);
       return;
     }
     apply_rules(next);
     const auto first_slot = plan_.slots.size();
-    const auto shared = watch(node);
+    const auto shared = watch(stage);
     const auto first_step = plan_.steps.size();
     auto results = parts.behavior->plan(request_, plan_);
     request_.inputs.clear();
@@ -140,7 +140,7 @@ private:
     for (const auto& input : shared)
       preserve(input, first_step);
     for (std::size_t i = 0; i < results.size(); ++i) {
-      const auto index = node.results[i];
+      const auto index = stage.results[i];
       if (!trims && types_[index].is != port_type::kind::single && results[i].slot)
         keep_on_device(results[i], types_[index]);
       if (uses_[index] > 0)
@@ -151,7 +151,7 @@ private:
   void apply_rules(const segment::member& next) {
     try {
       if (next.parts.typed->has_rules())
-        next.node.apply_rules(*next.parts.typed, request_);
+        next.stage.apply_rules(*next.parts.typed, request_);
     } catch (...) {
       throw current_failure(errc::function_failed).within("a size function");
     }
@@ -172,9 +172,9 @@ private:
       };
   }
 
-  std::vector<watched> watch(const pipeline_node& node) {
+  std::vector<watched> watch(const pipeline_stage& stage) {
     std::vector<watched> shared;
-    for (const auto index : node.inputs) {
+    for (const auto index : stage.inputs) {
       const auto& resident = values_[index].value.resident;
       if (uses_[index] == 0 || !resident.root || !acts_as_value(index))
         continue;
@@ -235,9 +235,9 @@ private:
     return result;
   }
 
-  const fused_stage& fused_;
+  const fused_planner& fused_;
   const std::vector<port_type>& types_;
-  work& plan_;
+  job_plan& plan_;
   std::vector<output> values_;
   std::vector<std::size_t> uses_;
   /// The slots whose allocations are new with this work.
@@ -245,17 +245,17 @@ private:
   request_values request_;
 };
 
-fused_stage::fused_stage(segment parts)
-    : stage{parts.device, "pipeline"}, parts_{std::move(parts)}, uses_(parts_.values.size()),
+fused_planner::fused_planner(segment parts)
+    : planner{parts.device, "pipeline"}, parts_{std::move(parts)}, uses_(parts_.values.size()),
       containers_(parts_.values.size()) {
   bool has_rules = false;
-  for (auto& [node, known, trims] : parts_.members) {
+  for (auto& [stage, known, trims] : parts_.members) {
     labels_.push_back(std::make_shared<const std::string>(fmt::format(
-        "stage '{}'{}", node.name, known.behavior ? ": " + *known.behavior->label : "")));
-    for (const auto value : node.inputs)
+        "stage '{}'{}", stage.name, known.behavior ? ": " + *known.behavior->label : "")));
+    for (const auto value : stage.inputs)
       ++uses_[value];
     has_rules = has_rules || (known.typed && known.typed->has_rules());
-    node.handle = nullptr;
+    stage.handle = nullptr;
   }
   std::vector<bool> is_scalar(parts_.values.size());
   for (const auto& next : parts_.imports) {
@@ -268,17 +268,17 @@ fused_stage::fused_stage(segment parts)
     ++uses_[next.value];
 }
 
-std::shared_ptr<const stage> fused_stage::renewed(manager_core& core) const {
+std::shared_ptr<const planner> fused_planner::renewed(manager_core& core) const {
   auto parts = parts_;
   parts.device = core.engine_for(owner->info());
   for (auto& member : parts.members)
     if (auto& behavior = member.parts.behavior)
       behavior = behavior->renewed(core);
-  return std::make_shared<fused_stage>(std::move(parts));
+  return std::make_shared<fused_planner>(std::move(parts));
 }
 
-std::vector<output> fused_stage::plan(request_values& request, work& plan) const {
-  const auto make = [&] { return planner{*this, plan}.run(request); };
+std::vector<output> fused_planner::plan(request_values& request, job_plan& plan) const {
+  const auto make = [&] { return request_planning{*this, plan}.run(request); };
   return memo_ ? memo_->plan(request, plan, std::cref(make)) : make();
 }
 

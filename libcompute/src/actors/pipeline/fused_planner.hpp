@@ -1,15 +1,15 @@
 #pragma once
 
-#include "compute/actors/pipeline_graph.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/pipeline/plan_memo.hpp"
+#include "compute/actors/pipeline_graph.hpp"
 
 namespace compute::detail {
 
 /// Stages of a pipeline that run as one job. Values have their indices in the pipeline's graph.
 struct segment {
   struct member {
-    pipeline_node node;
+    pipeline_stage stage;
     /// Null for a member that only passes its input on.
     actor_parts parts;
     /// Whether its results must leave the job as they are: their length is not known in advance.
@@ -37,19 +37,19 @@ struct segment {
 
 /// Plans the members of a segment into one piece of work. Arrays between them stay on the device,
 /// whatever form the members declare, and memory that is no longer needed is used again.
-class fused_stage final : public stage {
+class fused_planner final : public planner {
 public:
-  explicit fused_stage(segment parts);
+  explicit fused_planner(segment parts);
 
-  std::vector<output> plan(request_values& request, work& plan) const override;
+  std::vector<output> plan(request_values& request, job_plan& plan) const override;
 
   /// Its last step renumbers all of the work's slots.
   bool can_be_fused() const noexcept override { return false; }
 
-  std::shared_ptr<const stage> renewed(manager_core& core) const override;
+  std::shared_ptr<const planner> renewed(manager_core& core) const override;
 
 private:
-  class planner;
+  class request_planning;
 
   segment parts_;
   std::vector<std::shared_ptr<const std::string>> labels_;

@@ -35,7 +35,7 @@ caf::error with_stage_name(const caf::error& error, const std::string& name) {
 
 struct pipeline_setup {
   pipeline_schedule schedule;
-  std::shared_ptr<front> typed;
+  std::shared_ptr<message_adapter> typed;
   limits bounds;
   std::shared_ptr<counters> totals;
   caf::actor ticket_check;
@@ -50,8 +50,8 @@ public:
     const auto& units = setup_.schedule.units;
     for (std::size_t i = 0; i < units.size(); ++i) {
       // One more than its inputs, so that a unit without any waits for the start too.
-      missing_.push_back(units[i].node.inputs.size() + 1);
-      for (const auto value : units[i].node.inputs) {
+      missing_.push_back(units[i].stage.inputs.size() + 1);
+      for (const auto value : units[i].stage.inputs) {
         takers_[value].push_back(i);
         ++uses_[value];
       }
@@ -116,16 +116,16 @@ private:
       start_waiting();
       return;
     }
-    send_parcel(this, setup_.ticket_check, {{}, ticket},
-                [this, id, ticket](caf::expected<operands> passed) {
-                  if (!passed) {
-                    end(id, std::move(passed.error()));
-                    return;
-                  }
-                  runs_.at(id).ticket = ticket;
-                  waiting_.push_back(id);
-                  start_waiting();
-                });
+    send_operands(this, setup_.ticket_check, {{}, ticket},
+                  [this, id, ticket](caf::expected<operands> passed) {
+                    if (!passed) {
+                      end(id, std::move(passed.error()));
+                      return;
+                    }
+                    runs_.at(id).ticket = ticket;
+                    waiting_.push_back(id);
+                    start_waiting();
+                  });
   }
 
   void start_waiting() {
@@ -155,14 +155,14 @@ private:
       --state.missing[taker];
   }
 
-  operands gather(run& state, const pipeline_node& node) const {
+  operands gather(run& state, const pipeline_stage& stage) const {
     operands values;
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const auto index = node.inputs[i];
+    for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
+      const auto index = stage.inputs[i];
       auto& value = state.values[index];
       values.push_back(--state.uses[index] == 0 ? std::move(value) : value);
-      if (i < node.parameters.size())
-        repack(values.back(), setup_.schedule.values[index], node.parameters[i]);
+      if (i < stage.parameters.size())
+        repack(values.back(), setup_.schedule.values[index], stage.parameters[i]);
     }
     return values;
   }
@@ -180,7 +180,7 @@ private:
         if (state.missing[i] != 0)
           continue;
         state.missing[i] = 1;
-        current = &setup_.schedule.units[i].node;
+        current = &setup_.schedule.units[i].stage;
         current->call(this, current->handle, gather(state, *current),
                       [this, id, current](caf::expected<operands> results) {
                         on_answer(id, *current, std::move(results));
@@ -192,16 +192,16 @@ private:
     }
   }
 
-  void on_answer(std::uint64_t id, const pipeline_node& node, caf::expected<operands> results) {
+  void on_answer(std::uint64_t id, const pipeline_stage& stage, caf::expected<operands> results) {
     const auto found = runs_.find(id);
     if (found == runs_.end())
       return; // Another branch has failed.
     if (!results) {
-      end(id, with_stage_name(results.error(), node.name));
+      end(id, with_stage_name(results.error(), stage.name));
       return;
     }
-    for (std::size_t i = 0; i < node.results.size(); ++i)
-      store(found->second, node.results[i], std::move((*results)[i]));
+    for (std::size_t i = 0; i < stage.results.size(); ++i)
+      store(found->second, stage.results[i], std::move((*results)[i]));
     --found->second.open_units;
     advance(id, found->second);
   }
@@ -231,15 +231,16 @@ private:
 
 } // namespace
 
-void send_parcel(caller* self, const caf::actor& receiver, parcel contents, stage_answer done) {
+void send_operands(caller* self, const caf::actor& receiver, operand_message contents,
+                   stage_answer done) {
   const auto shared = std::make_shared<stage_answer>(std::move(done));
   request(self, receiver, std::move(contents))
-      .then([shared](parcel& reply) { (*shared)(std::move(reply.values)); },
+      .then([shared](operand_message& reply) { (*shared)(std::move(reply.values)); },
             [shared](caf::error& error) { (*shared)(std::move(error)); });
 }
 
 caf::actor spawn_pipeline_actor(caf::actor_system& system, pipeline_schedule schedule,
-                                std::shared_ptr<front> typed, const limits& bounds,
+                                std::shared_ptr<message_adapter> typed, const limits& bounds,
                                 std::shared_ptr<counters> totals, caf::actor ticket_check,
                                 std::vector<caf::actor> owned) {
   return system.spawn<pipeline_actor>(std::make_shared<pipeline_setup>(

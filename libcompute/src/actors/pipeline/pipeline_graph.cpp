@@ -18,16 +18,16 @@ std::string dot_string(const std::string& text) {
 
 } // namespace
 
-std::size_t pipeline_graph::add(pipeline_node node, const std::vector<port_type>& results) {
-  if (!node.function && !node.handle && !error)
+std::size_t pipeline_graph::add(pipeline_stage stage, const std::vector<port_type>& results) {
+  if (!stage.function && !stage.handle && !error)
     error.emplace(errc::invalid_argument,
-                  fmt::format("the handle of stage '{}' is null", node.name));
+                  fmt::format("the handle of stage '{}' is null", stage.name));
   const auto first = values.size();
   for (const auto& type : results) {
-    node.results.push_back(values.size());
+    stage.results.push_back(values.size());
     values.push_back(type);
   }
-  nodes.push_back(std::move(node));
+  stages.push_back(std::move(stage));
   return first;
 }
 
@@ -35,18 +35,18 @@ std::string pipeline_graph::graphviz() const {
   std::string text = "digraph pipeline {\n  rankdir=LR;\n  request [shape=plaintext];\n"
                      "  reply [shape=plaintext];\n";
   std::vector<std::string> producers(values.size(), "request");
-  const auto add_edges = [&](const pipeline_node& node, const std::string& id) {
-    for (const auto value : node.inputs)
+  const auto add_edges = [&](const pipeline_stage& stage, const std::string& id) {
+    for (const auto value : stage.inputs)
       if (value < values.size())
         text += fmt::format("  {} -> {} [label={}];\n", producers[value], id,
                             dot_string(type_name(*values[value].name)));
   };
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
+  for (std::size_t i = 0; i < stages.size(); ++i) {
     const auto id = fmt::format("stage{}", i + 1);
-    text += fmt::format("  {} [label={}, shape={}];\n", id, dot_string(nodes[i].name),
-                        nodes[i].function ? "ellipse" : "box");
-    add_edges(nodes[i], id);
-    for (const auto value : nodes[i].results)
+    text += fmt::format("  {} [label={}, shape={}];\n", id, dot_string(stages[i].name),
+                        stages[i].function ? "ellipse" : "box");
+    add_edges(stages[i], id);
+    for (const auto value : stages[i].results)
       producers[value] = id;
   }
   add_edges(reply, "reply");

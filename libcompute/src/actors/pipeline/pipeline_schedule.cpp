@@ -9,15 +9,15 @@ bool is_host_array(const port_type& type) {
 }
 
 /// A stage is fused unless the application's code needs its host arrays, which may not exist.
-bool is_fusable(const pipeline_node& node, const actor_parts& parts) {
+bool is_fusable(const pipeline_stage& stage, const actor_parts& parts) {
   return parts.behavior && parts.typed && parts.behavior->can_be_fused() &&
          parts.typed->is_plain() &&
          (!parts.typed->has_rules() ||
-          std::none_of(node.parameters.begin(), node.parameters.end(), is_host_array));
+          std::none_of(stage.parameters.begin(), stage.parameters.end(), is_host_array));
 }
 
-/// Places the nodes in order. Each has a level, which rises wherever a value has to leave a job.
-/// The fusable nodes of one level and device form a segment, so no unit waits for itself.
+/// Places the stages in order. Each has a level, which rises wherever a value has to leave a job.
+/// The fusable stages of one level and device form a segment, so no unit waits for itself.
 class scheduler {
 public:
   scheduler(const pipeline_graph& graph, std::shared_ptr<engine> device)
@@ -25,24 +25,24 @@ public:
         origins_(graph.values.size()), device_{std::move(device)} {}
 
   void add_fused(segment::member next, const std::shared_ptr<engine>& device) {
-    const auto index = segment_at(level_for(next.node, device.get()), device);
-    for (const auto value : next.node.inputs)
+    const auto index = segment_at(level_for(next.stage, device.get()), device);
+    for (const auto value : next.stage.inputs)
       import_into(index, value);
-    for (const auto value : next.node.results)
+    for (const auto value : next.stage.results)
       origins_[value] = {index, !next.trims && result_.values[value].is != port_type::kind::single};
     result_.units[index].fused->members.push_back(std::move(next));
   }
 
-  void add_alone(pipeline_node node) {
-    convert_inputs(node);
-    levels_.push_back(level_for(node, nullptr));
-    take_from_segments(node);
-    for (const auto value : node.results)
+  void add_alone(pipeline_stage stage) {
+    convert_inputs(stage);
+    levels_.push_back(level_for(stage, nullptr));
+    take_from_segments(stage);
+    for (const auto value : stage.results)
       origins_[value] = {result_.units.size()};
-    result_.units.push_back({std::move(node)});
+    result_.units.push_back({std::move(stage)});
   }
 
-  pipeline_schedule finish(pipeline_node reply) {
+  pipeline_schedule finish(pipeline_stage reply) {
     convert_inputs(reply);
     take_from_segments(reply);
     result_.reply = std::move(reply);
@@ -66,9 +66,9 @@ private:
     return fused != nullptr && *fused ? (*fused)->device.get() : nullptr;
   }
 
-  std::size_t level_for(const pipeline_node& node, const engine* device) const {
+  std::size_t level_for(const pipeline_stage& stage, const engine* device) const {
     std::size_t level = 0;
-    for (const auto value : node.inputs)
+    for (const auto value : stage.inputs)
       if (const auto& from = origins_[value]; from.unit)
         level = std::max(level, levels_[*from.unit] +
                                     (from.on_plan && device_of(from) == device ? 0U : 1U));
@@ -97,14 +97,14 @@ private:
       return value;
     origins_[value].exported = !from.on_plan;
     const auto given = from.on_plan ? new_value(wanted) : value;
-    auto& [node, fused] = result_.units[*from.unit];
+    auto& [stage, fused] = result_.units[*from.unit];
     fused->exports.push_back({value, result_.values[given]});
-    node.results.push_back(given);
+    stage.results.push_back(given);
     return given;
   }
 
   void import_into(std::size_t index, std::size_t value) {
-    auto& [node, fused] = result_.units[index];
+    auto& [stage, fused] = result_.units[index];
     if (origins_[value].unit == index ||
         std::any_of(fused->imports.begin(), fused->imports.end(),
                     [&](const auto& known) { return known.value == value; }))
@@ -112,27 +112,27 @@ private:
     auto wanted = result_.values[value];
     wanted.where = {device_of(origins_[value]) == fused->device.get(), wanted.where.image};
     const auto given = request_export(value, wanted);
-    fused->imports.push_back({node.inputs.size(), value, result_.values[given].where.make});
-    node.inputs.push_back(given);
+    fused->imports.push_back({stage.inputs.size(), value, result_.values[given].where.make});
+    stage.inputs.push_back(given);
   }
 
-  void take_from_segments(pipeline_node& node) {
-    for (std::size_t i = 0; i < node.inputs.size(); ++i)
-      node.inputs[i] = request_export(node.inputs[i], node.parameters[i]);
+  void take_from_segments(pipeline_stage& stage) {
+    for (std::size_t i = 0; i < stage.inputs.size(); ++i)
+      stage.inputs[i] = request_export(stage.inputs[i], stage.parameters[i]);
   }
 
   /// Puts a member that passes the value on before each input that is on the wrong side.
-  void convert_inputs(pipeline_node& node) {
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const auto value = node.inputs[i];
+  void convert_inputs(pipeline_stage& stage) {
+    for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
+      const auto value = stage.inputs[i];
       const auto type = result_.values[value];
       const auto from = origins_[value];
-      if (from.on_plan || type.where.resident == node.parameters[i].where.resident)
+      if (from.on_plan || type.where.resident == stage.parameters[i].where.resident)
         continue;
-      node.inputs[i] = new_value(type);
+      stage.inputs[i] = new_value(type);
       const auto device =
           device_of(from) != nullptr ? result_.units[*from.unit].fused->device : device_;
-      add_fused({{node.name, {value}, {type}, {node.inputs[i]}}, {}}, device);
+      add_fused({{stage.name, {value}, {type}, {stage.inputs[i]}}, {}}, device);
     }
   }
 
@@ -145,7 +145,7 @@ private:
 } // namespace
 
 std::optional<segment> pipeline_schedule::as_one_segment() const {
-  if (units.size() != 1 || !units[0].fused || units[0].node.results != reply.inputs)
+  if (units.size() != 1 || !units[0].fused || units[0].stage.results != reply.inputs)
     return std::nullopt;
   auto whole = *units[0].fused;
   for (std::size_t i = 0; i < reply.inputs.size(); ++i)
@@ -159,13 +159,13 @@ std::optional<segment> pipeline_schedule::as_one_segment() const {
 pipeline_schedule make_schedule(pipeline_graph graph, const manager_core& core,
                                 const std::shared_ptr<engine>& device) {
   scheduler placer{graph, device};
-  for (auto& node : graph.nodes) {
-    const auto parts = node.handle ? core.parts_of(node.handle) : actor_parts{};
-    if (is_fusable(node, parts))
-      placer.add_fused({std::move(node), parts, parts.behavior->trims_outputs()},
+  for (auto& stage : graph.stages) {
+    const auto parts = stage.handle ? core.parts_of(stage.handle) : actor_parts{};
+    if (is_fusable(stage, parts))
+      placer.add_fused({std::move(stage), parts, parts.behavior->trims_outputs()},
                        parts.behavior->owner);
     else
-      placer.add_alone(std::move(node));
+      placer.add_alone(std::move(stage));
   }
   return placer.finish(std::move(graph.reply));
 }

@@ -6,9 +6,9 @@ namespace compute::detail {
 
 /// A pipeline as it runs: units that exchange values by message.
 struct pipeline_schedule {
-  /// A stage by itself, or a segment. Its node's values are the schedule's.
+  /// A stage by itself, or a segment. Its values are the schedule's.
   struct unit {
-    pipeline_node node;
+    pipeline_stage stage;
     std::optional<segment> fused{};
   };
 
@@ -17,7 +17,7 @@ struct pipeline_schedule {
   std::size_t input_count = 0;
   bool has_ticket = false;
   std::vector<unit> units{};
-  pipeline_node reply{};
+  pipeline_stage reply{};
 
   /// Returns the segment that is the whole pipeline, if there is one. It takes the request.
   std::optional<segment> as_one_segment() const;

@@ -1,7 +1,7 @@
 // Spawns a pipeline: one actor if it is a single job, and else one for each unit and one to lead.
 
-#include "actors/pipeline/pipeline_actor.hpp"
 #include "actors/device_actor.hpp"
+#include "actors/pipeline/pipeline_actor.hpp"
 
 #include <caf/actor_system.hpp>
 
@@ -15,18 +15,18 @@ namespace {
 constexpr limits unbounded{std::numeric_limits<std::size_t>::max(),
                            std::numeric_limits<std::size_t>::max() / 2};
 
-class parcel_front final : public front {
+class operand_adapter final : public message_adapter {
 public:
-  parcel_front() : front{{&typeid(parcel)}, {}} {}
+  operand_adapter() : message_adapter{{&typeid(operand_message)}, {}} {}
 
   void check_types() const override {}
 
   bool accepts(const caf::message& message) const override {
-    return message.match_elements<parcel>();
+    return message.match_elements<operand_message>();
   }
 
   caf::error decode(caf::message& message, request_values& result) override {
-    auto& contents = message.get_mutable_as<parcel>(0);
+    auto& contents = message.get_mutable_as<operand_message>(0);
     result.inputs = std::move(contents.values);
     result.ticket = std::move(contents.ticket);
     return {};
@@ -34,22 +34,23 @@ public:
 
   caf::expected<caf::message> encode(std::span<operand> outputs, const caf::message&) override {
     return caf::make_message(
-        parcel{{std::move_iterator{outputs.begin()}, std::move_iterator{outputs.end()}}});
+        operand_message{{std::move_iterator{outputs.begin()}, std::move_iterator{outputs.end()}}});
   }
 };
 
 /// A job without steps, which ends once its ticket lets it start.
-class ticket_stage final : public stage {
+class ticket_planner final : public planner {
 public:
-  explicit ticket_stage(std::shared_ptr<engine> device) : stage{std::move(device), "pipeline"} {}
+  explicit ticket_planner(std::shared_ptr<engine> device)
+      : planner{std::move(device), "pipeline"} {}
 
-  std::vector<output> plan(request_values& request, work&) const override {
+  std::vector<output> plan(request_values& request, job_plan&) const override {
     request.ticket->outlasts_job = true;
     return {};
   }
 
-  std::shared_ptr<const stage> renewed(manager_core& core) const override {
-    return std::make_shared<ticket_stage>(core.engine_for(owner->info()));
+  std::shared_ptr<const planner> renewed(manager_core& core) const override {
+    return std::make_shared<ticket_planner>(core.engine_for(owner->info()));
   }
 };
 
@@ -57,12 +58,12 @@ public:
 caf::actor spawn_function(caf::actor_system& system,
                           std::function<caf::expected<operands>(operands)> function) {
   const auto behave = [](const decltype(function)& call) -> caf::behavior {
-    return {[call](parcel& contents) -> caf::result<parcel> {
+    return {[call](operand_message& contents) -> caf::result<operand_message> {
       try {
         auto results = call(std::move(contents.values));
         if (!results)
           return std::move(results.error());
-        return parcel{std::move(*results)};
+        return operand_message{std::move(*results)};
       } catch (...) {
         return to_error(current_failure(errc::function_failed));
       }
@@ -72,34 +73,35 @@ caf::actor spawn_function(caf::actor_system& system,
 }
 
 caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
-                       const std::shared_ptr<front>& typed, const limits& bounds,
+                       const std::shared_ptr<message_adapter>& typed, const limits& bounds,
                        const std::shared_ptr<engine>& device) {
   auto& system = core.system();
   std::vector<caf::actor> owned;
-  const auto spawn_job = [&](std::shared_ptr<const stage> behavior) {
-    return spawn_stage_actor(core, std::move(behavior), std::make_shared<parcel_front>(),
-                             unbounded);
+  const auto spawn_job = [&](std::shared_ptr<const planner> behavior) {
+    return spawn_device_actor(core, std::move(behavior), std::make_shared<operand_adapter>(),
+                              unbounded);
   };
-  for (auto& [node, fused] : schedule.units) {
-    if (node.handle)
+  for (auto& [stage, fused] : schedule.units) {
+    if (stage.handle)
       continue;
-    node.handle = fused ? spawn_job(std::make_shared<fused_stage>(std::move(*fused)))
-                        : spawn_function(system, std::move(node.function));
-    node.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
-      send_parcel(self, receiver, {std::move(values)}, std::move(done));
+    stage.handle = fused ? spawn_job(std::make_shared<fused_planner>(std::move(*fused)))
+                         : spawn_function(system, std::move(stage.function));
+    stage.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
+      send_operands(self, receiver, {std::move(values)}, std::move(done));
     };
-    owned.push_back(node.handle);
+    owned.push_back(stage.handle);
   }
   caf::actor ticket_check;
   if (schedule.has_ticket)
-    ticket_check = owned.emplace_back(spawn_job(std::make_shared<ticket_stage>(device)));
+    ticket_check = owned.emplace_back(spawn_job(std::make_shared<ticket_planner>(device)));
   return spawn_pipeline_actor(system, std::move(schedule), typed, bounds, device->shared_totals(),
                               std::move(ticket_check), std::move(owned));
 }
 
 } // namespace
 
-task pipeline_task(pipeline_graph graph, std::shared_ptr<front> typed, actor_options options) {
+task pipeline_task(pipeline_graph graph, std::shared_ptr<message_adapter> typed,
+                   actor_options options) {
   return [graph = std::move(graph), typed = std::move(typed), options](manager_core& core) {
     if (graph.error)
       throw graph.error->within("pipeline");
@@ -109,7 +111,7 @@ task pipeline_task(pipeline_graph graph, std::shared_ptr<front> typed, actor_opt
     const auto device = core.engine_for(options.where);
     auto schedule = make_schedule(graph, core, device);
     if (auto whole = schedule.as_one_segment())
-      return core.spawn(std::make_shared<fused_stage>(std::move(*whole)), typed, options.bounds);
+      return core.spawn(std::make_shared<fused_planner>(std::move(*whole)), typed, options.bounds);
     typed->check_types();
     return core.spawn([&](caf::actor_system&) {
       return spawn_units(core, std::move(schedule), typed, options.bounds, device);

@@ -31,7 +31,7 @@ bool plan_memo::detach(entry& fresh, std::span<const std::byte* const> addresses
   });
 }
 
-std::vector<output> plan_memo::plan(request_values& request, work& plan,
+std::vector<output> plan_memo::plan(request_values& request, job_plan& plan,
                                     const std::function<std::vector<output>()>& make) {
   auto& inputs = request.inputs;
   std::unique_lock lock{mutex_};

@@ -5,14 +5,14 @@
 namespace compute::detail {
 
 /// Remembers the work of one host-to-host request, for the next ones of the same sizes and scalars.
-/// It suits stages whose plans depend on nothing else. Any thread may use it.
+/// It suits planners whose plans depend on nothing else. Any thread may use it.
 class plan_memo {
 public:
   /// `is_scalar` tells for each of a request's inputs whether its bytes decide the plan.
   explicit plan_memo(std::vector<bool> is_scalar) : is_scalar_{std::move(is_scalar)} {}
 
   /// Fills `plan` from memory if it can, and else with `make`. Returns the outputs.
-  std::vector<output> plan(request_values& request, work& plan,
+  std::vector<output> plan(request_values& request, job_plan& plan,
                            const std::function<std::vector<output>()>& make);
 
 private:
@@ -25,7 +25,7 @@ private:
 
   struct entry {
     std::vector<input_key> inputs;
-    work plan;
+    job_plan plan;
     std::vector<output> outputs{};
     /// Each slot that uploads an input, and that input.
     std::vector<std::pair<std::size_t, std::size_t>> uploads{};

@@ -8,8 +8,8 @@
 
 namespace compute::detail {
 
-command_planner::command_planner(script_command command) : command_{std::move(command)} {
-  using kind = script_command::kind;
+command_planner::command_planner(recorded_command command) : command_{std::move(command)} {
+  using kind = recorded_command::kind;
   label_ = command_.is == kind::launch ? fmt::format("kernel '{}'", command_.kernel)
            : command_.is == kind::fill ? "fill"
                                        : "copy";
@@ -36,13 +36,13 @@ command_planner::command_planner(script_command command) : command_{std::move(co
 
 bool command_planner::takes_inputs() const noexcept {
   return std::any_of(command_.operands.begin(), command_.operands.end(),
-                     [](const script_operand& given) { return given.input.has_value(); });
+                     [](const recorded_operand& given) { return given.input.has_value(); });
 }
 
 bool command_planner::is_written(std::size_t position) const noexcept {
   if (kernel_)
     return kernel_->info.parameters[position].writable;
-  return position == (command_.is == script_command::kind::fill ? 0 : 1);
+  return position == (command_.is == recorded_command::kind::fill ? 0 : 1);
 }
 
 bool command_planner::changes(std::size_t index) const noexcept {
@@ -52,7 +52,7 @@ bool command_planner::changes(std::size_t index) const noexcept {
   return false;
 }
 
-argument command_planner::argument_at(std::size_t position, work& plan,
+argument command_planner::argument_at(std::size_t position, job_plan& plan,
                                       std::span<const argument> inputs) const {
   const auto& [given, input, owner] = command_.operands[position];
   const bool written = is_written(position);
@@ -63,12 +63,12 @@ argument command_planner::argument_at(std::size_t position, work& plan,
         checked_multiply(std::get<std::size_t>(*given.size.constant), given.type.size));
   if (!given.request.resident)
     return plan.bytes_value({given.value.host.data, given.value.host.bytes});
-  const bool replaced = command_.is == script_command::kind::fill;
+  const bool replaced = command_.is == recorded_command::kind::fill;
   const auto how = replaced ? usage::overwrite : written ? usage::write : usage::read;
   return {argument::kind::memory, plan.use(given.value.resident, how), written};
 }
 
-void command_planner::add_steps(work& plan, std::span<const argument> inputs) const {
+void command_planner::add_steps(job_plan& plan, std::span<const argument> inputs) const {
   std::vector<argument> arguments;
   arguments.reserve(command_.operands.size());
   for (std::size_t i = 0; i < command_.operands.size(); ++i) {
@@ -86,7 +86,7 @@ void command_planner::add_steps(work& plan, std::span<const argument> inputs) co
   }
   const auto first = arguments[0].where;
   const auto second = arguments[1].where;
-  if (command_.is == script_command::kind::fill) {
+  if (command_.is == recorded_command::kind::fill) {
     const auto* const value = plan.values.data() + second.offset;
     plan.fill(first, std::vector(value, value + second.bytes));
   } else if (first.bytes <= second.bytes) {
@@ -97,7 +97,7 @@ void command_planner::add_steps(work& plan, std::span<const argument> inputs) co
   }
 }
 
-void command_planner::plan(work& plan, std::span<const argument> inputs) const {
+void command_planner::plan(job_plan& plan, std::span<const argument> inputs) const {
   try {
     add_steps(plan, inputs);
   } catch (const failure& error) {

@@ -9,7 +9,7 @@ namespace compute::detail {
 class command_planner {
 public:
   /// Checks all that does not depend on a request.
-  explicit command_planner(script_command command);
+  explicit command_planner(recorded_command command);
 
   bool takes_inputs() const noexcept;
 
@@ -17,14 +17,15 @@ public:
   bool changes(std::size_t index) const noexcept;
 
   /// `inputs` has an argument for each of the request's values.
-  void plan(work& plan, std::span<const argument> inputs) const;
+  void plan(job_plan& plan, std::span<const argument> inputs) const;
 
 private:
   bool is_written(std::size_t position) const noexcept;
-  argument argument_at(std::size_t position, work& plan, std::span<const argument> inputs) const;
-  void add_steps(work& plan, std::span<const argument> inputs) const;
+  argument argument_at(std::size_t position, job_plan& plan,
+                       std::span<const argument> inputs) const;
+  void add_steps(job_plan& plan, std::span<const argument> inputs) const;
 
-  script_command command_;
+  recorded_command command_;
   std::string label_;
   std::shared_ptr<kernel_object> kernel_;
 };

@@ -10,7 +10,7 @@ namespace compute::detail {
 namespace {
 
 template <class Change>
-auto change_script(script& subject, Change apply) {
+auto change_state(recording_state& subject, Change apply) {
   return attempt([&] {
     if (subject.finished)
       throw failure{errc::invalid_argument, "recording: it is finished, and cannot be changed"};
@@ -24,7 +24,7 @@ auto change_script(script& subject, Change apply) {
   });
 }
 
-void use_device(script& subject, const std::shared_ptr<engine>& device, const char* what) {
+void use_device(recording_state& subject, const std::shared_ptr<engine>& device, const char* what) {
   if (!device)
     throw failure{errc::invalid_argument, fmt::format("{} is empty, or not on this machine", what)};
   if (subject.device && subject.device != device)
@@ -36,21 +36,21 @@ void use_device(script& subject, const std::shared_ptr<engine>& device, const ch
 
 } // namespace
 
-void script::check(const script_operand& given) {
+void recording_state::check(const recorded_operand& given) {
   if (given.input && given.owner.lock().get() != this)
     throw failure{errc::invalid_argument, "a port is of another recording or a pipeline"};
   if (!given.input && given.captured.request.resident)
     use_device(*this, owner_of(given.captured.value.resident), "a captured buffer or image");
 }
 
-caf::expected<std::size_t> script::add(script_command next) {
-  return change_script(*this, [&] {
-    if (const auto& built = access::state(next.code); next.is == script_command::kind::launch)
+caf::expected<std::size_t> recording_state::add(recorded_command next) {
+  return change_state(*this, [&] {
+    if (const auto& built = access::state(next.code); next.is == recorded_command::kind::launch)
       use_device(*this, built ? built->owner : nullptr, "the program");
     for (const auto& given : next.operands)
       check(given);
     if (const command_planner trial{next}; !trial.takes_inputs()) {
-      work discarded{device};
+      job_plan discarded{device};
       trial.plan(discarded, {});
     }
     commands.push_back(std::move(next));
@@ -58,16 +58,17 @@ caf::expected<std::size_t> script::add(script_command next) {
   });
 }
 
-caf::expected<void> script::order(std::size_t later, std::size_t earlier, bool are_ours) {
-  return change_script(*this, [&] {
+caf::expected<void> recording_state::order(std::size_t later, std::size_t earlier, bool are_ours) {
+  return change_state(*this, [&] {
     if (!are_ours)
       throw failure{errc::invalid_argument, "a command is of another recording"};
     commands[later].after.push_back(earlier);
   });
 }
 
-caf::expected<void> script::repeat(std::uint64_t count, std::optional<device_memory> until) {
-  return change_script(*this, [&] {
+caf::expected<void> recording_state::repeat(std::uint64_t count,
+                                            std::optional<device_memory> until) {
+  return change_state(*this, [&] {
     if (until && !until->root)
       throw failure{errc::invalid_argument, "the flag must be a buffer of one element"};
     if (until)
@@ -77,10 +78,10 @@ caf::expected<void> script::repeat(std::uint64_t count, std::optional<device_mem
   });
 }
 
-std::vector<const script_command*> script::sorted() const {
+std::vector<const recorded_command*> recording_state::sorted() const {
   enum class mark : std::uint8_t { unseen, open, placed };
   std::vector<mark> marks(commands.size());
-  std::vector<const script_command*> result;
+  std::vector<const recorded_command*> result;
   // Each entry is a command, and how many of its dependencies have been looked at.
   std::vector<std::pair<std::size_t, std::size_t>> path;
   const auto visit = [&](std::size_t index) {

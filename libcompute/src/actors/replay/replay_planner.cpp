@@ -1,8 +1,8 @@
 // The actor of a recording. Neighbouring commands that do not depend on the request are planned
 // once, as a `recorded_run`; the others are planned for each request.
 
-#include "actors/replay/command_planner.hpp"
 #include "actors/manager/manager_core.hpp"
+#include "actors/replay/command_planner.hpp"
 #include "engine/queue/recorded_run.hpp"
 #include "engine/queue/step_runner.hpp"
 
@@ -13,7 +13,7 @@ namespace compute::detail {
 namespace {
 
 /// A loop gives the driver about this many commands at once, and then lets other work in.
-constexpr std::size_t commands_per_turn = 1024;
+constexpr std::size_t commands_per_chunk = 1024;
 
 bool wants_native_replay(const std::string& choice, engine& device) {
   const bool supported = driver::command_buffer::is_supported(device.open().context());
@@ -31,18 +31,18 @@ bool wants_native_replay(const std::string& choice, engine& device) {
   return choice == "native";
 }
 
-class replay_stage final : public stage {
+class replay_planner final : public planner {
 public:
-  replay_stage(const script& recorded, std::vector<script_result> results, bool native)
-      : stage{recorded.device, "replay"}, inputs_{recorded.inputs},
+  replay_planner(const recording_state& recorded, std::vector<recorded_result> results, bool native)
+      : planner{recorded.device, "replay"}, inputs_{recorded.inputs},
         uses_(inputs_.size(), usage::read), results_{std::move(results)}, rounds_{recorded.rounds},
-        flag_{recorded.flag}, rounds_per_turn_{std::max<std::size_t>(
-                                  commands_per_turn / (recorded.commands.size() + 1), 1)} {
-    work fixed_part{owner};
+        flag_{recorded.flag}, rounds_per_chunk_{std::max<std::size_t>(
+                                  commands_per_chunk / (recorded.commands.size() + 1), 1)} {
+    job_plan fixed_part{owner};
     const auto end_run = [&] {
       if (!fixed_part.steps.empty())
         pieces_.emplace_back(
-            std::make_shared<recorded_run>(std::exchange(fixed_part, work{owner}), native));
+            std::make_shared<recorded_run>(std::exchange(fixed_part, job_plan{owner}), native));
     };
     for (const auto* const command : recorded.sorted()) {
       command_planner next{*command};
@@ -60,7 +60,7 @@ public:
 
   bool can_be_fused() const noexcept override { return false; }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     std::vector<argument> inputs;
     std::vector<operand> handles;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -93,7 +93,7 @@ private:
   bool is_fixed(const command_planner& command) const {
     if (command.takes_inputs())
       return false;
-    work trial{owner};
+    job_plan trial{owner};
     command.plan(trial, {});
     for (const auto& next : trial.steps)
       if (const auto* const launch = std::get_if<launch_step>(&next))
@@ -104,7 +104,7 @@ private:
                        [](const slot& memory) { return memory.resident != nullptr; });
   }
 
-  void add_round(work& plan, std::span<const argument> inputs) const {
+  void add_round(job_plan& plan, std::span<const argument> inputs) const {
     for (const auto& piece : pieces_) {
       if (const auto* const run = std::get_if<std::shared_ptr<recorded_run>>(&piece))
         (*run)->add_to(plan);
@@ -114,12 +114,13 @@ private:
   }
 
   /// Returns where the number of rounds is once the work has run.
-  std::shared_ptr<std::uint64_t> add_rounds(work& plan, std::span<const argument> inputs) const {
+  std::shared_ptr<std::uint64_t> add_rounds(job_plan& plan,
+                                            std::span<const argument> inputs) const {
     plan.guardable = rounds_ == 1;
     std::optional<region> flag;
     if (flag_)
       plan.zero(flag.emplace(plan.use(*flag_, usage::overwrite)));
-    if (rounds_ <= (flag ? 1 : rounds_per_turn_)) {
+    if (rounds_ <= (flag ? 1 : rounds_per_chunk_)) {
       for (std::uint64_t i = 0; i < rounds_; ++i)
         add_round(plan, inputs);
       return std::make_shared<std::uint64_t>(rounds_);
@@ -127,11 +128,11 @@ private:
     const auto first = plan.steps.size();
     add_round(plan, inputs);
     return plan.loop
-        .emplace(repetition{first, plan.steps.size(), rounds_, flag ? 1 : rounds_per_turn_, flag})
+        .emplace(repetition{first, plan.steps.size(), rounds_, flag ? 1 : rounds_per_chunk_, flag})
         .done;
   }
 
-  static output give_out(work& plan, region memory, const operand& handle, form where) {
+  static output give_out(job_plan& plan, region memory, const operand& handle, form where) {
     output result{.value = {.shape = handle.shape, .pitch = handle.pitch}};
     if (!where.resident)
       result.slot = fetch(plan, memory, where);
@@ -147,20 +148,22 @@ private:
 
   std::vector<port_type> inputs_;
   std::vector<usage> uses_;
-  std::vector<script_result> results_;
+  std::vector<recorded_result> results_;
   std::uint64_t rounds_;
   std::optional<device_memory> flag_;
-  std::size_t rounds_per_turn_;
+  std::size_t rounds_per_chunk_;
   std::vector<std::variant<std::shared_ptr<recorded_run>, command_planner>> pieces_;
 };
 
 } // namespace
 
-task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_result> results,
-                 std::shared_ptr<front> typed, actor_options options) {
+task replay_task(const std::shared_ptr<recording_state>& recorded,
+                 std::vector<recorded_result> results, std::shared_ptr<message_adapter> typed,
+                 actor_options options) {
   // The task may run on another thread, so it gets a copy that is checked here.
-  script copy = recorded ? *recorded
-                         : script{.error = failure{errc::invalid_argument, "the replay is empty"}};
+  recording_state copy =
+      recorded ? *recorded
+               : recording_state{.error = failure{errc::invalid_argument, "the replay is empty"}};
   for (auto& result : results) {
     if (result.from && result.from->input && result.from->owner.lock() != recorded && !copy.error)
       copy.error.emplace(errc::invalid_argument, "recording: a result is a port of another");
@@ -179,7 +182,7 @@ task replay_task(const std::shared_ptr<script>& recorded, std::vector<script_res
         throw failure{errc::invalid_argument, "it is for another device or manager"};
       copy.device = device;
       const bool native = wants_native_replay(core.options().replay, *device);
-      return core.spawn(std::make_shared<replay_stage>(copy, results, native), typed,
+      return core.spawn(std::make_shared<replay_planner>(copy, results, native), typed,
                         options.bounds);
     } catch (const failure& error) {
       throw error.within("recording");

@@ -1,7 +1,7 @@
 #include "compute/algorithms/matmul.hpp"
 
-#include "algorithms/matrix_layout.hpp"
 #include "algorithms/matmul/multiplier.hpp"
+#include "algorithms/matrix_layout.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -54,17 +54,18 @@ bool is_zero(const operand& scalar, const element_type& type) {
   return type.size == 4 ? equals_zero(std::uint32_t{}) : equals_zero(std::uint64_t{});
 }
 
-class matmul_stage final : public algorithm_stage {
+class matmul_planner final : public algorithm_planner {
 public:
-  matmul_stage(program_builder& builder, const char* name, const algorithm_description& description,
-               product_kind kind, const matmul_options& options)
-      : algorithm_stage{builder, name, description}, kind_{kind}, options_{options},
+  matmul_planner(program_builder& builder, const char* name,
+                 const algorithm_description& description, product_kind kind,
+                 const matmul_options& options)
+      : algorithm_planner{builder, name, description}, kind_{kind}, options_{options},
         kernels_{multiplier::make(builder, description.input_type, options.precision)} {
     if (kind == product_kind::matvec && options.transpose_b)
       throw failure{errc::invalid_argument, "a vector cannot be transposed"};
   }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& inputs = request.inputs;
     if (kind_ == product_kind::gemm)
       return {update(plan, inputs)};
@@ -92,7 +93,7 @@ private:
   }
 
   /// Plans (alpha, A, B, beta, C).
-  output update(work& plan, std::vector<operand>& inputs) const {
+  output update(job_plan& plan, std::vector<operand>& inputs) const {
     auto sizes = measure(inputs[1], inputs[2]);
     auto& given = inputs[4];
     const auto length = length_of(given);
@@ -137,11 +138,11 @@ private:
   std::unique_ptr<const multiplier> kernels_;
 };
 
-class transpose_stage final : public algorithm_stage {
+class transpose_planner final : public algorithm_planner {
 public:
-  transpose_stage(program_builder& builder, const char* name,
-                  const algorithm_description& description)
-      : algorithm_stage{builder, name, description} {
+  transpose_planner(program_builder& builder, const char* name,
+                    const algorithm_description& description)
+      : algorithm_planner{builder, name, description} {
     builder.define("T", to_string(unsigned_type(description.input_type.size)));
     builder.define("TILE", tile);
     builder.define("GROUP", builder.kernels == strategy::cpu ? 1U : 128U);
@@ -151,7 +152,7 @@ public:
     kernel_ = {builder.build(), "transpose"};
   }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& input = request.inputs[0];
     const matrix_layout from{input, length_of(input), "the matrix"};
     output result{.value = matrix_operand(from.columns, from.rows, from.batch)};
@@ -172,14 +173,15 @@ private:
 } // namespace
 
 task matmul_task(product_kind kind, const matmul_options& options,
-                 const algorithm_description& description, std::shared_ptr<front> typed) {
+                 const algorithm_description& description, std::shared_ptr<message_adapter> typed) {
   constexpr std::array names{"matmul", "gemm", "matvec"};
-  return stage_task<matmul_stage>(names.at(static_cast<std::size_t>(kind)), description,
-                                  std::move(typed), kind, options);
+  return device_task<matmul_planner>(names.at(static_cast<std::size_t>(kind)), description,
+                                     std::move(typed), kind, options);
 }
 
-task transpose_task(const algorithm_description& description, std::shared_ptr<front> typed) {
-  return stage_task<transpose_stage>("transpose", description, std::move(typed));
+task transpose_task(const algorithm_description& description,
+                    std::shared_ptr<message_adapter> typed) {
+  return device_task<transpose_planner>("transpose", description, std::move(typed));
 }
 
 } // namespace compute::detail

@@ -30,14 +30,14 @@ multiplier::multiplier(program_builder& builder, const element_type& type)
   );
 }
 
-argument multiplier::constant(work& plan, bool one) const {
+argument multiplier::constant(job_plan& plan, bool one) const {
   const auto as = [&]<class T>(T) { return plan.value(one ? T{1} : T{0}); };
   if (type_.kind == element_kind::floating_point)
     return type_.size == 4 ? as(float{}) : as(double{});
   return type_.size == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
 }
 
-void multiplier::multiply(work& plan, product job) const {
+void multiplier::multiply(job_plan& plan, product job) const {
   auto& sizes = job.sizes;
   if (sizes.m == 0 || sizes.n == 0 || sizes.batch == 0)
     return;
@@ -55,7 +55,7 @@ void multiplier::multiply(work& plan, product job) const {
   add_steps(plan, job);
 }
 
-void multiplier::launch(work& plan, const own_kernel& kernel, const product& job,
+void multiplier::launch(job_plan& plan, const own_kernel& kernel, const product& job,
                         const tiling& tiles, const std::vector<argument>& more) const {
   const auto run = [&](const product& part) {
     const auto groups = divide_up(tiles.blocks * part.sizes.splits, tiles.blocks_per_group);

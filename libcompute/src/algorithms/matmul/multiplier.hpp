@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/algorithms/matmul.hpp"
 #include "algorithms/program_builder.hpp"
+#include "compute/algorithms/matmul.hpp"
 
 namespace compute::detail {
 
@@ -49,17 +49,17 @@ public:
 
   virtual ~multiplier() = default;
 
-  void multiply(work& plan, product job) const;
+  void multiply(job_plan& plan, product job) const;
 
   /// Returns an argument with the value 1 or 0.
-  argument constant(work& plan, bool one) const;
+  argument constant(job_plan& plan, bool one) const;
 
 protected:
   /// Adds the code that all strategies share.
   multiplier(program_builder& builder, const element_type& type);
 
   /// Adds the steps for a product that is not empty.
-  virtual void add_steps(work& plan, const product& job) const = 0;
+  virtual void add_steps(job_plan& plan, const product& job) const = 0;
 
   /// How a kernel covers C.
   struct tiling {
@@ -73,7 +73,7 @@ protected:
   };
 
   /// Launches a kernel that takes PRODUCT_PARAMETERS and then `more`.
-  void launch(work& plan, const own_kernel& kernel, const product& job, const tiling& tiles,
+  void launch(job_plan& plan, const own_kernel& kernel, const product& job, const tiling& tiles,
               const std::vector<argument>& more = {}) const;
 
   const element_type type_;

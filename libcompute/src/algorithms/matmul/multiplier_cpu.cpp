@@ -29,7 +29,7 @@ private:
   /// Less work than this many products is not worth a core of its own.
   static constexpr std::size_t least_work = std::size_t{1} << 18;
 
-  void add_steps(work& plan, const product& job) const override {
+  void add_steps(job_plan& plan, const product& job) const override {
     const auto& sizes = job.sizes;
     const auto least_depth = std::max<std::size_t>(least_work / (sizes.m * sizes.n), 256);
     if (sizes.n == 1) {

@@ -40,7 +40,7 @@ public:
   }
 
 private:
-  void add_steps(work& plan, const product& job) const override {
+  void add_steps(job_plan& plan, const product& job) const override {
     const auto& sizes = job.sizes;
     const auto tiles = [&](std::size_t side) {
       return sizes.batch * divide_up(sizes.m, side) * divide_up(sizes.n, side);
@@ -53,7 +53,7 @@ private:
       launch(plan, medium_, job, {tiles(64), 2 * compute_units_, 64});
   }
 
-  void add_dots(work& plan, const product& job) const {
+  void add_dots(job_plan& plan, const product& job) const {
     const auto& sizes = job.sizes;
     // Neighbouring items take neighbouring rows if those are neighbours in memory.
     const bool by_rows = sizes.a.outer == 1 && sizes.m >= 32;
@@ -70,7 +70,7 @@ private:
   }
 
   /// Returns false if the device has no room for the packed factors.
-  bool add_packed(work& plan, const product& job) const {
+  bool add_packed(job_plan& plan, const product& job) const {
     const auto& sizes = job.sizes;
     const auto depth = round_up(sizes.k, 32);
     const auto each_a = round_up(sizes.m, height_) * depth;

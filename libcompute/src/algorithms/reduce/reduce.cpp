@@ -22,15 +22,15 @@ element_code stored_elements(const element_type& type, reduce_scope scope) {
                                         type.size / type.scalar().size)};
 }
 
-class reduce_stage final : public algorithm_stage {
+class reduce_planner final : public algorithm_planner {
 public:
-  reduce_stage(program_builder& builder, const char* name, const algorithm_description& description,
-               const operation& op, reduce_scope scope)
-      : algorithm_stage{builder, name, description}, scope_{scope},
+  reduce_planner(program_builder& builder, const char* name,
+                 const algorithm_description& description, const operation& op, reduce_scope scope)
+      : algorithm_planner{builder, name, description}, scope_{scope},
         passes_{builder, op, stored_elements(description.input_type, scope),
                 description.result_type, scope} {}
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& input = request.inputs[0];
     auto length = length_of(input);
     std::size_t lines = 1;
@@ -63,14 +63,14 @@ element_code products(const algorithm_description& types) {
           fmt::format("({0})x[i] * ({0})y[i]", to_string(wrapping))};
 }
 
-class dot_stage final : public algorithm_stage {
+class dot_planner final : public algorithm_planner {
 public:
-  dot_stage(program_builder& builder, const char* name, const algorithm_description& description)
-      : algorithm_stage{builder, name, description}, passes_{builder, reduce_op::sum,
-                                                             products(description),
-                                                             description.result_type} {}
+  dot_planner(program_builder& builder, const char* name, const algorithm_description& description)
+      : algorithm_planner{builder, name, description}, passes_{builder, reduce_op::sum,
+                                                               products(description),
+                                                               description.result_type} {}
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& x = request.inputs[0];
     auto& y = request.inputs[1];
     const auto length = length_of(x);
@@ -88,12 +88,12 @@ private:
 } // namespace
 
 task reduce_task(operation op, reduce_scope scope, const algorithm_description& description,
-                 std::shared_ptr<front> typed) {
-  return stage_task<reduce_stage>("reduce", description, std::move(typed), std::move(op), scope);
+                 std::shared_ptr<message_adapter> typed) {
+  return device_task<reduce_planner>("reduce", description, std::move(typed), std::move(op), scope);
 }
 
-task dot_task(const algorithm_description& description, std::shared_ptr<front> typed) {
-  return stage_task<dot_stage>("dot", description, std::move(typed));
+task dot_task(const algorithm_description& description, std::shared_ptr<message_adapter> typed) {
+  return device_task<dot_planner>("dot", description, std::move(typed));
 }
 
 } // namespace compute::detail

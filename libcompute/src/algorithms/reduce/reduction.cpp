@@ -87,7 +87,7 @@ reduction::division reduction::divide(std::size_t lines, std::size_t length) con
           static_cast<std::uint32_t>(std::countr_zero(team))};
 }
 
-output reduction::plan(work& plan, form where, std::size_t length,
+output reduction::plan(job_plan& plan, form where, std::size_t length,
                        const std::vector<argument>& arguments, std::size_t lines) const {
   if (length == 0 && lines > 0 && !op_.has_identity())
     throw failure{errc::invalid_argument,

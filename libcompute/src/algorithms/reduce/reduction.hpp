@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/algorithms/reduce.hpp"
 #include "algorithms/operation_code.hpp"
+#include "compute/algorithms/reduce.hpp"
 
 namespace compute::detail {
 
@@ -37,8 +37,8 @@ public:
 
   /// Adds the steps for `lines` results of `length` elements each, and returns the output in the
   /// form `where`. `arguments` are those of the element code's parameters.
-  output plan(work& plan, form where, std::size_t length, const std::vector<argument>& arguments,
-              std::size_t lines = 1) const;
+  output plan(job_plan& plan, form where, std::size_t length,
+              const std::vector<argument>& arguments, std::size_t lines = 1) const;
 
 private:
   /// How one pass divides its work.

@@ -40,7 +40,7 @@ public:
   }
 
   /// `last` is the kernel's LAST_PARAMETER.
-  void add_steps(work& plan, region from, region to, std::size_t length, argument last) const {
+  void add_steps(job_plan& plan, region from, region to, std::size_t length, argument last) const {
     if (length == 0)
       return;
     const auto chunk = one_pass_ ? tile_ : round_up(divide_up(length, most_chunks_), tile_);
@@ -79,15 +79,15 @@ operation_code scan_operation(const operation& op, const scan_options& options,
   return {op, types.input_type, types.result_type};
 }
 
-class scan_stage final : public algorithm_stage {
+class scan_planner final : public algorithm_planner {
 public:
-  scan_stage(program_builder& builder, const char* name, const algorithm_description& description,
-             const operation& op, const scan_options& options)
-      : algorithm_stage{builder, name, description}, options_{options},
+  scan_planner(program_builder& builder, const char* name, const algorithm_description& description,
+               const operation& op, const scan_options& options)
+      : algorithm_planner{builder, name, description}, options_{options},
         kernels_{builder, scan_operation(op, options, description), description.input_type, false} {
   }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& input = request.inputs[0];
     const auto length = length_of(input);
     output result;
@@ -119,15 +119,15 @@ scanner make_filter(program_builder& builder, const std::string& condition,
   return {builder, {reduce_op::sum, count, count}, type, true};
 }
 
-class filter_stage final : public algorithm_stage {
+class filter_planner final : public algorithm_planner {
 public:
-  filter_stage(program_builder& builder, const char* name, const algorithm_description& description,
-               const std::string& condition)
-      : algorithm_stage{builder, name, description}, kernels_{make_filter(builder, condition,
-                                                                          description.input_type)} {
-  }
+  filter_planner(program_builder& builder, const char* name,
+                 const algorithm_description& description, const std::string& condition)
+      : algorithm_planner{builder, name, description}, kernels_{
+                                                           make_filter(builder, condition,
+                                                                       description.input_type)} {}
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     const auto length = length_of(request.inputs[0]);
     output result;
     const auto from = place(plan, std::move(request.inputs[0]));
@@ -149,13 +149,13 @@ private:
 } // namespace
 
 task scan_task(operation op, const scan_options& options, const algorithm_description& description,
-               std::shared_ptr<front> typed) {
-  return stage_task<scan_stage>("scan", description, std::move(typed), std::move(op), options);
+               std::shared_ptr<message_adapter> typed) {
+  return device_task<scan_planner>("scan", description, std::move(typed), std::move(op), options);
 }
 
 task filter_task(std::string condition, const algorithm_description& description,
-                 std::shared_ptr<front> typed) {
-  return stage_task<filter_stage>("filter", description, std::move(typed), std::move(condition));
+                 std::shared_ptr<message_adapter> typed) {
+  return device_task<filter_planner>("filter", description, std::move(typed), std::move(condition));
 }
 
 } // namespace compute::detail

@@ -10,11 +10,11 @@ namespace compute::detail {
 namespace {
 
 /// See sort.cl.
-class sort_stage final : public algorithm_stage {
+class sort_planner final : public algorithm_planner {
 public:
-  sort_stage(program_builder& builder, const char* name, const algorithm_description& description,
-             sort_order order, const sort_payload& payload)
-      : algorithm_stage{builder, name, description}, payload_{payload},
+  sort_planner(program_builder& builder, const char* name, const algorithm_description& description,
+               sort_order order, const sort_payload& payload)
+      : algorithm_planner{builder, name, description}, payload_{payload},
         flip_{order == sort_order::descending ? UINT64_MAX : 0}, for_gpu_{builder.kernels !=
                                                                           strategy::cpu} {
     const auto& key = description.input_type;
@@ -50,7 +50,7 @@ public:
       sum_ = {program, "sum_counts"};
   }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     const auto length = length_of(request.inputs[0]);
     if (length > UINT32_MAX)
       throw failure{errc::unsupported,
@@ -96,7 +96,7 @@ private:
                                                         values.bytes() / payload_.size)};
   }
 
-  void add_passes(work& plan, std::vector<array>& arrays, std::size_t length) const {
+  void add_passes(job_plan& plan, std::vector<array>& arrays, std::size_t length) const {
     const auto chunk = round_up(divide_up(length, most_chunks_), tile_);
     const auto chunks = divide_up(length, chunk);
     const auto counts = plan.scratch({radix * (chunks + 1) * sizeof(std::uint32_t)});
@@ -131,8 +131,8 @@ private:
 } // namespace
 
 task sort_task(sort_order order, const sort_payload& values,
-               const algorithm_description& description, std::shared_ptr<front> typed) {
-  return stage_task<sort_stage>("sort", description, std::move(typed), order, values);
+               const algorithm_description& description, std::shared_ptr<message_adapter> typed) {
+  return device_task<sort_planner>("sort", description, std::move(typed), order, values);
 }
 
 } // namespace compute::detail

@@ -80,10 +80,10 @@ lang::routine lower_transform(const transform_description& what) {
   return code;
 }
 
-class transform_stage final : public stage {
+class transform_planner final : public planner {
 public:
-  transform_stage(program_builder& builder, const transform_description& what, lang::routine code)
-      : stage{builder.owner, "transform"}, roles_{what.roles}, code_{std::move(code)} {
+  transform_planner(program_builder& builder, const transform_description& what, lang::routine code)
+      : planner{builder.owner, "transform"}, roles_{what.roles}, code_{std::move(code)} {
     for (std::size_t i = 0; i < roles_.size(); ++i) {
       if (roles_[i].name)
         bindings_.push_back(i);
@@ -103,7 +103,7 @@ public:
     code_.result = {};
   }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto values = values_by_role(request);
     const auto count = common_length(values);
     const auto& answer = role_at(result_);
@@ -167,12 +167,12 @@ private:
     return length(0);
   }
 
-  region place(work& plan, std::size_t index, std::span<operand> values) const {
+  region place(job_plan& plan, std::size_t index, std::span<operand> values) const {
     return place_input(plan, std::move(values[index]), role_at(index).request, usage::read);
   }
 
   /// Places the input that the results replace.
-  region place_changed(work& plan, operand value, output& result) const {
+  region place_changed(job_plan& plan, operand value, output& result) const {
     const auto& given = role_at(result_);
     if (given.request.resident || !given.reply.resident) {
       if (given.reply.resident)
@@ -185,7 +185,7 @@ private:
   }
 
   /// Returns the status word, if there is one.
-  std::optional<region> add_extras(work& plan, std::span<operand> values,
+  std::optional<region> add_extras(job_plan& plan, std::span<operand> values,
                                    std::vector<argument>& arguments) const {
     using kind = lang::extra_parameter::kind;
     for (const auto& extra : extras_) {
@@ -208,7 +208,7 @@ private:
     return std::nullopt;
   }
 
-  argument convert_number(work& plan, std::size_t index, const operand& number,
+  argument convert_number(job_plan& plan, std::size_t index, const operand& number,
                           const lang::variable& to) const {
     const auto value = lang::load_as(to.held, script_type(role_at(index).type), number.host.data);
     std::array<std::byte, sizeof(double)> bytes{};
@@ -229,7 +229,7 @@ private:
 
 } // namespace
 
-task transform_task(transform_description description, std::shared_ptr<front> typed) {
+task transform_task(transform_description description, std::shared_ptr<message_adapter> typed) {
   return [what = std::move(description), typed = std::move(typed)](manager_core& core) {
     if (route_of(what.actor.where) != 0)
       return spawn_away(core, built_in::of(what), typed);
@@ -237,12 +237,12 @@ task transform_task(transform_description description, std::shared_ptr<front> ty
       try {
         auto code = lower_transform(what);
         program_builder builder{on, what.actor.where};
-        return std::make_shared<transform_stage>(builder, what, std::move(code));
+        return std::make_shared<transform_planner>(builder, what, std::move(code));
       } catch (const failure& error) {
         throw error.within("transform");
       }
     };
-    return core.spawn(stage::renewable(core, make), typed, what.actor.bounds);
+    return core.spawn(planner::renewable(core, make), typed, what.actor.bounds);
   };
 }
 

@@ -151,7 +151,7 @@ transform_kernel::transform_kernel(program_builder& builder, const lang::routine
   kernel_ = {builder.build(options_for(where, code)), "transform"};
 }
 
-void transform_kernel::launch(work& plan, std::size_t count,
+void transform_kernel::launch(job_plan& plan, std::size_t count,
                               std::vector<argument> arguments) const {
   const auto items =
       spreads_rest_ ? count / item_length_ + count % item_length_ : divide_up(count, item_length_);

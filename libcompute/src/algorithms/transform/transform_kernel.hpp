@@ -12,7 +12,7 @@ public:
   transform_kernel(program_builder& builder, const lang::routine& code, bool in_place);
 
   /// `arguments` are the inputs, the result, the count and the generated function's extras.
-  void launch(work& plan, std::size_t count, std::vector<argument> arguments) const;
+  void launch(job_plan& plan, std::size_t count, std::vector<argument> arguments) const;
 
 private:
   own_kernel kernel_;
@@ -30,7 +30,7 @@ public:
                       const element_type& result);
 
   /// `arguments` are the inputs, the count and the generated function's extras.
-  output plan(work& plan, form where, std::size_t count,
+  output plan(job_plan& plan, form where, std::size_t count,
               const std::vector<argument>& arguments) const {
     return passes_.plan(plan, where, divide_up(count, lanes_), arguments);
   }

@@ -322,7 +322,7 @@ void client_session::receive(wire::envelope whole) {
   if ((heard.error && heard.error->code == errc{}) || (heard.answers && subject->answered) ||
       (heard.ends && subject->ended) ||
       whole.values.size() != (has_values ? subject->results.size() : 0))
-    wire::malformed("the report is out of turn");
+    wire::malformed("the report is unexpected");
   report news{.answers = heard.answers, .ends = heard.ends};
   news.gated = heard.gated && !heard.answers && !heard.ends;
   if (heard.error) {

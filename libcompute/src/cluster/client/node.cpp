@@ -1,8 +1,8 @@
 #include "compute/cluster/publish.hpp"
 
 #include "actors/manager/manager_core.hpp"
-#include "cluster/group/group_actor.hpp"
 #include "cluster/client/link.hpp"
+#include "cluster/group/group_actor.hpp"
 #include "cluster/wire/orders.hpp"
 
 #include <caf/actor_system_config.hpp>
@@ -28,7 +28,7 @@ public:
     return {std::move(kernels), std::move(log)};
   }
 
-  std::shared_ptr<executor> start(manager_core&, const recipe& what) override {
+  std::shared_ptr<executor> start(manager_core&, const actor_spec& what) override {
     return link_->spawn(wire::encode(order_for(what)), what.forms, what.fixed, false);
   }
 
@@ -37,7 +37,7 @@ public:
   }
 
 private:
-  wire::spawn_order order_for(const recipe& what) const {
+  wire::spawn_order order_for(const actor_spec& what) const {
     if (what.algorithm)
       return wire::algorithm_order{info.index, *what.algorithm};
     const auto& kernel = *what.kernel;
@@ -82,7 +82,7 @@ task connect_task(std::string address) {
 }
 
 task proxy_task(std::string address, std::string name, actor_forms forms,
-                std::shared_ptr<front> typed) {
+                std::shared_ptr<message_adapter> typed) {
   return [address = std::move(address),
           order = wire::published_order{std::move(name), std::move(forms)},
           typed = std::move(typed)](manager_core& core) {

@@ -9,7 +9,7 @@ namespace compute::detail {
 
 namespace {
 
-void hand_over(rule& given, std::size_t index, front& typed) {
+void hand_over(rule& given, std::size_t index, message_adapter& typed) {
   if (given.function)
     typed.add_rule(index, std::exchange(given, computed_rule()));
 }
@@ -27,8 +27,8 @@ rule computed_rule() {
   return {.function = [](const void* const*) { return rule_value{}; }};
 }
 
-std::shared_ptr<front> untyped_front() {
-  return std::make_shared<typed_front<std::tuple<>, std::tuple<>>>();
+std::shared_ptr<message_adapter> untyped_adapter() {
+  return std::make_shared<typed_adapter<std::tuple<>, std::tuple<>>>();
 }
 
 actor_forms forms_of(std::span<const role> roles) {
@@ -46,8 +46,8 @@ actor_forms forms_of(std::span<const role> roles) {
   return result;
 }
 
-recipe kernel_recipe(kernel_description kernel, front& typed) {
-  recipe result{fmt::format("kernel '{}'", kernel.name), forms_of(kernel.roles)};
+actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed) {
+  actor_spec result{fmt::format("kernel '{}'", kernel.name), forms_of(kernel.roles)};
   const auto range_index = kernel.roles.size();
   try {
     for (std::size_t i = 0; i < kernel.roles.size(); ++i) {
@@ -67,12 +67,11 @@ recipe kernel_recipe(kernel_description kernel, front& typed) {
     result.work = [range = kernel.range.constant, range_index](const request_values& request) {
       return work_items(std::get<nd_range>(range ? *range : request.computed[range_index]));
     };
-  result.make_stage = [kernel](manager_core& core, target where) {
+  result.make_planner = [kernel](manager_core& core, target where) {
     const auto device = core.engine_for(where);
     check_device_support(kernel, device->info());
-    const auto built =
-        core.programs().build(device, kernel.code, kernel.options.value_or(build_options{}));
-    return std::make_shared<kernel_stage>(built, kernel, *untyped_front());
+    const auto built = core.build(device, kernel.code, kernel.options.value_or(build_options{}));
+    return std::make_shared<kernel_planner>(built, kernel, *untyped_adapter());
   };
   result.kernel = std::move(kernel);
   return result;

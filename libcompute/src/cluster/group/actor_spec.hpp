@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compute/actors/tasks.hpp"
-#include "compute/cluster/value_form.hpp"
 #include "actors/planner.hpp"
 #include "algorithms/descriptor.hpp"
+#include "compute/actors/tasks.hpp"
+#include "compute/cluster/value_form.hpp"
 
 namespace compute::detail {
 
@@ -27,12 +27,12 @@ struct splitter {
 };
 
 /// All that a group needs to run one actor on each of its members.
-struct recipe {
+struct actor_spec {
   /// What its errors begin with.
   std::string label;
   actor_forms forms;
-  /// Makes the stage for a device of the manager's own. May block.
-  std::function<std::shared_ptr<const stage>(manager_core&, target)> make_stage{};
+  /// Makes the planner for a device of the manager's own. May block.
+  std::function<std::shared_ptr<const planner>(manager_core&, target)> make_planner{};
   /// What another node is told: a kernel, or else an algorithm.
   std::optional<kernel_description> kernel{};
   std::optional<built_in> algorithm{};
@@ -43,22 +43,23 @@ struct recipe {
   std::optional<splitter> split{};
 };
 
-/// Describes a user's kernel, and gives `typed` its functions to evaluate. The stages take all
+/// Describes a user's kernel, and gives `typed` its functions to evaluate. The planners take all
 /// ranges and sizes from `request_values::computed`, or from constants.
-recipe kernel_recipe(kernel_description kernel, front& typed);
+actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed);
 
-recipe algorithm_recipe(const built_in& what);
+actor_spec algorithm_actor_spec(const built_in& what);
 
 actor_forms algorithm_forms(const built_in& what);
 
-/// Makes the stage of a built-in actor for a device of the manager's own. May block.
-std::shared_ptr<const stage> algorithm_stage_for(manager_core& core, built_in what, target where);
+/// Makes the planner of a built-in actor for a device of the manager's own. May block.
+std::shared_ptr<const planner> algorithm_planner_for(manager_core& core, built_in what,
+                                                     target where);
 
 /// Returns a rule whose value each request brings.
 rule computed_rule();
 
-/// Returns a front for a stage whose requests arrive without types.
-std::shared_ptr<front> untyped_front();
+/// Returns an adapter for a planner whose requests arrive without types.
+std::shared_ptr<message_adapter> untyped_adapter();
 
 /// Returns the types of the requests and replies of a kernel.
 actor_forms forms_of(std::span<const role> roles);

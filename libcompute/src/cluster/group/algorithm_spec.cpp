@@ -200,20 +200,21 @@ actor_forms algorithm_forms(const built_in& what) {
   return {{array, values}, {array_result, values}};
 }
 
-std::shared_ptr<const stage> algorithm_stage_for(manager_core& core, built_in what, target where) {
+std::shared_ptr<const planner> algorithm_planner_for(manager_core& core, built_in what,
+                                                     target where) {
   what.types.actor.where = where;
   // The tasks give actors. This one ends with its handle, and leaves its stage.
-  const auto spawned = std::any_cast<caf::actor>(what.checked_task(untyped_front())(core));
+  const auto spawned = std::any_cast<caf::actor>(what.checked_task(untyped_adapter())(core));
   auto behavior = core.parts_of(spawned).behavior;
   if (!behavior)
     throw failure{errc::shut_down, "the manager has shut down"};
   return behavior;
 }
 
-recipe algorithm_recipe(const built_in& what) {
-  recipe result{what.name, algorithm_forms(what)};
-  result.make_stage = [what](manager_core& core, target where) {
-    return algorithm_stage_for(core, what, where);
+actor_spec algorithm_actor_spec(const built_in& what) {
+  actor_spec result{what.name, algorithm_forms(what)};
+  result.make_planner = [what](manager_core& core, target where) {
+    return algorithm_planner_for(core, what, where);
   };
   result.algorithm = what;
   if (what.is_product() && what.product != product_kind::matvec)

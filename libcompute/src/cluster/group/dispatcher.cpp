@@ -13,7 +13,7 @@ constexpr double move_bytes_per_second = 1e9;
 /// More than any member that can run a request will take.
 constexpr double unfit_seconds = 1e9;
 
-bool uses_resident_memory(const recipe& what) {
+bool uses_resident_memory(const actor_spec& what) {
   const auto is_resident = [](const value_form& value) { return value.where.resident; };
   const auto& [inputs, results] = what.forms;
   return !what.fixed.empty() || std::any_of(inputs.begin(), inputs.end(), is_resident) ||
@@ -22,18 +22,18 @@ bool uses_resident_memory(const recipe& what) {
 
 } // namespace
 
-dispatcher::dispatcher(team& members, const recipe& what, std::function<void(double)> remind)
-    : team_{members}, recipe_{what}, splits_{members, what, std::move(remind)} {}
+dispatcher::dispatcher(team& members, const actor_spec& what, std::function<void(double)> remind)
+    : team_{members}, spec_{what}, splits_{members, what, std::move(remind)} {}
 
 void dispatcher::submit(request_values values, std::function<void(report)> tell) {
   if (team_.size() == 1) {
     team_.send(0, {std::move(values), std::move(tell)}, 1, false);
     return;
   }
-  auto work = 1 + (recipe_.work ? recipe_.work(values) : 0);
+  auto work = 1 + (spec_.work ? spec_.work(values) : 0);
   for (const auto& input : values.inputs)
     work += static_cast<double>(input.bytes());
-  const bool paced = !values.ticket && !uses_resident_memory(recipe_);
+  const bool paced = !values.ticket && !uses_resident_memory(spec_);
   if (paced && waiting_.empty() && splits_.take(values, work, tell))
     return;
   route(std::make_shared<request>(request{std::move(values), std::move(tell), work, paced}));
@@ -81,12 +81,12 @@ bool dispatcher::may_repeat(const request& lost) const {
   const auto& inputs = lost.values.inputs;
   return lost.attempts < team_.size() && team_[fastest(lost, seconds_now())].runs->is_available() &&
          std::none_of(inputs.begin(), inputs.end(), is_gone) &&
-         std::none_of(recipe_.fixed.begin(), recipe_.fixed.end(), is_gone);
+         std::none_of(spec_.fixed.begin(), spec_.fixed.end(), is_gone);
 }
 
 double dispatcher::finish_time(std::size_t index, const request& next, double now) const {
   auto seconds = team_.busy_for(index, now) + team_.duration(index, next.work, now);
-  for (const auto* values : {&next.values.inputs, &recipe_.fixed}) {
+  for (const auto* values : {&next.values.inputs, &spec_.fixed}) {
     for (const auto& value : *values) {
       if (value.bytes() > team_[index].info.max_allocation)
         seconds += unfit_seconds;

@@ -14,7 +14,7 @@ namespace compute::detail {
 class dispatcher {
 public:
   /// `remind` must have `poll` called after so many seconds.
-  dispatcher(team& members, const recipe& what, std::function<void(double)> remind);
+  dispatcher(team& members, const actor_spec& what, std::function<void(double)> remind);
 
   /// Takes a request. `tell` gets its answer, and hears if it waits for a gate.
   void submit(request_values values, std::function<void(report)> tell);
@@ -47,7 +47,7 @@ private:
   std::optional<std::size_t> taker(double now) const;
 
   team& team_;
-  const recipe& recipe_;
+  const actor_spec& spec_;
   split_jobs splits_;
   std::deque<request_ptr> waiting_;
 };

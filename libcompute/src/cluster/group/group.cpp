@@ -17,12 +17,12 @@ public:
 
   std::pair<std::vector<kernel_info>, std::string> build(manager_core& core, const source& code,
                                                          const build_options& options) override {
-    const auto built = core.programs().build(core.engine_for(info), code, options);
+    const auto built = core.build(core.engine_for(info), code, options);
     return {built->kernels, built->log};
   }
 
-  std::shared_ptr<executor> start(manager_core& core, const recipe& what) override {
-    return make_stage_executor(what.make_stage(core, info));
+  std::shared_ptr<executor> start(manager_core& core, const actor_spec& what) override {
+    return make_device_executor(what.make_planner(core, info));
   }
 
   operand make_resident(manager_core& core, const operand& values, bool is_image) override {

@@ -1,9 +1,9 @@
 #include "cluster/group/group_actor.hpp"
 
-#include "compute/actors/type_ids.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/request_actor.hpp"
 #include "cluster/group/dispatcher.hpp"
+#include "compute/actors/type_ids.hpp"
 
 #include <caf/actor_system.hpp>
 
@@ -13,15 +13,16 @@ namespace {
 
 class group_actor final : public request_actor {
 public:
-  group_actor(caf::actor_config& config, std::shared_ptr<counters> totals, recipe what,
-              std::vector<team::mate> mates, std::shared_ptr<front> typed, const limits& bounds)
+  group_actor(caf::actor_config& config, std::shared_ptr<counters> totals, actor_spec what,
+              std::vector<team::mate> mates, std::shared_ptr<message_adapter> typed,
+              const limits& bounds)
       : request_actor{config, what.label, std::move(typed), std::move(totals)}, load_{bounds},
         queue_{queue_of(address())} {
     is_local_ = std::any_of(mates.begin(), mates.end(),
                             [](const team::mate& x) { return x.info.node.empty(); });
-    recipe_.emplace(std::move(what));
+    spec_.emplace(std::move(what));
     team_.emplace(std::move(mates), queue_);
-    dispatcher_.emplace(*team_, *recipe_, [this](double seconds) {
+    dispatcher_.emplace(*team_, *spec_, [this](double seconds) {
       const std::chrono::duration<double> delay{seconds};
       remind(this, std::chrono::ceil<caf::timespan>(delay), signal{});
     });
@@ -38,8 +39,8 @@ public:
       replies_.close(request->reply, refusal(ended));
     dispatcher_.reset();
     team_.reset();
-    recipe_.reset();
-    front_ = nullptr;
+    spec_.reset();
+    adapter_ = nullptr;
   }
 
 private:
@@ -113,7 +114,7 @@ private:
   std::shared_ptr<task_queue> queue_;
   bool is_local_;
   // CAF frees an actor only after its last handle, but these should go when it ends.
-  std::optional<recipe> recipe_;
+  std::optional<actor_spec> spec_;
   std::optional<team> team_;
   std::optional<dispatcher> dispatcher_;
   std::list<std::shared_ptr<unanswered>> open_;
@@ -128,8 +129,8 @@ std::shared_ptr<task_queue> queue_of(caf::actor_addr owner) {
   });
 }
 
-caf::actor spawn_group_actor(manager_core& core, recipe what, std::vector<team::mate> mates,
-                             const std::shared_ptr<front>& typed, const limits& bounds) {
+caf::actor spawn_group_actor(manager_core& core, actor_spec what, std::vector<team::mate> mates,
+                             const std::shared_ptr<message_adapter>& typed, const limits& bounds) {
   typed->check_types();
   return core.spawn([&](caf::actor_system& system) -> caf::actor {
     return system.spawn<group_actor, caf::lazy_init>(core.shared_totals(), std::move(what),

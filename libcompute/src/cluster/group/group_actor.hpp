@@ -7,8 +7,8 @@ namespace compute::detail {
 
 /// Spawns the actor that has `mates` run each message that `typed` accepts. It also stands in for
 /// an actor on another node, as a group of one.
-caf::actor spawn_group_actor(manager_core& core, recipe what, std::vector<team::mate> mates,
-                             const std::shared_ptr<front>& typed, const limits& bounds);
+caf::actor spawn_group_actor(manager_core& core, actor_spec what, std::vector<team::mate> mates,
+                             const std::shared_ptr<message_adapter>& typed, const limits& bounds);
 
 /// Returns a queue whose tasks make an actor get a `signal`.
 std::shared_ptr<task_queue> queue_of(caf::actor_addr owner);

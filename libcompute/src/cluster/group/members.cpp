@@ -45,7 +45,7 @@ program group_placement::build(manager_core& core, const source& code,
     try {
       auto [kernels, log] = builds[i].get();
       if (!result)
-        result = make_program({code, options, where, members[i]->info}, std::move(kernels),
+        result = make_program({code, options, where}, members[i]->info, std::move(kernels),
                               std::move(log));
     } catch (const failure&) {
       pass_over_lost_node(result || i + 1 < builds.size());
@@ -55,17 +55,18 @@ program group_placement::build(manager_core& core, const source& code,
 }
 
 caf::actor group_placement::spawn(manager_core& core, const kernel_description& kernel,
-                                  const std::shared_ptr<front>& typed) {
-  return spawn(core, kernel_recipe(kernel, *typed), typed, kernel.actor.bounds);
+                                  const std::shared_ptr<message_adapter>& typed) {
+  return spawn(core, kernel_actor_spec(kernel, *typed), typed, kernel.actor.bounds);
 }
 
 caf::actor group_placement::spawn(manager_core& core, const built_in& algorithm,
-                                  const std::shared_ptr<front>& typed) {
-  return spawn(core, algorithm_recipe(algorithm), typed, algorithm.types.actor.bounds);
+                                  const std::shared_ptr<message_adapter>& typed) {
+  return spawn(core, algorithm_actor_spec(algorithm), typed, algorithm.types.actor.bounds);
 }
 
-caf::actor group_placement::spawn(manager_core& core, recipe what,
-                                  const std::shared_ptr<front>& typed, const limits& bounds) {
+caf::actor group_placement::spawn(manager_core& core, actor_spec what,
+                                  const std::shared_ptr<message_adapter>& typed,
+                                  const limits& bounds) {
   std::vector<team::mate> mates;
   for (auto& started : for_all(members, [&](member& next) { return next.start(core, what); }))
     mates.push_back({started.get(), members[mates.size()]->info});
@@ -88,9 +89,11 @@ std::shared_ptr<group_placement> group_for(manager_core& core, target where) {
   return std::static_pointer_cast<group_placement>(core.placement_for(where));
 }
 
-program make_program(program_origin origin, std::vector<kernel_info> kernels, std::string log) {
+program make_program(program_origin origin, const device& info, std::vector<kernel_info> kernels,
+                     std::string log) {
   return access::make<program>(std::make_shared<const built_program>(
       built_program{nullptr,
+                    info,
                     {},
                     std::move(kernels),
                     std::move(log),

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "actors/manager/placement.hpp"
 #include "actors/executor.hpp"
+#include "actors/manager/placement.hpp"
 #include "cluster/group/actor_spec.hpp"
 
 namespace compute::detail {
@@ -18,7 +18,7 @@ public:
   build(manager_core& core, const source& code, const build_options& options) = 0;
 
   /// If the device cannot be reached now, returns an executor that becomes available later.
-  virtual std::shared_ptr<executor> start(manager_core& core, const recipe& what) = 0;
+  virtual std::shared_ptr<executor> start(manager_core& core, const actor_spec& what) = 0;
 
   virtual operand make_resident(manager_core& core, const operand& values, bool is_image) = 0;
 
@@ -33,13 +33,13 @@ public:
   program build(manager_core& core, const source& code, const build_options& options) override;
 
   caf::actor spawn(manager_core& core, const kernel_description& kernel,
-                   const std::shared_ptr<front>& typed) override;
+                   const std::shared_ptr<message_adapter>& typed) override;
 
   caf::actor spawn(manager_core& core, const built_in& algorithm,
-                   const std::shared_ptr<front>& typed) override;
+                   const std::shared_ptr<message_adapter>& typed) override;
 
-  caf::actor spawn(manager_core& core, recipe what, const std::shared_ptr<front>& typed,
-                   const limits& bounds);
+  caf::actor spawn(manager_core& core, actor_spec what,
+                   const std::shared_ptr<message_adapter>& typed, const limits& bounds);
 
   /// Allocates on the first member that can be reached.
   operand make_resident(manager_core& core, const operand& values, bool is_image) override;
@@ -52,6 +52,7 @@ public:
 std::shared_ptr<group_placement> group_for(manager_core& core, target where);
 
 /// Returns a program for a group or node.
-program make_program(program_origin origin, std::vector<kernel_info> kernels, std::string log);
+program make_program(program_origin origin, const device& info, std::vector<kernel_info> kernels,
+                     std::string log);
 
 } // namespace compute::detail

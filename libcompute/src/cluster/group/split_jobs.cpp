@@ -36,7 +36,7 @@ std::size_t units_for(const division& layout, double fraction) {
 } // namespace
 
 bool split_jobs::take(request_values& values, double work, std::function<void(report)>& tell) {
-  const auto layout = recipe_.split && open_.empty() ? recipe_.split->divide(values) : std::nullopt;
+  const auto layout = spec_.split && open_.empty() ? spec_.split->divide(values) : std::nullopt;
   if (!layout)
     return false;
   const auto now = seconds_now();
@@ -112,7 +112,7 @@ void split_jobs::probe(split& whole, std::size_t member) {
   const auto& layout = whole.layout;
   const auto count =
       std::min(std::max(units_for(layout, probe_share), layout.granule), layout.units);
-  team_.send(member, {recipe_.split->part(whole.values, 0, count), [](const report&) {}},
+  team_.send(member, {spec_.split->part(whole.values, 0, count), [](const report&) {}},
              whole.work_of(count), true);
 }
 
@@ -158,7 +158,7 @@ void split_jobs::allocate(const split_ptr& whole) {
   const auto device = team_[whole->parts.back().member].runs->place().device;
   worker_.post([this, whole, device] {
     const auto bytes = whole->layout.units * whole->layout.result_bytes;
-    const auto make = recipe_.forms.results.front().where.make;
+    const auto make = spec_.forms.results.front().where.make;
     try {
       whole->result = make != nullptr
                           ? make(bytes)
@@ -181,7 +181,7 @@ void split_jobs::send(const split_ptr& whole, std::size_t index, std::size_t mem
   auto& piece = whole->parts[index];
   ++piece.running;
   ++piece.attempts;
-  assignment next{recipe_.split->part(whole->values, piece.first, piece.count),
+  assignment next{spec_.split->part(whole->values, piece.first, piece.count),
                   [this, whole, index, member](report news) {
                     if (news.answers)
                       on_answer(whole, index, member, std::move(news));
@@ -237,7 +237,7 @@ void split_jobs::on_finished(const split_ptr& whole) {
   in_parts_.note(whole->work, now - whole->began, now);
   report news{.answers = true, .ends = true};
   if (whole->layout.result_bytes == 0)
-    news.outputs.push_back(recipe_.split->fold(whole->folded));
+    news.outputs.push_back(spec_.split->fold(whole->folded));
   else
     news.outputs.push_back({.host = std::move(whole->result), .shape = whole->layout.result_shape});
   answer(whole, std::move(news));

@@ -13,8 +13,8 @@ namespace compute::detail {
 /// parts and whole, so that splitting stops where it does not pay.
 class split_jobs {
 public:
-  split_jobs(team& members, const recipe& what, std::function<void(double)> remind)
-      : team_{members}, recipe_{what}, remind_{std::move(remind)}, undivided_(members.size()) {}
+  split_jobs(team& members, const actor_spec& what, std::function<void(double)> remind)
+      : team_{members}, spec_{what}, remind_{std::move(remind)}, undivided_(members.size()) {}
 
   /// Takes `values` and `tell` and returns true, unless the request should go the usual way.
   bool take(request_values& values, double work, std::function<void(report)>& tell);
@@ -78,7 +78,7 @@ private:
   std::optional<std::size_t> stand_in(double work, std::size_t avoided) const;
 
   team& team_;
-  const recipe& recipe_;
+  const actor_spec& spec_;
   std::function<void(double)> remind_;
   std::list<split_ptr> open_;
   speedometer in_parts_;

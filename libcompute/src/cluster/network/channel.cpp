@@ -154,7 +154,7 @@ void channel::on_frame(std::span<const std::byte> payload) {
     const auto offered = std::make_shared<transfer>(read_head(from));
     if (offered->size <= chunk_size || incoming_.size() >= max_offers ||
         line_.backlog() > max_backlog || !incoming_.emplace(number, offered).second)
-      wire::malformed("the offer is out of turn");
+      wire::malformed("the offer is unexpected");
     consider(number, offered);
   } else {
     on_answer(number, kind == packet::grant);

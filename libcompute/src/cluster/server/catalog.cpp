@@ -48,7 +48,7 @@ failure to_failure(const caf::error& error) {
   return {*code, text.substr(std::min(to_string(*code).size() + 2, text.size()))};
 }
 
-offering::unpacked::unpacked(const std::vector<std::string>& texts) : main{texts.front()} {
+catalog::unpacked::unpacked(const std::vector<std::string>& texts) : main{texts.front()} {
   for (std::size_t i = 1; i < texts.size(); ++i) {
     if (texts[i].empty())
       continue;
@@ -60,15 +60,15 @@ offering::unpacked::unpacked(const std::vector<std::string>& texts) : main{texts
   }
 }
 
-std::shared_ptr<const built_program>
-offering::unpacked::build(manager_core& on, const std::shared_ptr<engine>& device,
-                          build_options options) const {
+std::shared_ptr<const built_program> catalog::unpacked::build(manager_core& on,
+                                                              const std::shared_ptr<engine>& device,
+                                                              build_options options) const {
   if (headers)
     options.include_dirs.push_back(headers->string());
-  return on.programs().build(device, main, options);
+  return on.build(device, main, options);
 }
 
-offering::offering(std::shared_ptr<manager_core> manager, scope allowed, limits bounds)
+catalog::catalog(std::shared_ptr<manager_core> manager, scope allowed, limits bounds)
     : core{std::move(manager)}, allows{allowed}, per_client{bounds} {
   if (allows == scope::published)
     return;
@@ -78,12 +78,12 @@ offering::offering(std::shared_ptr<manager_core> manager, scope allowed, limits 
     next.available = next.available && attempt([&] { core->engine_for(next)->open(); });
 }
 
-void offering::require_devices() const {
+void catalog::require_devices() const {
   if (allows == scope::published)
     throw failure{errc::not_permitted, "it offers published actors, and no device"};
 }
 
-std::shared_ptr<engine> offering::device_at(std::size_t index) const {
+std::shared_ptr<engine> catalog::device_at(std::size_t index) const {
   if (index == wire::any_device)
     return core->engine_for({});
   device wanted;
@@ -93,8 +93,8 @@ std::shared_ptr<engine> offering::device_at(std::size_t index) const {
   return core->engine_for(wanted);
 }
 
-void offering::add_file(const std::string& path,
-                        const std::map<std::string, manifest_text>& manifests) {
+void catalog::add_file(const std::string& path,
+                       const std::map<std::string, manifest_text>& manifests) {
   const auto texts = wire::describe_source(source::file(path), {}, 0).texts;
   registered_file added{without_names(texts), unpacked{texts}, {}};
   const auto program = added.code.build(*core, core->engine_for({}), {});
@@ -118,13 +118,13 @@ void offering::add_file(const std::string& path,
   files_.push_back(std::move(added));
 }
 
-void offering::add_actor(const std::string& name, served_actor what) {
+void catalog::add_actor(const std::string& name, served_actor what) {
   const std::lock_guard lock{mutex_};
   if (!published_.emplace(name, std::move(what)).second)
     throw failure{errc::invalid_argument, fmt::format("the name '{}' is taken at this port", name)};
 }
 
-const offering::registered_file* offering::stand_in_for(const wire::source_order& order) const {
+const catalog::registered_file* catalog::stand_in_for(const wire::source_order& order) const {
   if (allows == scope::source)
     return nullptr;
   if (wire::encode(order.options) == wire::encode(build_options{})) {
@@ -138,7 +138,7 @@ const offering::registered_file* offering::stand_in_for(const wire::source_order
                 "of them. To take any source, it must be started with --allow-source"};
 }
 
-const offering::registered_file& offering::file_with(const std::string& kernel) const {
+const catalog::registered_file& catalog::file_with(const std::string& kernel) const {
   std::string names;
   for (const auto& file : files_) {
     if (file.manifests.contains(kernel))
@@ -150,7 +150,7 @@ const offering::registered_file& offering::file_with(const std::string& kernel) 
                                                   kernel, names.empty() ? "none" : names)};
 }
 
-wire::built offering::build(const wire::source_order& order) {
+wire::built catalog::build(const wire::source_order& order) {
   require_devices();
   const auto device = device_at(order.device);
   if (!order.texts.empty()) {
@@ -170,11 +170,11 @@ wire::built offering::build(const wire::source_order& order) {
   return all;
 }
 
-served_actor offering::spawn(const wire::spawn_order& order) {
+served_actor catalog::spawn(const wire::spawn_order& order) {
   return std::visit([this](const auto& chosen) { return this->spawn(chosen); }, order);
 }
 
-served_actor offering::spawn(const wire::kernel_order& order) {
+served_actor catalog::spawn(const wire::kernel_order& order) {
   require_devices();
   const auto& [index, texts, options] = order.code;
   const auto device = device_at(index);
@@ -191,7 +191,7 @@ served_actor offering::spawn(const wire::kernel_order& order) {
   return serve_kernel(program, order, rules);
 }
 
-served_actor offering::spawn(const wire::algorithm_order& order) {
+served_actor catalog::spawn(const wire::algorithm_order& order) {
   require_devices();
   const auto& what = order.what;
   if (what.name != "transform") {
@@ -200,14 +200,14 @@ served_actor offering::spawn(const wire::algorithm_order& order) {
   }
   if (allows != scope::source)
     what.require_no_source();
-  const auto behavior = algorithm_stage_for(*core, what, device_at(order.device)->info());
-  served_actor result{make_stage_executor(behavior), algorithm_forms(what), {order.device}};
+  const auto behavior = algorithm_planner_for(*core, what, device_at(order.device)->info());
+  served_actor result{make_device_executor(behavior), algorithm_forms(what), {order.device}};
   for (std::size_t i = 0; i < result.forms.inputs.size(); ++i)
     result.facts.uses.push_back(what.changed_input() == i ? usage::write : usage::read);
   return result;
 }
 
-served_actor offering::spawn(const wire::published_order& order) {
+served_actor catalog::spawn(const wire::published_order& order) {
   const std::lock_guard lock{mutex_};
   const auto found = published_.find(order.name);
   if (found == published_.end())

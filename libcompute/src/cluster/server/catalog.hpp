@@ -1,10 +1,10 @@
 #pragma once
 
-#include "compute/cluster/publish.hpp"
-#include "actors/manager/manager_core.hpp"
 #include "actors/executor.hpp"
+#include "actors/manager/manager_core.hpp"
 #include "cluster/server/manifest.hpp"
 #include "cluster/wire/orders.hpp"
+#include "compute/cluster/publish.hpp"
 
 namespace compute::detail {
 
@@ -16,7 +16,7 @@ struct served_actor {
 };
 
 /// What a server lets its clients do. Any thread may use it. The calls block, and throw `failure`.
-class offering {
+class catalog {
 public:
   enum class scope : std::uint8_t {
     published,  ///< The published actors alone.
@@ -24,10 +24,10 @@ public:
     source,     ///< The devices, for anything.
   };
 
-  offering(std::shared_ptr<manager_core> manager, scope allowed, limits bounds);
+  catalog(std::shared_ptr<manager_core> manager, scope allowed, limits bounds);
 
-  offering(const offering&) = delete;
-  offering& operator=(const offering&) = delete;
+  catalog(const catalog&) = delete;
+  catalog& operator=(const catalog&) = delete;
 
   /// Registers the kernels of a file, before any client comes. Each needs a manifest.
   void add_file(const std::string& path, const std::map<std::string, manifest_text>& manifests);

@@ -74,7 +74,7 @@ private:
   caf::actor sender_;
 };
 
-void add_to(offering& offered, const std::string& name, offered_actor what) {
+void add_to(catalog& offered, const std::string& name, offered_actor what) {
   if (!what.handle)
     throw failure{errc::invalid_argument, "the actor's handle is null"};
   served_actor served{nullptr, what.forms};
@@ -92,7 +92,7 @@ caf::expected<std::shared_ptr<server_core>> start_server(const std::shared_ptr<m
                                                          offered_actor what,
                                                          const server_options& options) {
   return attempt([&] {
-    auto started = std::make_shared<server_core>(core, offering::scope::published, options);
+    auto started = std::make_shared<server_core>(core, catalog::scope::published, options);
     add_to(started->offered(), "", std::move(what));
     started->listen();
     return started;

@@ -15,13 +15,14 @@ bool comes_with_request(const role& given) {
          given.kind == role_kind::scalar;
 }
 
-/// Wraps a kernel's stage. A client's buffers can move, so each request brings the fixed ones too,
-/// after its inputs. The inner stage has them as inputs, and gets each request's range from here.
-class served_stage final : public stage {
+/// Wraps a kernel's planner. A client's buffers can move, so each request brings the fixed ones
+/// too, after its inputs. The inner planner has them as inputs, and gets each request's range from
+/// here.
+class served_planner final : public planner {
 public:
-  served_stage(const std::shared_ptr<const built_program>& program, const wire::kernel_order& order,
-               std::shared_ptr<const manifest> rules)
-      : stage{program->owner, order.name}, kernel_{program, order.name}, roles_{order.roles},
+  served_planner(const std::shared_ptr<const built_program>& program,
+                 const wire::kernel_order& order, std::shared_ptr<const manifest> rules)
+      : planner{program->owner, order.name}, kernel_{program, order.name}, roles_{order.roles},
         range_{order.range}, rules_{std::move(rules)} {
     check_roles(roles_, kernel_.info);
     if (rules_)
@@ -43,7 +44,7 @@ public:
       // Pooled memory has held the data of others.
       given.zeroed = given.zeroed || rules_;
     }
-    inner_.emplace(program, inner, *untyped_front());
+    inner_.emplace(program, inner, *untyped_adapter());
   }
 
   /// Adds the forms and uses of the values that a call brings.
@@ -60,7 +61,7 @@ public:
     }
   }
 
-  std::vector<output> plan(request_values& request, work& plan) const override {
+  std::vector<output> plan(request_values& request, job_plan& plan) const override {
     std::vector<operand> values(roles_.size());
     for (std::size_t i = 0; i < arriving_.size(); ++i)
       values[arriving_[i]] = std::move(request.inputs[i]);
@@ -124,7 +125,7 @@ private:
     return range;
   }
 
-  /// Returns what the inner stage will give each parameter, at the least.
+  /// Returns what the inner planner will give each parameter, at the least.
   std::vector<manifest::given> measure(const request_values& request,
                                        std::span<const operand> values,
                                        const nd_range& range) const {
@@ -166,15 +167,15 @@ private:
   std::shared_ptr<const manifest> rules_;
   /// The role of each value that a call brings.
   std::vector<std::size_t> arriving_;
-  std::optional<kernel_stage> inner_;
+  std::optional<kernel_planner> inner_;
 };
 
 } // namespace
 
 served_actor serve_kernel(const std::shared_ptr<const built_program>& program,
                           const wire::kernel_order& order, std::shared_ptr<const manifest> rules) {
-  const auto behavior = std::make_shared<served_stage>(program, order, std::move(rules));
-  served_actor result{make_stage_executor(behavior)};
+  const auto behavior = std::make_shared<served_planner>(program, order, std::move(rules));
+  served_actor result{make_device_executor(behavior)};
   behavior->describe(result);
   result.facts.device = order.code.device;
   return result;

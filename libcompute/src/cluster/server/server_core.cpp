@@ -2,9 +2,9 @@
 
 namespace compute::detail {
 
-server_core::server_core(const std::shared_ptr<manager_core>& core, offering::scope allowed,
+server_core::server_core(const std::shared_ptr<manager_core>& core, catalog::scope allowed,
                          server_options options)
-    : options_{std::move(options)}, offering_{core, allowed, options_.per_client} {
+    : options_{std::move(options)}, catalog_{core, allowed, options_.per_client} {
   network_.emplace(
       *core, std::max<std::chrono::nanoseconds>(options_.client_timeout, 4 * tick_time), nullptr);
 }
@@ -19,7 +19,7 @@ std::shared_ptr<endpoint> server_core::accept() {
   if (leaving_ || sessions_.size() >= options_.max_clients)
     return nullptr;
   const auto place = sessions_.emplace(sessions_.end());
-  auto session = std::make_shared<server_session>(offering_, network_->queue(), [this, place] {
+  auto session = std::make_shared<server_session>(catalog_, network_->queue(), [this, place] {
     const std::lock_guard ending{mutex_};
     sessions_.erase(place);
     ended_.notify_all();
@@ -40,8 +40,8 @@ server_core::~server_core() {
   ended_.wait_for(lock, options_.drain_time, [this] { return sessions_.empty(); });
   lock.unlock();
   network_.reset();
-  offering_.builders.stop();
-  offering_.allocators.stop();
+  catalog_.builders.stop();
+  catalog_.allocators.stop();
 }
 
 } // namespace compute::detail

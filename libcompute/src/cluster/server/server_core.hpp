@@ -8,7 +8,7 @@ namespace compute::detail {
 /// A port, and the clients that have come through it.
 class server_core {
 public:
-  server_core(const std::shared_ptr<manager_core>& core, offering::scope allowed,
+  server_core(const std::shared_ptr<manager_core>& core, catalog::scope allowed,
               server_options options);
 
   server_core(const server_core&) = delete;
@@ -17,7 +17,7 @@ public:
   /// Closes the port, and gives pending requests the drain time to finish.
   ~server_core();
 
-  offering& offered() noexcept { return offering_; }
+  catalog& offered() noexcept { return catalog_; }
 
   /// Opens the port, or throws.
   void listen();
@@ -28,7 +28,7 @@ private:
   std::shared_ptr<endpoint> accept();
 
   server_options options_;
-  offering offering_;
+  catalog catalog_;
   std::string address_;
   std::mutex mutex_;
   std::condition_variable ended_;

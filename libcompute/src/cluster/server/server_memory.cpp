@@ -123,7 +123,7 @@ void server_session::begin_create(wire::envelope& request, open_request& state) 
     wire::check_value(given, order.is_image ? host_pixels : host_bytes);
     contents = resolve(given, state, order.is_image);
   }
-  const auto device = offering_.device_at(order.device);
+  const auto device = catalog_.device_at(order.device);
   if (order.is_image)
     device->open().check_image(contents.shape);
   const auto kind = order.is_image ? image_block(contents.shape) : block_kind{contents.bytes()};
@@ -166,7 +166,7 @@ void server_session::begin_memory_request(wire::envelope& request, open_request&
       select_from(resolve(values[0], state, !values[0].shape.size.empty(), replaced), part);
   const auto& memory = target.memory;
   if (what == verb::read) {
-    if (!order.ordered && offering_.allows != offering::scope::source)
+    if (!order.ordered && catalog_.allows != catalog::scope::source)
       throw failure{errc::not_permitted, "an unordered read could show what was in the memory "
                                          "before, so it needs a server with --allow-source"};
     reserve(*state.cost, selected_bytes(target));

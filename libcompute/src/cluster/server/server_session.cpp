@@ -51,9 +51,9 @@ void server_session::charge::is_not_large() {
   books->large -= std::exchange(is_large, false) ? 1U : 0U;
 }
 
-server_session::server_session(offering& offered, std::shared_ptr<task_queue> queue,
+server_session::server_session(catalog& offered, std::shared_ptr<task_queue> queue,
                                std::function<void()> on_end)
-    : offering_{offered}, queue_{std::move(queue)}, on_end_{std::move(on_end)} {}
+    : catalog_{offered}, queue_{std::move(queue)}, on_end_{std::move(on_end)} {}
 
 // -- the connection -------------------------------------------------------------------------------
 
@@ -71,9 +71,9 @@ void server_session::on_greeting(std::span<const std::byte> payload) {
   // A client of another version gets ours, and closes.
   const bool is_welcome = theirs.version == ours.version;
   line_->write(frame_kind::handshake, wire::encode(ours),
-               is_welcome ? wire::encode(offering_.welcome()) : wire::bytes{});
+               is_welcome ? wire::encode(catalog_.welcome()) : wire::bytes{});
   if (is_welcome)
-    channel_ = std::make_shared<channel>(*line_, *this, queue_, offering_.allocators);
+    channel_ = std::make_shared<channel>(*line_, *this, queue_, catalog_.allocators);
 }
 
 void server_session::on_frame(frame_kind kind, std::span<const std::byte> payload) {
@@ -134,7 +134,7 @@ void server_session::on_closed(const failure&) noexcept {
 // -- limits ---------------------------------------------------------------------------------------
 
 bool server_session::has_room(std::size_t bytes) const {
-  const auto limit = offering_.per_client.bytes;
+  const auto limit = catalog_.per_client.bytes;
   const auto free = limit - std::min<std::size_t>(account_->bytes, limit);
   // Outputs and scratch memory come on top of what arrives.
   return account_->large == 0 || (account_->large < max_large_requests && bytes <= free / 3);
@@ -142,7 +142,7 @@ bool server_session::has_room(std::size_t bytes) const {
 
 void server_session::reserve(charge& cost, std::size_t bytes) const {
   const auto others = account_->bytes - cost.bytes;
-  const auto limit = offering_.per_client.bytes;
+  const auto limit = catalog_.per_client.bytes;
   if (others > limit || bytes > limit - others)
     throw failure{errc::overloaded,
                   fmt::format("this client has {} bytes there, and the request needs {}; its limit "
@@ -159,10 +159,10 @@ channel::allocator server_session::expect(wire::envelope& announced, std::size_t
   }
   if (leaving_)
     throw is_leaving();
-  if (account_->requests >= offering_.per_client.requests)
+  if (account_->requests >= catalog_.per_client.requests)
     throw failure{errc::overloaded,
                   fmt::format("this client has its limit of {} requests pending there",
-                              offering_.per_client.requests)};
+                              catalog_.per_client.requests)};
   const auto cost = std::make_shared<charge>(account_, true, size > channel::chunk_size);
   reserve(*cost, size);
   announced.charge = cost;
@@ -179,8 +179,8 @@ channel::allocator server_session::expect(wire::envelope& announced, std::size_t
     index = subject.facts.device;
     cost->actor = subject.runs;
   }
-  return [&offered = offering_, index, factories = std::move(factories)](std::size_t i,
-                                                                         std::size_t bytes) {
+  return [&offered = catalog_, index, factories = std::move(factories)](std::size_t i,
+                                                                        std::size_t bytes) {
     if (factories[i] != nullptr)
       return factories[i](bytes);
     const bool is_pooled = bytes > small_transfer && !offered.core->devices().empty();
@@ -190,16 +190,16 @@ channel::allocator server_session::expect(wire::envelope& announced, std::size_t
 
 // -- requests -------------------------------------------------------------------------------------
 
-void server_session::check_turn(const wire::envelope& request) const {
+void server_session::check_expected(const wire::envelope& request) const {
   if (is_notice(request.what) || open_.contains(request.id))
-    wire::malformed("the request is out of turn");
+    wire::malformed("the request is unexpected");
   // Refusals are not charged for, so only this bounds them.
-  if (channel_->queued() / 2 > std::max(offering_.per_client.requests, limits{}.requests))
+  if (channel_->queued() / 2 > std::max(catalog_.per_client.requests, limits{}.requests))
     throw failure{errc::overloaded, "the client does not read its answers"};
 }
 
 void server_session::declined(wire::envelope announced, const failure& reason) {
-  check_turn(announced);
+  check_expected(announced);
   spoil_target(announced, reason);
   send_report(announced.id, failed_with(reason), {}, {}, nullptr);
 }
@@ -209,7 +209,7 @@ void server_session::receive(wire::envelope whole) {
     on_notice(whole);
     return;
   }
-  check_turn(whole);
+  check_expected(whole);
   auto& state = open_[whole.id];
   state.cost = std::static_pointer_cast<charge>(std::move(whole.charge));
   try {
@@ -259,8 +259,8 @@ void server_session::begin_building(wire::envelope& request) {
   if (actors_.size() + building_ >= max_actors)
     throw failure{errc::overloaded, fmt::format("a client has at most {} actors", max_actors)};
   ++building_;
-  offering_.builders.post(
-      [&offered = offering_, self = weak_from_this(), queue = queue_, order = std::move(request)] {
+  catalog_.builders.post(
+      [&offered = catalog_, self = weak_from_this(), queue = queue_, order = std::move(request)] {
         report news{.answers = true, .ends = true};
         std::optional<served_actor> made;
         wire::bytes result;

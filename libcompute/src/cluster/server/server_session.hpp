@@ -16,7 +16,7 @@ public:
   static constexpr std::size_t max_actors = 4096;
 
   /// `offered` must live until `on_closed`, and until its threads have stopped.
-  server_session(offering& offered, std::shared_ptr<task_queue> queue,
+  server_session(catalog& offered, std::shared_ptr<task_queue> queue,
                  std::function<void()> on_end = nullptr);
 
   /// Refuses new requests, fails those that wait for a gate, and closes after the rest.
@@ -86,7 +86,7 @@ private:
 
   void on_greeting(std::span<const std::byte> payload);
   void on_notice(const wire::envelope& notice);
-  void check_turn(const wire::envelope& request) const;
+  void check_expected(const wire::envelope& request) const;
   void settle_gate(std::uint64_t id, const std::optional<failure>& refusal);
 
   /// Raises a request's charge to `bytes`, or throws.
@@ -116,7 +116,7 @@ private:
 
   wire::value announce(operand result, open_request& state);
 
-  offering& offering_;
+  catalog& catalog_;
   const std::shared_ptr<task_queue> queue_;
   std::function<void()> on_end_;
   const std::shared_ptr<account> account_ = std::make_shared<account>();

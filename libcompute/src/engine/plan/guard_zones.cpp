@@ -23,7 +23,7 @@ std::size_t room_of(const slot& memory, region given) {
   return !memory.resident || given.bytes == memory.resident->size ? memory.kind.bytes : given.bytes;
 }
 
-void check_zone(work& plan, region zone, const guarded_buffer& buffer, bool is_before) {
+void check_zone(job_plan& plan, region zone, const guarded_buffer& buffer, bool is_before) {
   plan.check(zone, [name = buffer.name, size = buffer.inside.bytes,
                     is_before](std::span<const std::byte> bytes) {
     const auto changed =
@@ -40,7 +40,7 @@ void check_zone(work& plan, region zone, const guarded_buffer& buffer, bool is_b
 
 } // namespace
 
-void add_guarded_launch(work& plan, launch_step launch) {
+void add_guarded_launch(job_plan& plan, launch_step launch) {
   const auto zone = std::max(least_zone, plan.owner->info().alignment);
   std::vector<guarded_buffer> buffers;
   const auto is_written = [given = launch.arguments](region memory) {

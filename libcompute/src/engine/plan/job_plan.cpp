@@ -36,7 +36,7 @@ const std::shared_ptr<engine>& owner_of(const device_memory& memory) {
   return memory.root->owner;
 }
 
-void work::count(std::size_t bytes) {
+void job_plan::count(std::size_t bytes) {
   const auto& info = owner->info();
   total_bytes_ += bytes;
   if (total_bytes_ > info.global_memory)
@@ -45,18 +45,18 @@ void work::count(std::size_t bytes) {
                               total_bytes_, info.global_memory)};
 }
 
-void work::begin_part(std::shared_ptr<const std::string> name) {
+void job_plan::begin_part(std::shared_ptr<const std::string> name) {
   parts.emplace_back(steps.size(), std::move(name));
   total_bytes_ = 0;
 }
 
-void work::check_total() {
+void job_plan::check_total() {
   total_bytes_ = 0;
   for (const auto& memory : slots)
     count(memory.kind.bytes);
 }
 
-region work::add(slot memory, std::size_t bytes) {
+region job_plan::add(slot memory, std::size_t bytes) {
   if (!memory.resident)
     check_allocation(owner->info(), memory.kind.bytes);
   count(memory.kind.bytes);
@@ -66,7 +66,7 @@ region work::add(slot memory, std::size_t bytes) {
   return {slots.size() - 1, 0, bytes};
 }
 
-region work::use(const device_memory& memory, usage how) {
+region job_plan::use(const device_memory& memory, usage how) {
   if (const auto& first = owner_of(memory); first != owner) {
     if (first && &first->totals() != &owner->totals())
       throw failure{errc::invalid_argument, "the memory belongs to another manager"};
@@ -88,21 +88,21 @@ region work::use(const device_memory& memory, usage how) {
   return {static_cast<std::size_t>(known - slots.begin()), memory.offset, memory.bytes};
 }
 
-region work::upload(host_memory source, std::size_t capacity) {
+region job_plan::upload(host_memory source, std::size_t capacity) {
   const auto bytes = source.bytes;
   return add({.kind = {std::max(bytes, capacity)}, .source = std::move(source)}, bytes);
 }
 
-region work::scratch(const block_kind& kind) {
+region job_plan::scratch(const block_kind& kind) {
   return add({.kind = kind}, kind.bytes);
 }
 
-device_memory work::allocate(const block_kind& kind, std::size_t bytes) {
+device_memory job_plan::allocate(const block_kind& kind, std::size_t bytes) {
   check_allocation(owner->info(), kind.bytes);
   return {std::make_shared<allocation>(owner, kind, bytes), 0, bytes};
 }
 
-void work::download(region memory, host_factory make, bool same_container) {
+void job_plan::download(region memory, host_factory make, bool same_container) {
   auto& target = slots[memory.slot];
   target.downloads = true;
   target.make_result = make;
@@ -111,18 +111,18 @@ void work::download(region memory, host_factory make, bool same_container) {
   target.result.bytes = memory.bytes;
 }
 
-argument work::bytes_value(std::span<const std::byte> bytes) {
+argument job_plan::bytes_value(std::span<const std::byte> bytes) {
   values.insert(values.end(), bytes.begin(), bytes.end());
   return {argument::kind::value, {0, values.size() - bytes.size(), bytes.size()}};
 }
 
-void work::note_write(region memory) {
+void job_plan::note_write(region memory) {
   auto& target = slots[memory.slot];
   target.use = std::max(target.use, usage::may_write);
 }
 
-void work::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
-                  std::vector<argument> arguments) {
+void job_plan::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
+                      std::vector<argument> arguments) {
   const auto fitted = fit_range(*kernel, range);
   if (checked_product(fitted.global) == 0)
     return;
@@ -162,7 +162,7 @@ void work::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& 
     copy(back.from, back.to);
 }
 
-void work::copy(region from, region to) {
+void job_plan::copy(region from, region to) {
   if (from.bytes == 0 || from == to)
     return;
   if (overlap(from, to)) {
@@ -174,7 +174,7 @@ void work::copy(region from, region to) {
   steps.emplace_back(copy_step{from, to});
 }
 
-void work::copy_block(const block_copy_step& block) {
+void job_plan::copy_block(const block_copy_step& block) {
   const auto bytes = checked_product(block.size);
   if (bytes == 0)
     return;
@@ -190,7 +190,7 @@ void work::copy_block(const block_copy_step& block) {
   copy_block({between, tight, block.to, block.to_pitches, block.size});
 }
 
-void work::fill(region to, std::span<const std::byte> pattern) {
+void job_plan::fill(region to, std::span<const std::byte> pattern) {
   if (to.bytes == 0)
     return;
   note_write(to);
@@ -209,7 +209,7 @@ void work::fill(region to, std::span<const std::byte> pattern) {
   }
 }
 
-void work::zero(region to) {
+void job_plan::zero(region to) {
   if (!slots[to.slot].kind.image.size.empty()) {
     const auto zeros = scratch({to.bytes});
     zero(zeros);
@@ -221,20 +221,20 @@ void work::zero(region to) {
   fill(to, std::span{zeros}.first(width));
 }
 
-void work::check(region status, std::function<void(std::span<const std::byte>)> verify) {
+void job_plan::check(region status, std::function<void(std::span<const std::byte>)> verify) {
   const auto copied = scratch({status.bytes});
   copy(status, copied);
   download(copied, nullptr);
   slots[copied.slot].check = std::move(verify);
 }
 
-bool work::changes_resident() const noexcept {
+bool job_plan::changes_resident() const noexcept {
   return std::any_of(slots.begin(), slots.end(), [](const slot& memory) {
     return memory.resident && memory.use >= usage::write;
   });
 }
 
-std::size_t work::transient_bytes() const noexcept {
+std::size_t job_plan::transient_bytes() const noexcept {
   std::size_t bytes = 0;
   for (const auto& memory : slots)
     bytes += memory.resident ? 0 : memory.kind.bytes;

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "compute/runtime/operand.hpp"
 #include "driver/queue.hpp"
 #include "memory/allocation.hpp"
 #include "programs/built_program.hpp"
-#include "compute/runtime/operand.hpp"
 
 #include <algorithm>
 #include <variant>
@@ -109,23 +109,23 @@ struct recorded_step {
 using step =
     std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step, recorded_step>;
 
-/// Repeats the steps from `first` up to `end`. The work passes through the device's queue in turns
+/// Repeats the steps from `first` up to `end`. The work passes through the device's queue in chunks
 /// of some rounds each, and once more for the steps after them.
 struct repetition {
   std::size_t first;
   std::size_t end;
   std::uint64_t limit;
-  std::uint64_t rounds_per_turn;
-  /// An integer that ends the loop if it is not zero after a turn.
+  std::uint64_t rounds_per_chunk;
+  /// An integer that ends the loop if it is not zero after a chunk.
   std::optional<region> flag;
   std::shared_ptr<std::uint64_t> done = std::make_shared<std::uint64_t>();
 };
 
 /// The description of a job: memory, and steps that run on it in order. Building it checks all that
 /// can be checked before the driver sees it, touches no device, and throws `failure`.
-class work {
+class job_plan {
 public:
-  explicit work(std::shared_ptr<engine> device) : owner{std::move(device)} {}
+  explicit job_plan(std::shared_ptr<engine> device) : owner{std::move(device)} {}
 
   // -- memory ---------------------------------------------------------------------------------
 

@@ -45,7 +45,7 @@ bool can_share(const block_kind& x, const block_kind& y) {
 
 } // namespace
 
-std::vector<std::size_t> reuse_memory(work& plan) {
+std::vector<std::size_t> reuse_memory(job_plan& plan) {
   auto& slots = plan.slots;
   std::vector<std::size_t> last_step(slots.size(), never);
   for (std::size_t i = 0; i < plan.steps.size(); ++i)
@@ -86,7 +86,7 @@ std::vector<std::size_t> reuse_memory(work& plan) {
   return moved_to;
 }
 
-region skip_last_copy(work& plan, region memory) {
+region skip_last_copy(job_plan& plan, region memory) {
   auto& steps = plan.steps;
   const auto found = std::find_if(steps.rbegin(), steps.rend(),
                                   [&](step& next) { return names_slot(next, memory.slot); });

@@ -7,10 +7,10 @@ namespace compute::detail {
 
 /// Lets transient slots that are never needed at once share memory, and removes unused ones.
 /// Returns each slot's new index. Throws if the rest is too large for the device.
-std::vector<std::size_t> reuse_memory(work& plan);
+std::vector<std::size_t> reuse_memory(job_plan& plan);
 
 /// If `memory` only holds a copy of something that nobody needs again, removes the copy and returns
 /// the original. Else returns `memory`.
-region skip_last_copy(work& plan, region memory);
+region skip_last_copy(job_plan& plan, region memory);
 
 } // namespace compute::detail

@@ -9,7 +9,7 @@ namespace compute::detail {
 
 namespace {
 
-std::shared_ptr<const std::string> part_at(const work& plan, std::size_t index) {
+std::shared_ptr<const std::string> part_at(const job_plan& plan, std::size_t index) {
   const auto part = std::find_if(plan.parts.rbegin(), plan.parts.rend(),
                                  [&](const auto& next) { return next.first <= index; });
   return part != plan.parts.rend() ? part->second : nullptr;
@@ -47,11 +47,11 @@ void enqueue_steps(device_context& device, job& subject, std::size_t first, std:
   }
 }
 
-void enqueue_turn(device_context& device, job& subject, driver::event* done) {
-  const auto& [first, end, limit, rounds_per_turn, flag, rounds] = *subject.plan.loop;
+void enqueue_chunk(device_context& device, job& subject, driver::event* done) {
+  const auto& [first, end, limit, rounds_per_chunk, flag, rounds] = *subject.plan.loop;
   if (*rounds == 0)
     enqueue_steps(device, subject, 0, first, nullptr);
-  for (auto left = std::min(rounds_per_turn, limit - *rounds); left > 0; --left, ++*rounds)
+  for (auto left = std::min(rounds_per_chunk, limit - *rounds); left > 0; --left, ++*rounds)
     enqueue_steps(device, subject, first, end, nullptr);
   if (flag)
     device.queue().read(step_runner{device, subject, nullptr}.address_of(*flag), &subject.flag,
@@ -74,7 +74,7 @@ bool may_block(const job& subject) {
 
 void batch::enqueue(job& subject, driver::event* done) {
   if (subject.looping) {
-    enqueue_turn(device_, subject, done);
+    enqueue_chunk(device_, subject, done);
     return;
   }
   const auto& plan = subject.plan;

@@ -15,7 +15,7 @@ bool can_be_native(const step& any) {
 
 } // namespace
 
-recorded_run::recorded_run(work steps, bool native)
+recorded_run::recorded_run(job_plan steps, bool native)
     : state_{steps.owner}, wants_native_{native && std::all_of(steps.steps.begin(),
                                                                steps.steps.end(), can_be_native)} {
   state_.plan = std::move(steps);
@@ -24,7 +24,7 @@ recorded_run::recorded_run(work steps, bool native)
     launches_ += std::holds_alternative<launch_step>(next) ? 1U : 0U;
 }
 
-void recorded_run::add_to(work& plan) {
+void recorded_run::add_to(job_plan& plan) {
   std::vector<region> regions;
   regions.reserve(state_.plan.slots.size());
   for (const auto& memory : state_.plan.slots)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "driver/command_buffer.hpp"
-#include "memory/device_context.hpp"
 #include "engine/job.hpp"
+#include "memory/device_context.hpp"
 
 namespace compute::detail {
 
@@ -12,10 +12,10 @@ namespace compute::detail {
 class recorded_run : public std::enable_shared_from_this<recorded_run> {
 public:
   /// If `native`, the driver replays the steps, as far as it safely can.
-  recorded_run(work steps, bool native);
+  recorded_run(job_plan steps, bool native);
 
   /// Adds this run to a job's work.
-  void add_to(work& plan);
+  void add_to(job_plan& plan);
 
   /// Tells whether `enqueue` could block.
   bool may_block() const noexcept;

@@ -11,7 +11,7 @@ public:
   explicit staging(device_context& device) : device_{device} {}
 
   /// Prepares a job if the pool has all that it needs at hand. Never blocks. A job that is
-  /// `alone` has nothing to overlap with, so its pinned values skip the threads that stage.
+  /// `alone` has nothing to overlap with, so its pinned values skip the threads that prepare.
   bool try_prepare(job& subject, bool alone);
 
   /// Allocates and uploads. For one thread.

@@ -28,7 +28,7 @@ std::vector<driver::address> addresses_of(const step_runner& runner,
 
 } // namespace
 
-bool needs_sub_buffer(const work& plan, const argument& given) {
+bool needs_sub_buffer(const job_plan& plan, const argument& given) {
   if (given.is != argument::kind::memory)
     return false;
   const auto& root = plan.slots[given.where.slot].resident;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "memory/device_context.hpp"
 #include "engine/job.hpp"
+#include "memory/device_context.hpp"
 
 namespace compute::detail {
 
@@ -9,7 +9,7 @@ namespace compute::detail {
 constexpr std::size_t quick_step_count = 256;
 
 /// Tells whether a kernel gets only a part of a slot.
-bool needs_sub_buffer(const work& plan, const argument& given);
+bool needs_sub_buffer(const job_plan& plan, const argument& given);
 
 /// Tells whether a launch may have to load its kernel, or wait until sub-buffers can be released.
 bool may_block(const job& subject, const launch_step& launch);

@@ -1,7 +1,7 @@
 #include "language/builtins.hpp"
 #include "language/checker.hpp"
-#include "language/routine/formula_builder.hpp"
 #include "language/lexer.hpp"
+#include "language/routine/formula_builder.hpp"
 
 #include <fmt/core.h>
 
@@ -52,7 +52,7 @@ private:
   /// The outermost expression, or a function's body with certain arguments.
   struct scope {
     std::vector<id> arguments;
-    std::unordered_map<const node*, id> values{};
+    std::unordered_map<const term*, id> values{};
   };
 
   type resolve(type declared) const { return declared == type::real ? real_ : declared; }
@@ -87,7 +87,7 @@ private:
     }
   }
 
-  std::size_t read_variable(const node& use) {
+  std::size_t read_variable(const term& use) {
     const auto place = places_.at(use.name);
     if (!assigned_[place])
       unbound_.insert(use.name);
@@ -108,7 +108,7 @@ private:
 
   // -- statements -----------------------------------------------------------------------------
 
-  std::vector<action> block(const node& statements, std::size_t depth) {
+  std::vector<action> block(const term& statements, std::size_t depth) {
     if (depth > max_statement_nesting)
       refuse(fmt::format("statements are nested deeper than the limit of {} levels",
                          max_statement_nesting));
@@ -123,7 +123,7 @@ private:
     return actions;
   }
 
-  action assignment(const node& tree) {
+  action assignment(const term& tree) {
     const auto target = places_.at(tree.operands[0]->name);
     action result{op::assign, expression(*tree.operands[1], result_.variables[target].held),
                   target};
@@ -131,7 +131,7 @@ private:
     return result;
   }
 
-  action branch(const node& tree, std::size_t depth) {
+  action branch(const term& tree, std::size_t depth) {
     result_.branches = true;
     action result{op::branch, expression(*tree.operands[0], type::boolean)};
     auto other_path = assigned_;
@@ -142,7 +142,7 @@ private:
     return result;
   }
 
-  action loop(const node& tree, std::size_t depth) {
+  action loop(const term& tree, std::size_t depth) {
     result_.branches = result_.loops = true;
     action result{op::loop, expression(*tree.operands[0], type::boolean)};
     const auto& condition = result.value.back();
@@ -167,7 +167,7 @@ private:
   // -- expressions ----------------------------------------------------------------------------
 
   /// Returns the expression that stands for a call, if any.
-  const node* body_of(const node& tree, const formula_builder& build,
+  const term* body_of(const term& tree, const formula_builder& build,
                       std::span<const id> arguments) const {
     if (tree.code == op::call)
       return names_.functions.at(tree.name)->operands[0].get();
@@ -175,14 +175,14 @@ private:
                                     : nullptr;
   }
 
-  static std::size_t function_for(const node& call, const formula_builder& build,
+  static std::size_t function_for(const term& call, const formula_builder& build,
                                   std::span<const id> arguments) {
     const bool is_fabs =
         builtins()[call.number].name == "abs" && is_real(build.type_of(arguments[0]));
     return is_fabs ? *find_builtin("fabs") : call.number;
   }
 
-  id value_of(const node& tree, formula_builder& build, std::span<const id> operands,
+  id value_of(const term& tree, formula_builder& build, std::span<const id> operands,
               const scope& within) {
     switch (tree.code) {
     case op::constant:
@@ -208,18 +208,18 @@ private:
     }
   }
 
-  formula expression(const node& root, std::optional<type> to) {
+  formula expression(const term& root, std::optional<type> to) {
     formula_builder build{real_};
     scope outermost;
     for (std::size_t i = 0; i < with_.inputs.size(); ++i)
       outermost.arguments.push_back(build.read(op::input, i, with_.inputs[i]));
-    std::map<std::pair<const node*, std::vector<id>>, scope> calls;
-    std::vector<std::pair<const node*, scope*>> open{{&root, &outermost}};
+    std::map<std::pair<const term*, std::vector<id>>, scope> calls;
+    std::vector<std::pair<const term*, scope*>> open{{&root, &outermost}};
     std::vector<id> operands;
     while (!open.empty()) {
       const auto [tree, within] = open.back();
       // A tree stays open until all that it needs is known.
-      const auto need = [&](const node* part, scope* where) {
+      const auto need = [&](const term* part, scope* where) {
         if (const auto known = where->values.find(part); known != where->values.end())
           operands.push_back(known->second);
         else
@@ -254,7 +254,7 @@ private:
     return result;
   }
 
-  const node& root_;
+  const term& root_;
   const environment& with_;
   symbols names_;
   type real_;

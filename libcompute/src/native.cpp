@@ -1,7 +1,7 @@
 #include "compute/native.hpp"
 
-#include "actors/submit.hpp"
 #include "actors/manager/manager_core.hpp"
+#include "actors/submit.hpp"
 
 #include <fmt/core.h>
 
