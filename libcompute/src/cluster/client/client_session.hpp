@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/manager/placement.hpp"
-#include "actors/executor.hpp"
+#include "cluster/group/executor.hpp"
 #include "cluster/network/channel.hpp"
 #include "engine/load_gauge.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/executor.hpp"
+#include "cluster/group/executor.hpp"
 #include "actors/manager/placement.hpp"
 #include "cluster/group/actor_spec.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/executor.hpp"
+#include "cluster/group/executor.hpp"
 #include "cluster/group/speedometer.hpp"
 #include "support/task_queue.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/executor.hpp"
+#include "cluster/group/executor.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "cluster/server/manifest.hpp"
 #include "cluster/wire/orders.hpp"

@@ -1,4 +1,4 @@
-#include "actors/executor.hpp"
+#include "cluster/group/executor.hpp"
 
 #include "engine/engine.hpp"
 
