@@ -1,7 +1,7 @@
 #include "compute/native.hpp"
 
+#include "actors/manager/direct_request.hpp"
 #include "actors/manager/manager_core.hpp"
-#include "actors/submit.hpp"
 
 #include <fmt/core.h>
 
@@ -45,12 +45,11 @@ task adopt_memory_task(_cl_mem* object, std::size_t element_size, bool is_image,
 }
 
 std::shared_ptr<completion> lend(const std::vector<operand>& lent, native::borrower use) {
-  return start([&](const std::shared_ptr<completion>& done) {
-    const auto next = make_direct_job(lent.front().resident, "lend");
+  const auto add_steps = [&](job_plan& plan, output&) {
     std::vector<region> regions;
     regions.reserve(lent.size());
     for (const auto& value : lent)
-      regions.push_back(next->plan.use(value.resident, usage::write));
+      regions.push_back(plan.use(value.resident, usage::write));
     auto call = [use = std::move(use), regions](_cl_command_queue* queue,
                                                 std::span<const driver::address> places) {
       std::vector<native::memory> handles;
@@ -59,8 +58,10 @@ std::shared_ptr<completion> lend(const std::vector<operand>& lent, native::borro
         handles.push_back({places[i].object, places[i].offset, regions[i].bytes});
       use(queue, handles);
     };
-    next->plan.steps.emplace_back(native_step{std::move(call), std::move(regions)});
-    submit(next, done);
+    plan.steps.emplace_back(native_step{std::move(call), std::move(regions)});
+  };
+  return start([&](const std::shared_ptr<completion>& done) {
+    submit_direct(lent.front().resident, "lend", add_steps, done);
   });
 }
 

@@ -11,7 +11,7 @@ namespace test {
 namespace {
 
 struct puppet final : detail::executor {
-  std::weak_ptr<detail::job> submit(detail::assignment next) override {
+  std::weak_ptr<detail::job> submit(detail::submission next) override {
     held.push_back(std::move(next));
     return {};
   }
@@ -41,7 +41,7 @@ struct puppet final : detail::executor {
     }
   }
 
-  std::deque<detail::assignment> held;
+  std::deque<detail::submission> held;
   bool up = true;
 };
 

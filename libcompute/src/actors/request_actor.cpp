@@ -1,14 +1,16 @@
 #include "actors/request_actor.hpp"
 
 #include "compute/actors/type_ids.hpp"
+#include "engine/ticket_state.hpp"
 
 namespace compute::detail {
 
 request_actor::request_actor(caf::actor_config& config, std::string label,
-                             std::shared_ptr<message_adapter> typed,
+                             std::shared_ptr<message_adapter> typed, const limits& bounds,
                              std::shared_ptr<counters> totals)
-    : caf::event_based_actor{config}, adapter_{std::move(typed)}, replies_{std::move(totals)},
-      label_{std::move(label)} {}
+    : caller{config}, label_{std::move(label)}, adapter_{std::move(typed)},
+      load_{std::make_shared<load_gauge>(bounds)}, queue_{queue_of(address())}, replies_{std::move(
+                                                                                    totals)} {}
 
 caf::behavior request_actor::make_behavior() {
   return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
@@ -21,21 +23,125 @@ caf::behavior request_actor::make_behavior() {
   });
 }
 
-caf::error request_actor::decode(caf::message& message, request_values& request) {
+void request_actor::on_exit() {
+  queue_->run();
+  queue_->close();
+  const failure ended{errc::shut_down, "the actor has ended"};
+  while (!unanswered_.empty()) {
+    const auto request = unanswered_.front();
+    abandon(request->submitted, ended);
+    // A job that has started goes on, and sets its ticket's status itself.
+    if (!request->submitted.expired() && request->ticket && !request->ticket->outlasts_job)
+      request->ticket = nullptr;
+    on_report(*request, failed_with(ended));
+  }
+  // CAF frees an actor only after its last handle, but what it holds should go now.
+  adapter_ = nullptr;
+}
+
+void request_actor::on_request(caf::message& message, caf::response_promise& promise) {
+  const auto request = std::make_shared<open_request>();
+  request->message = std::move(message);
+  starting_ = &promise;
+  request_values values;
+  auto error = decode(request->message, values);
+  report known;
   try {
-    return adapter_->decode(message, request);
+    if (values.ticket)
+      values.ticket->claim();
+    request->ticket = values.ticket;
+    if (!failed(error))
+      known = start(request, std::move(values));
+  } catch (...) {
+    error = refusal(current_failure());
+  }
+  if (failed(error)) {
+    finish(*request, std::move(error));
+  } else if (known.answers) {
+    on_report(*request, std::move(known));
+  } else if (!request->answered) {
+    request->reply = replies_.open(std::move(promise), !known.gated);
+    request->place = unanswered_.insert(unanswered_.end(), request);
+  }
+  starting_ = nullptr;
+}
+
+void request_actor::charge(open_request& request, const request_values& values) const {
+  std::size_t bytes = 0;
+  for (const auto& input : values.inputs)
+    bytes += input.host.bytes;
+  charge(request, bytes);
+}
+
+std::function<void(report)> request_actor::reporter(request_ptr request) {
+  return [this, queue = queue_, request = std::move(request)](report news) mutable {
+    // The end of a request that was answered on admission need not wake the actor.
+    if (!news.answers) {
+      request->charge.release();
+      return;
+    }
+    queue->post([this, request = std::move(request), news = std::move(news)]() mutable {
+      on_report(*request, std::move(news));
+    });
+  };
+}
+
+void request_actor::on_report(open_request& request, report news) {
+  if (news.ends)
+    request.charge.release();
+  if (request.answered)
+    return;
+  if (news.answers) {
+    if (news.error && request.ticket)
+      request.ticket->status = ticket_status::failed;
+    answer(request, news.error ? refusal(*news.error) : encode(news.outputs, request));
+  } else if (news.gated) {
+    request.reply = replies_.leave_line(*request.reply);
+  }
+}
+
+void request_actor::finish(open_request& request, reply_queue::result outcome) {
+  request.charge.release();
+  if (request.answered)
+    return;
+  if (request.ticket)
+    request.ticket->status = outcome ? ticket_status::complete : ticket_status::failed;
+  answer(request, std::move(outcome));
+}
+
+void request_actor::answer(open_request& request, reply_queue::result outcome) {
+  request.answered = true;
+  request.message = {};
+  request.ticket = nullptr;
+  if (!request.reply) {
+    replies_.answer(*starting_, std::move(outcome));
+    return;
+  }
+  replies_.close(*request.reply, std::move(outcome));
+  unanswered_.erase(request.place);
+}
+
+caf::error request_actor::decode(caf::message& message, request_values& values) {
+  try {
+    return adapter_->decode(message, values);
   } catch (...) {
     return refusal(current_failure(errc::function_failed).within("a mapping or size function"));
   }
 }
 
-caf::expected<caf::message> request_actor::encode(std::span<operand> outputs,
-                                                  const caf::message& request) {
+reply_queue::result request_actor::encode(std::span<operand> outputs, const open_request& request) {
   try {
-    return adapter_->encode(outputs, request);
+    return adapter_->encode(outputs, request.message);
   } catch (...) {
     return refusal(current_failure(errc::function_failed).within("the reply's mapping"));
   }
+}
+
+std::shared_ptr<task_queue> queue_of(caf::actor_addr owner) {
+  return std::make_shared<task_queue>([owner = std::move(owner)] {
+    if (const auto handle = caf::actor_cast<caf::actor>(owner))
+      send_anonymously(handle, signal{});
+  });
 }
 
 } // namespace compute::detail

@@ -1,38 +1,89 @@
 #pragma once
 
 #include "actors/reply_queue.hpp"
-#include "compute/actors/message_adapter.hpp"
-
-#include <caf/event_based_actor.hpp>
+#include "actors/submit.hpp"
+#include "compute/actors/caller.hpp"
+#include "engine/load_gauge.hpp"
+#include "support/task_queue.hpp"
 
 namespace compute::detail {
 
-/// An actor behind a typed front. It takes that front's requests and `signal`, and refuses the
-/// rest.
-class request_actor : public caf::event_based_actor {
+/// What all the library's actors do with a request: they decode it, claim its ticket, count it
+/// against their limits, and answer it exactly once and in order. A subclass says where it runs.
+class request_actor : public caller {
 public:
   /// `label` is what its errors begin with.
   request_actor(caf::actor_config& config, std::string label,
-                std::shared_ptr<message_adapter> typed, std::shared_ptr<counters> totals);
+                std::shared_ptr<message_adapter> typed, const limits& bounds,
+                std::shared_ptr<counters> totals);
 
   caf::behavior make_behavior() final;
 
-protected:
-  virtual void on_request(caf::message& message, caf::response_promise& promise) = 0;
+  /// Passes on the results that have arrived, and fails all other requests.
+  void on_exit() override;
 
-  virtual void on_signal() = 0;
+protected:
+  /// A request, from its arrival until it has been answered and has ended.
+  struct open_request {
+    caf::message message;
+    std::shared_ptr<ticket_state> ticket;
+    load_charge charge;
+    /// Its job, which is dropped if the actor ends before it starts.
+    std::weak_ptr<job> submitted;
+    /// These are set if `start` has returned without an answer.
+    std::optional<reply_queue::place> reply;
+    std::list<std::shared_ptr<open_request>>::iterator place;
+    bool answered = false;
+  };
+
+  using request_ptr = std::shared_ptr<open_request>;
+
+  /// Sets a request going, and returns what is known of it at once. It throws to refuse it.
+  virtual report start(const request_ptr& request, request_values values) = 0;
+
+  /// Runs what other threads have posted to `queue`.
+  virtual void on_signal() { queue_->run(); }
+
+  /// Counts a request against the actor's limits until it ends, or throws.
+  void charge(open_request& request, std::size_t bytes) const { request.charge.take(load_, bytes); }
+
+  /// Does the same with the bytes of its host arrays.
+  void charge(open_request& request, const request_values& values) const;
+
+  /// Takes news of a request, on the actor's thread.
+  void on_report(open_request& request, report news);
+
+  /// Ends a request that no job ends, and answers it unless it has been.
+  void finish(open_request& request, reply_queue::result outcome);
+
+  /// Returns a function for any thread that has `on_report` called.
+  std::function<void(report)> reporter(request_ptr request);
 
   caf::error refusal(const failure& cause) const { return to_error(cause.within(label_)); }
 
-  /// These two turn what the application's functions throw into errors.
-  caf::error decode(caf::message& message, request_values& request);
-  caf::expected<caf::message> encode(std::span<operand> outputs, const caf::message& request);
+  /// Returns the reply, or what the application's mapping has thrown.
+  reply_queue::result encode(std::span<operand> outputs, const open_request& request);
 
-  std::shared_ptr<message_adapter> adapter_;
-  reply_queue replies_;
+  const std::shared_ptr<task_queue>& queue() const noexcept { return queue_; }
+
+  bool owes_answers() const noexcept { return !unanswered_.empty(); }
 
 private:
+  void on_request(caf::message& message, caf::response_promise& promise);
+  caf::error decode(caf::message& message, request_values& values);
+  void answer(open_request& request, reply_queue::result outcome);
+
   std::string label_;
+  std::shared_ptr<message_adapter> adapter_;
+  std::shared_ptr<load_gauge> load_;
+  std::shared_ptr<task_queue> queue_;
+  reply_queue replies_;
+  std::list<request_ptr> unanswered_;
+  /// The promise of the request that is being started.
+  caf::response_promise* starting_ = nullptr;
 };
+
+/// Returns a queue whose tasks make an actor get a `signal`.
+std::shared_ptr<task_queue> queue_of(caf::actor_addr owner);
 
 } // namespace compute::detail

@@ -1,47 +1,99 @@
 #include "actors/submit.hpp"
 
 #include "engine/engine.hpp"
-#include "engine/mover.hpp"
 
 namespace compute::detail {
 
-job_ptr make_direct_job(std::shared_ptr<engine> device, const char* label) {
-  auto result = std::make_shared<job>(std::move(device));
-  result->label = std::make_shared<const std::string>(label);
+namespace {
+
+report answer_with(std::vector<output> planned, job_plan& plan, bool ends) {
+  report result{.answers = true, .ends = ends};
+  try {
+    result.outputs.reserve(planned.size());
+    for (auto& next : planned)
+      result.outputs.push_back(complete(next, plan));
+  } catch (...) {
+    result.outputs.clear();
+    result.error = current_failure();
+  }
   return result;
 }
 
-job_ptr make_direct_job(const device_memory& memory, const char* label) {
-  auto device = home_of(memory).device;
-  if (!device)
-    throw failure{errc::unsupported, std::string{label} + ": the memory is on another node"};
-  return make_direct_job(std::move(device), label);
+/// Returns the bytes of the resident outputs that no input had.
+std::size_t new_resident_bytes(const job_plan& plan) {
+  std::size_t bytes = 0;
+  for (const auto& memory : plan.slots)
+    bytes += memory.resident && memory.use == usage::overwrite ? memory.kind.bytes : 0;
+  return bytes;
 }
 
-void submit(const job_ptr& next, std::shared_ptr<completion> done,
-            std::function<std::any(job&)> result) {
-  auto& device = *next->plan.owner;
-  const bool only_waits = next->plan.steps.empty() && next->plan.transient_bytes() == 0;
-  const auto bytes = next->plan.transient_bytes();
-  next->on_done = [bytes, done = std::move(done), result = std::move(result)](job& ended) {
-    ended.plan.owner->direct_load().remove(bytes);
-    if (done && ended.error)
-      done->set(to_error(*ended.error));
-    else if (done)
-      done->set(result ? result(ended) : std::any{});
-  };
-  device.direct_load().add(bytes);
-  try {
-    device.admit(next);
-  } catch (...) {
-    device.direct_load().remove(bytes);
-    throw;
+/// Tells whether the answer needs the device's results, or can only mean that the work has run.
+bool is_awaited(const std::vector<output>& planned, const job_plan& plan) {
+  if (planned.empty())
+    return !plan.changes_resident();
+  return std::any_of(planned.begin(), planned.end(),
+                     [](const output& x) { return x.needs_completion(); });
+}
+
+struct request_job : job {
+  using job::job;
+
+  static void report_end(job& ended) {
+    auto& self = static_cast<request_job&>(ended);
+    auto planned = std::move(self.outputs);
+    std::exchange(self.tell, nullptr)(
+        self.awaited && !self.error
+            ? answer_with(std::move(planned), self.plan, true)
+            : report{.answers = self.awaited, .ends = true, .error = self.error});
   }
-  // On an idle device, such a job ends at once and needs no other thread.
-  if (only_waits)
-    device.flush_and_poll();
+
+  std::vector<output> outputs;
+  std::function<void(report)> tell;
+  bool awaited = true;
+};
+
+} // namespace
+
+admission submit(const planner& behavior, submission next) {
+  const auto subject = std::make_shared<request_job>(behavior.owner);
+  subject->label = behavior.label;
+  subject->ticket = next.values.ticket;
+  auto& plan = subject->plan;
+  auto outputs = behavior.plan(next.values, plan);
+  if (next.reserve)
+    next.reserve(plan.transient_bytes(), new_resident_bytes(plan));
+  if (next.into.data != nullptr && outputs.front().slot) {
+    if (auto& result = plan.slots[*outputs.front().slot].result; result.bytes == next.into.bytes)
+      result = std::move(next.into);
+  }
+  admission result{subject};
+  subject->awaited = is_awaited(outputs, plan);
+  if (subject->awaited)
+    subject->outputs = std::move(outputs);
   else
+    result.known = answer_with(std::move(outputs), plan, false);
+  subject->tell = std::move(next.tell);
+  subject->on_done = request_job::report_end;
+  behavior.owner->admit(subject);
+  result.known.gated = subject->gated;
+  return result;
+}
+
+void abandon(const std::weak_ptr<job>& submitted, const failure& reason) {
+  if (const auto subject = submitted.lock())
+    subject->plan.owner->cancel(subject, reason);
+}
+
+void flusher::flush(engine& device, bool is_awaited) {
+  if (!is_awaited || pause_ > 0) {
+    pause_ -= pause_ > 0 ? 1U : 0U;
     device.flush();
+  } else if (device.flush_and_poll()) {
+    misses_ = 0;
+  } else {
+    pause_ = (1U << misses_) - 1;
+    misses_ = std::min(misses_ + 1, 6U);
+  }
 }
 
 } // namespace compute::detail

@@ -1,27 +1,64 @@
 #pragma once
 
-#include "compute/actors/pending.hpp"
+#include "actors/planner.hpp"
 #include "engine/job.hpp"
 
-/// Jobs that a handle or the manager admits itself, with no actor in between.
+/// The one way into a device. Actors, groups, servers and the operations on buffers all take it.
+
 namespace compute::detail {
 
-job_ptr make_direct_job(std::shared_ptr<engine> device, const char* label);
+/// News of one request. It is answered once and ends once, together or in either order.
+struct report {
+  bool answers = false;
+  bool ends = false;
+  /// It waits for a gate, so it should hold up no other.
+  bool gated = false;
+  /// It failed with its node and changed nothing, so another may run it.
+  bool repeatable = false;
+  std::vector<operand> outputs{};
+  /// Whoever answers puts the actor's label before it.
+  std::optional<failure> error{};
+};
 
-/// Returns a job for the device of `memory`. Throws for a null handle.
-job_ptr make_direct_job(const device_memory& memory, const char* label);
-
-/// Admits and starts a job. If there is a `done`, it gets the job's error or what `result` returns.
-void submit(const job_ptr& next, std::shared_ptr<completion> done = nullptr,
-            std::function<std::any(job&)> result = nullptr);
-
-/// Calls `begin` with a new completion and returns that. It gets the error if `begin` throws.
-template <class Begin>
-std::shared_ptr<completion> start(Begin begin) {
-  auto done = std::make_shared<completion>();
-  if (auto started = attempt([&] { begin(done); }); !started)
-    done->set(std::move(started.error()));
-  return done;
+inline report failed_with(const failure& cause) {
+  return {.answers = true, .ends = true, .error = cause};
 }
+
+/// A request on its way to a device, here or on another node.
+struct submission {
+  request_values values;
+  /// Is called on any thread, perhaps at once.
+  std::function<void(report)> tell;
+  /// Where the first output should go, if it has this size.
+  host_memory into{};
+  /// Counts the bytes of its transient and of its new resident memory against a limit, or throws.
+  std::function<void(std::size_t, std::size_t)> reserve{};
+};
+
+/// A request that has its place among the uses of its buffers.
+struct admission {
+  std::weak_ptr<job> subject{};
+  /// Whether it is gated, and its answer if that needs nothing from the device. `tell` does not get
+  /// this.
+  report known{};
+};
+
+/// Plans a request, checks its limits and its ticket, and admits it to the planner's device. If it
+/// throws, there will be no report. Nothing need start before the device is flushed.
+admission submit(const planner& behavior, submission next);
+
+/// Fails a job unless it has started.
+void abandon(const std::weak_ptr<job>& submitted, const failure& reason);
+
+/// Flushes a device for one submitter, and polls for the end while that pays: each miss in a row
+/// doubles the pause before the next try.
+class flusher {
+public:
+  void flush(engine& device, bool is_awaited);
+
+private:
+  unsigned misses_ = 0;
+  unsigned pause_ = 0;
+};
 
 } // namespace compute::detail

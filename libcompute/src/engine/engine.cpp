@@ -165,8 +165,9 @@ void engine::write_trace(const job& subject) const {
   for (const auto& producer : subject.producers)
     if (subject.started && producer->last_step)
       producers.push_back(producer->last_step);
-  totals_->trace->write(info(), subject.label ? *subject.label : "work", *subject.trace, producers,
-                        subject.error ? subject.error->what() : nullptr);
+  const auto error = subject.labelled_error();
+  totals_->trace->write(info(), *subject.label, *subject.trace, producers,
+                        error ? error->what() : nullptr);
 }
 
 void engine::finish(lock_type& lock, std::span<const job_ptr> jobs) {

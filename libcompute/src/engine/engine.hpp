@@ -49,7 +49,7 @@ public:
   std::shared_ptr<engine> successor_if_lost() const;
 
   /// Bounds the jobs that come from handles and not from actors.
-  load_gauge& direct_load() noexcept { return direct_load_; }
+  const std::shared_ptr<load_gauge>& direct_load() const noexcept { return direct_load_; }
 
   /// Returns the opened device. The first call blocks.
   device_context& open();
@@ -130,7 +130,7 @@ private:
   driver::handle<_cl_context> adopted_;
   settings options_;
   std::shared_ptr<counters> totals_;
-  load_gauge direct_load_{{}};
+  std::shared_ptr<load_gauge> direct_load_ = std::make_shared<load_gauge>(limits{});
   bool follows_loss_ = false;
 
   std::mutex open_mutex_;

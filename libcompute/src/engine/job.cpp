@@ -27,8 +27,8 @@ void job::fail(const failure& cause) {
   if (error)
     return;
   driver_failed = cause.code() == errc::driver_error;
-  error = label ? cause.within(*label) : cause;
-  spoil(mark.get(), *error);
+  error = cause;
+  spoil(mark.get(), *labelled_error());
 }
 
 void job::inherit_failure() {
@@ -37,8 +37,7 @@ void job::inherit_failure() {
       continue;
     // Passing on the first cause keeps the text short in a long chain.
     spoil(mark.get(), *producer->error);
-    error = producer->error->within((label ? *label + ": " : "") +
-                                    "it uses the result of work that failed");
+    error = producer->error->within("it uses the result of work that failed");
   }
 }
 

@@ -32,10 +32,15 @@ struct job {
   /// Fails the job if something that it uses is the result of failed work.
   void inherit_failure();
 
+  /// Returns `error` after the label.
+  std::optional<failure> labelled_error() const {
+    return error ? std::optional{error->within(*label)} : std::nullopt;
+  }
+
   // -- set before admission -------------------------------------------------------------------
 
   job_plan plan;
-  /// What errors begin with.
+  /// What the trace calls it, and what the errors of those who use its results name.
   std::shared_ptr<const std::string> label;
   std::shared_ptr<ticket_state> ticket;
   /// Called once, on any thread. It may take the results out of the slots only if `error` is empty.

@@ -6,21 +6,29 @@
 
 namespace compute::detail {
 
-void load_gauge::add(std::size_t bytes) {
-  const std::lock_guard lock{mutex_};
-  if (requests_ > 0 && (requests_ >= bounds_.requests || bytes_ + bytes > bounds_.bytes))
+void load_charge::take(std::shared_ptr<load_gauge> gauge, std::size_t bytes) {
+  release();
+  auto& load = *gauge;
+  const std::lock_guard lock{load.mutex_};
+  const auto& bounds = load.bounds_;
+  if (load.requests_ > 0 &&
+      (load.requests_ >= bounds.requests || load.bytes_ + bytes > bounds.bytes))
     throw failure{errc::overloaded,
                   fmt::format("{} requests with {} bytes are waiting, and this one has {}; the "
                               "limits are {} requests and {} bytes",
-                              requests_, bytes_, bytes, bounds_.requests, bounds_.bytes)};
-  ++requests_;
-  bytes_ += bytes;
+                              load.requests_, load.bytes_, bytes, bounds.requests, bounds.bytes)};
+  ++load.requests_;
+  load.bytes_ += bytes;
+  gauge_ = std::move(gauge);
+  bytes_ = bytes;
 }
 
-void load_gauge::remove(std::size_t bytes) {
-  const std::lock_guard lock{mutex_};
-  --requests_;
-  bytes_ -= bytes;
+void load_charge::release() noexcept {
+  if (const auto gauge = std::move(gauge_)) {
+    const std::lock_guard lock{gauge->mutex_};
+    --gauge->requests_;
+    gauge->bytes_ -= bytes_;
+  }
 }
 
 } // namespace compute::detail

@@ -127,7 +127,7 @@ void mover::download(const allocation_ptr& from, contents_sink to) {
     next->plan.download(result, nullptr);
     next->on_done = [to, result](job& ended) {
       to(ended.error ? host_memory{} : std::move(ended.plan.slots[result.slot].result),
-         ended.error);
+         ended.labelled_error());
     };
     from->owner->admit_in_place(next);
     to_flush_.push_back(from->owner);

@@ -13,6 +13,12 @@ void task_queue::post(std::function<void()> action) {
     wake_();
 }
 
+void task_queue::wake() {
+  const std::lock_guard lock{mutex_};
+  if (wake_ && !std::exchange(awake_, true))
+    wake_();
+}
+
 void task_queue::run(const std::function<void()>& first) {
   std::unique_lock lock{mutex_};
   awake_ = true;

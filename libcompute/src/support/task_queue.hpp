@@ -15,6 +15,9 @@ public:
   /// Queues `task`, which must not throw. After `close`, drops it.
   void post(std::function<void()> action);
 
+  /// Has the owner call `run`, unless that is under way.
+  void wake();
+
   /// Calls `first`, if any, and then what has been posted, also meanwhile.
   void run(const std::function<void()>& first = nullptr);
 

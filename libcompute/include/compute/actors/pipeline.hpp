@@ -26,7 +26,6 @@ public:
   pipeline_builder() {
     graph_->values = detail::port_types(static_cast<carried_inputs*>(nullptr));
     graph_->input_count = graph_->values.size();
-    graph_->has_ticket = (std::is_same_v<Inputs, ticket> || ...);
   }
 
   /// Returns a tuple with a port for each input but the ticket.

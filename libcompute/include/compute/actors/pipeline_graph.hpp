@@ -33,7 +33,6 @@ struct pipeline_graph {
   /// The request's values come first.
   std::vector<port_type> values{};
   std::size_t input_count = 0;
-  bool has_ticket = false;
   /// Each comes after those that it takes values from.
   std::vector<pipeline_stage> stages{};
   /// Takes the values of the reply.

@@ -24,7 +24,6 @@ struct task_message {
 /// Brings untyped values to an actor inside a pipeline, and back.
 struct operand_message {
   std::vector<operand> values;
-  std::shared_ptr<ticket_state> ticket{};
 };
 
 /// A type that means something on this node alone. It reaches others empty, and is refused there.

@@ -199,22 +199,22 @@ caf::actor manager_core::spawn(const std::function<caf::actor(caf::actor_system&
                                const actor_parts& parts) {
   const std::lock_guard lock{mutex_};
   check_running();
-  if (actors_.size() == actors_.capacity()) {
+  if (actors_.size() >= actors_before_sweep_) {
     std::erase_if(actors_,
-                  [](const auto& known) { return !caf::actor_cast<caf::actor>(known.address); });
-    actors_.reserve(2 * actors_.size());
+                  [](const auto& known) { return !caf::actor_cast<caf::actor>(known.first); });
+    actors_before_sweep_ = 2 * actors_.size();
   }
   auto spawned = make(system_);
-  actors_.push_back({spawned.address(), parts.behavior, parts.typed});
+  actors_[spawned.address()] = {parts.behavior, parts.typed};
   return spawned;
 }
 
 actor_parts manager_core::parts_of(const caf::actor& handle) const {
   const std::lock_guard lock{mutex_};
-  for (const auto& known : actors_)
-    if (known.address == handle.address())
-      return {known.behavior.lock(), known.typed.lock()};
-  return {};
+  const auto known = actors_.find(handle.address());
+  if (known == actors_.end())
+    return {};
+  return {known->second.behavior.lock(), known->second.typed.lock()};
 }
 
 void manager_core::send(task work, std::shared_ptr<completion> done) {
@@ -251,7 +251,7 @@ void manager_core::stop() {
   const auto manager = std::exchange(handle_, nullptr);
   lock.unlock();
   for (const auto& known : actors)
-    caf::anon_send_exit(known.address, caf::exit_reason::user_shutdown);
+    caf::anon_send_exit(known.first, caf::exit_reason::user_shutdown);
   caf::anon_send_exit(manager, caf::exit_reason::user_shutdown);
 }
 

@@ -84,7 +84,7 @@ public:
 
 private:
   struct known_actor {
-    caf::actor_addr address;
+
     std::weak_ptr<const planner> behavior;
     std::weak_ptr<message_adapter> typed;
   };
@@ -112,7 +112,9 @@ private:
   std::optional<failure> no_default_;
   std::optional<failure> stopped_;
   caf::actor handle_;
-  std::vector<known_actor> actors_;
+  std::map<caf::actor_addr, known_actor> actors_;
+  /// How many entries `actors_` may have before those of ended actors are dropped.
+  std::size_t actors_before_sweep_ = 0;
 };
 
 } // namespace compute::detail

@@ -1,8 +1,8 @@
 #include "compute/actors/memory_operations.hpp"
 
+#include "actors/manager/direct_request.hpp"
 #include "actors/manager/placement.hpp"
 #include "actors/planning.hpp"
-#include "actors/submit.hpp"
 #include "compute/actors/carrier.hpp"
 #include "values/checked.hpp"
 
@@ -127,10 +127,10 @@ caf::expected<void> write(const selection& to, operand values) {
              target.bytes / to.element_size);
     if (went_away(to.memory, {.what = action::write, .to = to, .values = values}))
       return;
-    const auto next = make_direct_job(to.memory, "write");
-    const auto from = upload_tight(next->plan, std::move(values));
-    copy_between(next->plan, from, {}, use_as_target(next->plan, target), target);
-    submit(next);
+    submit_direct(to.memory, "write", [&](job_plan& plan, output&) {
+      const auto from = upload_tight(plan, std::move(values));
+      copy_between(plan, from, {}, use_as_target(plan, target), target);
+    });
   });
 }
 
@@ -142,9 +142,9 @@ caf::expected<void> fill(const device_memory& to, std::span<const std::byte> pat
       node->perform(request);
       return;
     }
-    const auto next = make_direct_job(to, "fill");
-    next->plan.fill(next->plan.use(to, usage::overwrite), pattern);
-    submit(next);
+    submit_direct(to, "fill", [&](job_plan& plan, output&) {
+      plan.fill(plan.use(to, usage::overwrite), pattern);
+    });
   });
 }
 
@@ -161,10 +161,10 @@ caf::expected<void> copy(const selection& from, const selection& to) {
       refuse("cannot copy {} bytes to {}", source.bytes, target.bytes);
     if (went_away(to.memory, {.what = action::copy, .to = to, .from = from}))
       return;
-    const auto next = make_direct_job(to.memory, "copy");
-    const auto from_region = next->plan.use(source.span, usage::read);
-    copy_between(next->plan, from_region, source, use_as_target(next->plan, target), target);
-    submit(next);
+    submit_direct(to.memory, "copy", [&](job_plan& plan, output&) {
+      const auto from_region = plan.use(source.span, usage::read);
+      copy_between(plan, from_region, source, use_as_target(plan, target), target);
+    });
   });
 }
 
@@ -173,12 +173,12 @@ caf::expected<device_memory> clone(const device_memory& memory) {
     if (memory_request request{.what = action::clone, .from = whole(memory)};
         went_away(memory, request))
       return request.result;
-    const auto next = make_direct_job(memory, "clone");
-    auto& plan = next->plan;
-    auto result = plan.allocate({memory.bytes, memory.root->kind.image}, memory.bytes);
-    const auto from = plan.use(memory, usage::read);
-    plan.copy(from, plan.use(result, usage::overwrite));
-    submit(next);
+    device_memory result;
+    submit_direct(memory, "clone", [&](job_plan& plan, output&) {
+      result = plan.allocate({memory.bytes, memory.root->kind.image}, memory.bytes);
+      const auto from = plan.use(memory, usage::read);
+      plan.copy(from, plan.use(result, usage::overwrite));
+    });
     return result;
   });
 }
@@ -190,18 +190,17 @@ std::shared_ptr<completion> read(const selection& from, const read_options& opti
     if (went_away(from.memory,
                   {.what = action::read, .from = from, .options = options, .done = done}))
       return;
-    const auto next = make_direct_job(from.memory, "read");
-    auto& plan = next->plan;
-    const auto memory = plan.use(source.span, options.ordered ? usage::read : usage::unordered);
-    // The copy fixes the contents, so later work need not wait for the download.
-    const auto result = plan.scratch({source.bytes});
-    copy_between(plan, memory, source, result, {});
-    plan.download(result, options.make);
-    plan.slots[result.slot].result.data = options.into;
-    plan.slots[result.slot].result.exclusive = true;
-    submit(next, done, [result, shape = from.shape](job& ended) {
-      return operand{.host = std::move(ended.plan.slots[result.slot].result), .shape = shape};
-    });
+    const auto add_steps = [&](job_plan& plan, output& contents) {
+      const auto memory = plan.use(source.span, options.ordered ? usage::read : usage::unordered);
+      // The copy fixes the contents, so later work need not wait for the download.
+      const auto result = plan.scratch({source.bytes});
+      copy_between(plan, memory, source, result, {});
+      plan.download(result, options.make);
+      plan.slots[result.slot].result.data = options.into;
+      plan.slots[result.slot].result.exclusive = true;
+      contents = {{.shape = from.shape}, result.slot};
+    };
+    submit_direct(from.memory, "read", add_steps, done);
   });
 }
 
@@ -209,9 +208,8 @@ std::shared_ptr<completion> ready(const device_memory& memory) {
   return start([&](const std::shared_ptr<completion>& done) {
     if (went_away(memory, {.what = action::ready, .from = whole(memory), .done = done}))
       return;
-    const auto next = make_direct_job(memory, "ready");
-    next->plan.use(memory, usage::read);
-    submit(next, done);
+    submit_direct(
+        memory, "ready", [&](job_plan& plan, output&) { plan.use(memory, usage::read); }, done);
   });
 }
 

@@ -1,9 +1,9 @@
 #include "compute/actors/tasks.hpp"
 
 #include "actors/kernel/kernel_planner.hpp"
+#include "actors/manager/direct_request.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/manager/placement.hpp"
-#include "actors/submit.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -71,11 +71,12 @@ std::shared_ptr<block> acquire_patiently(memory_pool& pool, const block_kind& ki
 /// contents.
 template <class Fill>
 operand make_resident(const std::shared_ptr<engine>& device, const block_kind& kind, Fill fill) {
-  const auto next = make_direct_job(device, "allocation");
-  auto memory = next->plan.allocate(kind, kind.bytes);
-  memory.root->memory([&] { return acquire_patiently(device->open().device_pool(), kind); });
-  fill(next->plan, next->plan.use(memory, usage::overwrite));
-  submit(next);
+  device_memory memory;
+  submit_direct(device, "allocation", [&](job_plan& plan, output&) {
+    memory = plan.allocate(kind, kind.bytes);
+    memory.root->memory([&] { return acquire_patiently(device->open().device_pool(), kind); });
+    fill(plan, plan.use(memory, usage::overwrite));
+  });
   return {.resident = std::move(memory)};
 }
 

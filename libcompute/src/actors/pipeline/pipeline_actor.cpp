@@ -1,6 +1,6 @@
 #include "actors/pipeline/pipeline_actor.hpp"
-
-#include "actors/reply_queue.hpp"
+#include "actors/manager/manager_core.hpp"
+#include "actors/request_actor.hpp"
 
 #include <caf/actor_system.hpp>
 
@@ -33,20 +33,33 @@ caf::error with_stage_name(const caf::error& error, const std::string& name) {
                     fmt::format("pipeline: stage '{}': {}", name, text));
 }
 
+/// A job without steps, which ends once its ticket lets it start.
+class ticket_planner final : public planner {
+public:
+  explicit ticket_planner(std::shared_ptr<engine> device)
+      : planner{std::move(device), "pipeline"} {}
+
+  std::vector<output> plan(request_values& request, job_plan&) const override {
+    request.ticket->outlasts_job = true;
+    return {};
+  }
+};
+
 struct pipeline_setup {
   pipeline_schedule schedule;
-  std::shared_ptr<message_adapter> typed;
-  limits bounds;
-  std::shared_ptr<counters> totals;
-  caf::actor ticket_check;
+  std::weak_ptr<manager_core> core;
+  /// Where requests wait for their tickets.
+  target where;
   std::vector<caf::actor> owned;
 };
 
-class pipeline_actor final : public caller {
+class pipeline_actor final : public request_actor {
 public:
-  pipeline_actor(caf::actor_config& config, const std::shared_ptr<pipeline_setup>& setup)
-      : caller{config}, setup_{std::move(*setup)}, load_{setup_.bounds}, replies_{setup_.totals},
-        takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
+  pipeline_actor(caf::actor_config& config, const std::shared_ptr<pipeline_setup>& setup,
+                 std::shared_ptr<message_adapter> typed, const limits& bounds,
+                 std::shared_ptr<counters> totals)
+      : request_actor{config, "pipeline", std::move(typed), bounds, std::move(totals)},
+        setup_{std::move(*setup)}, takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
     const auto& units = setup_.schedule.units;
     for (std::size_t i = 0; i < units.size(); ++i) {
       // One more than its inputs, so that a unit without any waits for the start too.
@@ -62,20 +75,10 @@ public:
 
   const char* name() const override { return "compute.pipeline"; }
 
-  caf::behavior make_behavior() override {
-    return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
-      try {
-        on_request(message, promise);
-      } catch (...) {
-        replies_.answer(promise, to_error(current_failure().within("pipeline")));
-      }
-    });
-  }
-
   void on_exit() override {
     waiting_.clear();
-    while (!runs_.empty())
-      end(runs_.begin()->first, make_error(errc::shut_down, "pipeline: the actor has ended"));
+    runs_.clear();
+    request_actor::on_exit();
     for (const auto& helper : setup_.owned)
       caf::anon_send_exit(helper, caf::exit_reason::user_shutdown);
     setup_ = {};
@@ -87,45 +90,48 @@ private:
 
   /// One request on its way.
   struct run {
-    reply_queue::place reply;
-    std::size_t bytes;
+    request_ptr request;
     operands values;
     std::vector<std::size_t> uses{};
     std::vector<std::size_t> missing{};
     std::size_t open_units = 0;
     bool active = false;
-    /// Set once the ticket has let the request pass.
-    std::shared_ptr<ticket_state> ticket{};
   };
 
-  void on_request(caf::message& message, caf::response_promise& promise) {
-    if (!setup_.typed->accepts(message))
-      throw setup_.typed->unexpected(message);
-    request_values request;
-    std::ignore = setup_.typed->decode(message, request); // Only a mapping can refuse.
-    std::size_t bytes = 0;
-    for (const auto& value : request.inputs)
-      bytes += value.host.bytes;
-    load_.add(bytes);
-    const auto& ticket = request.ticket;
+  report start(const request_ptr& request, request_values values) override {
+    charge(*request, values);
     const auto id = ++last_id_;
-    const auto reply = replies_.open(std::move(promise), !ticket || !ticket->gate);
-    runs_.emplace(id, run{reply, bytes, std::move(request.inputs)});
-    if (!ticket) {
-      waiting_.push_back(id);
-      start_waiting();
+    auto known = values.ticket ? await_ticket(id, *request) : report{};
+    runs_.emplace(id, run{request, std::move(values.inputs)});
+    if (!values.ticket)
+      release(id, {});
+    return known;
+  }
+
+  /// Has `release` called when the request's ticket lets it start, or fails it.
+  report await_ticket(std::uint64_t id, open_request& request) {
+    const auto core = setup_.core.lock();
+    if (!core)
+      throw failure{errc::shut_down, "the manager has shut down"};
+    const ticket_planner check{core->engine_for(setup_.where)};
+    const auto tell = [this, id, tasks = queue()](report news) {
+      tasks->post([this, id, error = std::move(news.error)] { release(id, error); });
+    };
+    auto admitted = submit(check, {{{}, request.ticket, {}}, tell});
+    request.submitted = std::move(admitted.subject);
+    flusher_.flush(*check.owner, !admitted.known.gated);
+    return std::move(admitted.known);
+  }
+
+  void release(std::uint64_t id, const std::optional<failure>& error) {
+    if (!runs_.contains(id))
+      return; // The actor is ending.
+    if (error) {
+      end(id, refusal(*error));
       return;
     }
-    send_operands(this, setup_.ticket_check, {{}, ticket},
-                  [this, id, ticket](caf::expected<operands> passed) {
-                    if (!passed) {
-                      end(id, std::move(passed.error()));
-                      return;
-                    }
-                    runs_.at(id).ticket = ticket;
-                    waiting_.push_back(id);
-                    start_waiting();
-                  });
+    waiting_.push_back(id);
+    start_waiting();
   }
 
   void start_waiting() {
@@ -173,7 +179,7 @@ private:
     try {
       if (state.open_units == 0) {
         auto values = gather(state, *current);
-        end(id, setup_.typed->encode(values, {}));
+        end(id, encode(values, *state.request));
         return;
       }
       for (std::size_t i = 0; i < missing_.size(); ++i) {
@@ -209,16 +215,13 @@ private:
   void end(std::uint64_t id, reply_queue::result outcome) {
     const auto ended = runs_.extract(id);
     const auto& state = ended.mapped();
-    load_.remove(state.bytes);
+
     active_ -= state.active ? 1U : 0U;
-    if (state.ticket)
-      state.ticket->status = outcome ? ticket_status::complete : ticket_status::failed;
-    replies_.close(state.reply, std::move(outcome));
+    finish(*state.request, std::move(outcome));
   }
 
   pipeline_setup setup_;
-  load_gauge load_;
-  reply_queue replies_;
+  flusher flusher_;
   /// For each value, the units that take it, and how often anything does.
   std::vector<std::vector<std::size_t>> takers_;
   std::vector<std::size_t> uses_;
@@ -239,13 +242,13 @@ void send_operands(caller* self, const caf::actor& receiver, operand_message con
             [shared](caf::error& error) { (*shared)(std::move(error)); });
 }
 
-caf::actor spawn_pipeline_actor(caf::actor_system& system, pipeline_schedule schedule,
-                                std::shared_ptr<message_adapter> typed, const limits& bounds,
-                                std::shared_ptr<counters> totals, caf::actor ticket_check,
-                                std::vector<caf::actor> owned) {
-  return system.spawn<pipeline_actor>(std::make_shared<pipeline_setup>(
-      pipeline_setup{std::move(schedule), std::move(typed), bounds, std::move(totals),
-                     std::move(ticket_check), std::move(owned)}));
+caf::actor spawn_pipeline_actor(manager_core& core, pipeline_schedule schedule,
+                                std::shared_ptr<message_adapter> typed,
+                                const actor_options& options, std::vector<caf::actor> owned) {
+  const auto setup = std::make_shared<pipeline_setup>(
+      pipeline_setup{std::move(schedule), core.weak_from_this(), options.where, std::move(owned)});
+  return core.system().spawn<pipeline_actor>(setup, std::move(typed), options.bounds,
+                                             core.shared_totals());
 }
 
 } // namespace compute::detail

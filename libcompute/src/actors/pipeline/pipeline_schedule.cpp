@@ -21,7 +21,7 @@ bool is_fusable(const pipeline_stage& stage, const actor_parts& parts) {
 class scheduler {
 public:
   scheduler(const pipeline_graph& graph, std::shared_ptr<engine> device)
-      : result_{graph.values, graph.input_count, graph.has_ticket},
+      : result_{graph.values, graph.input_count},
         origins_(graph.values.size()), device_{std::move(device)} {}
 
   void add_fused(segment::member next, const std::shared_ptr<engine>& device) {

@@ -15,7 +15,7 @@ struct pipeline_schedule {
   /// The graph's values, and then those that segments give out in other forms.
   std::vector<port_type> values;
   std::size_t input_count = 0;
-  bool has_ticket = false;
+
   std::vector<unit> units{};
   pipeline_stage reply{};
 

@@ -26,31 +26,14 @@ public:
   }
 
   caf::error decode(caf::message& message, request_values& result) override {
-    auto& contents = message.get_mutable_as<operand_message>(0);
-    result.inputs = std::move(contents.values);
-    result.ticket = std::move(contents.ticket);
+    result.inputs = std::move(message.get_mutable_as<operand_message>(0).values);
+
     return {};
   }
 
   caf::expected<caf::message> encode(std::span<operand> outputs, const caf::message&) override {
     return caf::make_message(
         operand_message{{std::move_iterator{outputs.begin()}, std::move_iterator{outputs.end()}}});
-  }
-};
-
-/// A job without steps, which ends once its ticket lets it start.
-class ticket_planner final : public planner {
-public:
-  explicit ticket_planner(std::shared_ptr<engine> device)
-      : planner{std::move(device), "pipeline"} {}
-
-  std::vector<output> plan(request_values& request, job_plan&) const override {
-    request.ticket->outlasts_job = true;
-    return {};
-  }
-
-  std::shared_ptr<const planner> renewed(manager_core& core) const override {
-    return std::make_shared<ticket_planner>(core.engine_for(owner->info()));
   }
 };
 
@@ -73,8 +56,8 @@ caf::actor spawn_function(caf::actor_system& system,
 }
 
 caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
-                       const std::shared_ptr<message_adapter>& typed, const limits& bounds,
-                       const std::shared_ptr<engine>& device) {
+                       const std::shared_ptr<message_adapter>& typed,
+                       const actor_options& options) {
   auto& system = core.system();
   std::vector<caf::actor> owned;
   const auto spawn_job = [&](std::shared_ptr<const planner> behavior) {
@@ -91,11 +74,7 @@ caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
     };
     owned.push_back(stage.handle);
   }
-  caf::actor ticket_check;
-  if (schedule.has_ticket)
-    ticket_check = owned.emplace_back(spawn_job(std::make_shared<ticket_planner>(device)));
-  return spawn_pipeline_actor(system, std::move(schedule), typed, bounds, device->shared_totals(),
-                              std::move(ticket_check), std::move(owned));
+  return spawn_pipeline_actor(core, std::move(schedule), typed, options, std::move(owned));
 }
 
 } // namespace
@@ -113,9 +92,8 @@ task pipeline_task(pipeline_graph graph, std::shared_ptr<message_adapter> typed,
     if (auto whole = schedule.as_one_segment())
       return core.spawn(std::make_shared<fused_planner>(std::move(*whole)), typed, options.bounds);
     typed->check_types();
-    return core.spawn([&](caf::actor_system&) {
-      return spawn_units(core, std::move(schedule), typed, options.bounds, device);
-    });
+    return core.spawn(
+        [&](caf::actor_system&) { return spawn_units(core, std::move(schedule), typed, options); });
   };
 }
 

@@ -169,7 +169,7 @@ private:
   std::atomic<bool> closed_{false};
   std::atomic<std::uint64_t> numbers_{0};
   /// Bounds the requests that come from handles.
-  load_gauge direct_load_{{}};
+  std::shared_ptr<load_gauge> direct_load_ = std::make_shared<load_gauge>(limits{});
   std::promise<wire::welcome> welcome_;
   std::promise<void> closing_;
   std::shared_future<void> has_closed_ = closing_.get_future();

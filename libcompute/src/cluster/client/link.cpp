@@ -76,7 +76,7 @@ public:
     }
   }
 
-  std::weak_ptr<job> submit(assignment next) override {
+  std::weak_ptr<job> submit(submission next) override {
     auto subject = actor();
     if (!subject || !subject->session->is_up()) {
       const std::lock_guard lock{mutex_};

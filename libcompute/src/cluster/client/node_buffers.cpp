@@ -152,11 +152,8 @@ void client_session::perform(memory_request& request) {
   const auto what = request.what;
   const bool changes = what <= memory_action::copy;
   const auto& subject = changes ? request.to : request.from;
-  const auto held_bytes = request.values.bytes();
-  direct_load_.add(held_bytes);
-  const std::shared_ptr<void> counted{nullptr, [self = shared_from_this(), held_bytes](void*) {
-                                        self->direct_load_.remove(held_bytes);
-                                      }};
+  const auto counted = std::make_shared<load_charge>();
+  counted->take(direct_load_, request.values.bytes());
   auto next = std::make_shared<exchange>(verbs.at(static_cast<std::size_t>(what)));
   if (what == memory_action::clone) {
     const block_kind kind{subject.memory.bytes, subject.memory.root->kind.image};

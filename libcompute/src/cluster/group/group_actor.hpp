@@ -10,7 +10,4 @@ namespace compute::detail {
 caf::actor spawn_group_actor(manager_core& core, actor_spec what, std::vector<team::mate> mates,
                              const std::shared_ptr<message_adapter>& typed, const limits& bounds);
 
-/// Returns a queue whose tasks make an actor get a `signal`.
-std::shared_ptr<task_queue> queue_of(caf::actor_addr owner);
-
 } // namespace compute::detail

@@ -181,7 +181,7 @@ void split_jobs::send(const split_ptr& whole, std::size_t index, std::size_t mem
   auto& piece = whole->parts[index];
   ++piece.running;
   ++piece.attempts;
-  assignment next{spec_.split->part(whole->values, piece.first, piece.count),
+  submission next{spec_.split->part(whole->values, piece.first, piece.count),
                   [this, whole, index, member](report news) {
                     if (news.answers)
                       on_answer(whole, index, member, std::move(news));

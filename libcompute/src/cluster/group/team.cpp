@@ -27,7 +27,7 @@ team::team(std::vector<mate> mates, std::shared_ptr<task_queue> queue) : queue_{
   }
 }
 
-void team::send(std::size_t index, assignment next, double work, bool paced) {
+void team::send(std::size_t index, submission next, double work, bool paced) {
   auto& member = seats_[index];
   const auto now = seconds_now();
   if (member.count++ == 0)

@@ -27,7 +27,7 @@ public:
 
   /// Gives a member a request. A refusal is reported like any failure. A `paced` one waits for
   /// nothing but the device, and counts against `has_room`.
-  void send(std::size_t index, assignment next, double work, bool paced);
+  void send(std::size_t index, submission next, double work, bool paced);
 
   /// Starts what was sent.
   void flush();

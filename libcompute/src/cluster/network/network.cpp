@@ -1,7 +1,7 @@
 #include "cluster/network/network.hpp"
 
 #include "actors/manager/manager_core.hpp"
-#include "cluster/group/group_actor.hpp"
+#include "actors/request_actor.hpp"
 #include "cluster/network/io_compat.hpp"
 #include "cluster/network/sockets.hpp"
 

@@ -1,6 +1,6 @@
 #include "compute/cluster/publish.hpp"
 
-#include "cluster/group/group_actor.hpp"
+#include "actors/request_actor.hpp"
 #include "cluster/server/server_core.hpp"
 
 #include <caf/actor_system.hpp>
@@ -57,7 +57,7 @@ public:
       : actor_{std::make_shared<const offered_actor>(std::move(what))},
         sender_{core.spawn([](caf::actor_system& system) { return system.spawn<messenger>(); })} {}
 
-  std::weak_ptr<job> submit(assignment next) override {
+  std::weak_ptr<job> submit(submission next) override {
     auto* const self = caf::actor_cast<messenger*>(sender_);
     self->queue->post([self, subject = actor_, next = std::move(next)]() mutable {
       subject->call(self, next.values, [subject, tell = std::move(next.tell)](auto reply) {

@@ -22,8 +22,8 @@ class served_planner final : public planner {
 public:
   served_planner(const std::shared_ptr<const built_program>& program,
                  const wire::kernel_order& order, std::shared_ptr<const manifest> rules)
-      : planner{program->owner, order.name}, kernel_{program, order.name}, roles_{order.roles},
-        range_{order.range}, rules_{std::move(rules)} {
+      : planner{program->owner, "kernel '" + order.name + "'"}, kernel_{program, order.name},
+        roles_{order.roles}, range_{order.range}, rules_{std::move(rules)} {
     check_roles(roles_, kernel_.info);
     if (rules_)
       rules_->check_roles(roles_);

@@ -1,6 +1,6 @@
 // What a server does with a client's buffers. server_session.cpp has the rest.
 
-#include "actors/submit.hpp"
+#include "actors/manager/direct_request.hpp"
 #include "cluster/server/server_session.hpp"
 #include "values/checked.hpp"
 
@@ -129,16 +129,17 @@ void server_session::begin_create(wire::envelope& request, open_request& state) 
   const auto kind = order.is_image ? image_block(contents.shape) : block_kind{contents.bytes()};
   // The arriving bytes become the buffer's, so that the limit is the size of what can be kept.
   reserve(*state.cost, std::max(kind.bytes, least_buffer_charge));
-  const auto next = make_direct_job(device, "allocation");
-  auto& plan = next->plan;
-  auto memory = plan.allocate(kind, kind.bytes);
-  const auto target = plan.use(memory, usage::overwrite);
-  if (request.values.empty())
-    plan.zero(target);
-  else
-    plan.copy(upload_tight(plan, std::move(contents)), target);
+  device_memory memory;
+  const auto add_steps = [&](job_plan& plan, output&) {
+    memory = plan.allocate(kind, kind.bytes);
+    const auto target = plan.use(memory, usage::overwrite);
+    if (request.values.empty())
+      plan.zero(target);
+    else
+      plan.copy(upload_tight(plan, std::move(contents)), target);
+  };
   const auto done = std::make_shared<completion>();
-  submit(next, done);
+  submit_direct(device, "allocation", add_steps, done);
   keep_buffer(request.subject, std::move(memory), state);
   report_end(request.id, done, true);
 }

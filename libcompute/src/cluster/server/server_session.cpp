@@ -296,7 +296,7 @@ const served_actor& server_session::actor_numbered(std::uint64_t number) const {
 void server_session::begin_call(wire::envelope& request, open_request& state) {
   const auto& subject = actor_numbered(request.subject);
   auto order = wire::decode<wire::call_order>(request.body);
-  assignment next{{{}, nullptr, std::move(order.computed)}, reporter(request.id)};
+  submission next{{{}, nullptr, std::move(order.computed)}, reporter(request.id)};
   // The number may have gone to another actor while a large request was on its way.
   const auto& forms = subject.forms.inputs;
   if (state.cost->actor != subject.runs)

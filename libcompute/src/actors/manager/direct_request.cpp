@@ -1,0 +1,64 @@
+#include "actors/manager/direct_request.hpp"
+
+#include "actors/submit.hpp"
+#include "engine/engine.hpp"
+#include "engine/mover.hpp"
+
+namespace compute::detail {
+
+namespace {
+
+class direct_planner final : public planner {
+public:
+  direct_planner(std::shared_ptr<engine> device, const char* name, direct_plan add_steps)
+      : planner{std::move(device), name}, add_steps_{std::move(add_steps)} {}
+
+  std::vector<output> plan(request_values&, job_plan& plan) const override {
+    output result;
+    add_steps_(plan, result);
+    return result.slot ? std::vector{std::move(result)} : std::vector<output>{};
+  }
+
+private:
+  direct_plan add_steps_;
+};
+
+} // namespace
+
+void submit_direct(std::shared_ptr<engine> device, const char* label, const direct_plan& plan,
+                   std::shared_ptr<completion> done) {
+  bool only_waits = false;
+  const auto add_steps = [&](job_plan& steps, output& result) {
+    plan(steps, result);
+    only_waits = steps.steps.empty() && steps.transient_bytes() == 0;
+  };
+  const direct_planner behavior{std::move(device), label, std::cref(add_steps)};
+  auto& owner = *behavior.owner;
+  const auto charge = std::make_shared<load_charge>();
+  const auto tell = [charge, label, done = std::move(done)](report news) {
+    charge->release();
+    if (done && news.error)
+      done->set(to_error(news.error->within(label)));
+    else if (done)
+      done->set(news.outputs.empty() ? std::any{} : std::any{std::move(news.outputs.front())});
+  };
+  const auto reserve = [&](std::size_t bytes, std::size_t) {
+    charge->take(owner.direct_load(), bytes);
+  };
+  submit(behavior, {{}, tell, {}, reserve});
+  // On an idle device, such a job ends at once and needs no other thread.
+  if (only_waits)
+    owner.flush_and_poll();
+  else
+    owner.flush();
+}
+
+void submit_direct(const device_memory& memory, const char* label, const direct_plan& plan,
+                   std::shared_ptr<completion> done) {
+  auto device = home_of(memory).device;
+  if (!device)
+    throw failure{errc::unsupported, std::string{label} + ": the memory is on another node"};
+  submit_direct(std::move(device), label, plan, std::move(done));
+}
+
+} // namespace compute::detail
