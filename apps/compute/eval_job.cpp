@@ -88,7 +88,7 @@ files::array read_constant(std::string_view text, expr::type to) {
   return value;
 }
 
-files::array read_let(const lang::node& use, std::string text, expr::type real) {
+files::array read_let(const lang::term& use, std::string text, expr::type real) {
   const auto to = use.declared == expr::type::real ? real : use.declared;
   if (use.code != lang::op::element && text.ends_with(".npy"))
     throw std::runtime_error{"it is given an array, but has no index"};

@@ -64,7 +64,7 @@ struct agreement_case {
 
 /// Runs each case on the device and in the interpreter.
 template <class Real, class Result>
-void check_agreement(term& on, random_scripts& random, const std::vector<agreement_case>& cases) {
+void check_agreement(test_system& on, random_scripts& random, const std::vector<agreement_case>& cases) {
   const options how{.real = std::is_same_v<Real, float> ? type::float32 : type::float64};
   const auto result_type = std::is_integral_v<Result> ? type::int64 : type::real;
   std::vector<statement> bodies{random.start()};
@@ -98,7 +98,7 @@ void check_agreement(term& on, random_scripts& random, const std::vector<agreeme
 }
 
 template <class Real>
-void check_random_scripts(term& on, unsigned seed) {
+void check_random_scripts(test_system& on, unsigned seed) {
   random_scripts random{seed};
   std::vector<agreement_case> reals;
   std::vector<agreement_case> integers;

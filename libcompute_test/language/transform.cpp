@@ -30,13 +30,13 @@ template <class Check>
 void with_each_strategy(Check check) {
   for (const auto* const strategy : {"cpu", "gpu"}) {
     CAPTURE(std::string{strategy});
-    term on{[&](auto& config) { config.set("compute.strategy", strategy); }};
+    test_system on{[&](auto& config) { config.set("compute.strategy", strategy); }};
     check(on);
   }
 }
 
 TEST_CASE("an expression becomes a double kernel") {
-  with_each_strategy([](term& on) {
+  with_each_strategy([](test_system& on) {
     const actor_of<doubles(doubles)> root =
         must(on.mgr.spawn(transform{pi * sqrt(2 + _1), in<double>{}, out<double>{}}));
     for (const auto count : awkward_lengths)
@@ -46,7 +46,7 @@ TEST_CASE("an expression becomes a double kernel") {
 }
 
 TEST_CASE("parameters come with the request and cause no build") {
-  with_each_strategy([](term& on) {
+  with_each_strategy([](test_system& on) {
     const variable a{"a"};
     const auto axpy =
         must(on.mgr.spawn(transform{a * _1 + _2, parameter<int>{a}, in<float>{}, in_out<float>{}}));
@@ -108,7 +108,7 @@ TEST_CASE("a reduction takes the results without an array between") {
     CHECK(must(ask<double>(dot, xs, twos)) == static_cast<double>(count * (count - 1)));
   }
   // The device holds the input, and has no room for as many results.
-  term small{[](auto& config) { config.set("compute.memory-limit", 6 << 20); }};
+  test_system small{[](auto& config) { config.set("compute.memory-limit", 6 << 20); }};
   const auto nearest = must(small.mgr.spawn(
       transform{abs(_1 - 777.25), in<buffer<float>>{}, reduced<std::int64_t>{reduce_op::argmin}}));
   const auto line = must(small.mgr.make_buffer<float>(1 << 20));
@@ -164,7 +164,7 @@ TEST_CASE("the Mandelbrot loop ends where it should, on the host and the device"
     const auto code = mandelbrot_loop(with_functions);
     for (std::size_t k = 0; k < re.size(); ++k)
       CHECK(must(evaluate(code, {{re[k], im[k]}})).variables.at("i") == value{expected[k]});
-    with_each_strategy([&](term& on) {
+    with_each_strategy([&](test_system& on) {
       const auto escape =
           must(on.mgr.spawn(transform{code, in<double>{}, in<double>{}, out<int>{}}));
       CHECK(must(post_from<ints>(on.self, escape, re, im).get()) == expected);

@@ -2,7 +2,7 @@
 
 #include "compute/actors/actor.hpp"
 #include "compute/actors/message_adapter.hpp"
-#include "compute/cluster/value_form.hpp"
+#include "compute/actors/value_form.hpp"
 
 /// Takes the values of any request or reply apart into operands, which travel bit for bit.
 namespace compute::detail {

@@ -3,7 +3,7 @@
 #include "actors/planner.hpp"
 #include "algorithms/descriptor.hpp"
 #include "compute/actors/tasks.hpp"
-#include "compute/cluster/value_form.hpp"
+#include "compute/actors/value_form.hpp"
 
 namespace compute::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/actors/rule.hpp"
-#include "compute/cluster/value_form.hpp"
+#include "compute/actors/value_form.hpp"
 #include "cluster/wire/codec.hpp"
 #include "compute/values/array_block.hpp"
 #include "compute/values/device.hpp"
