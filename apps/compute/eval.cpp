@@ -53,9 +53,9 @@ chunk_adapter::handle spawn_transform(host& on, const eval_job& job) {
   what.roles.push_back({{role_kind::out, lang::storage_of(job.routine.result_type())}});
   if (job.reduction)
     what.reduction = *job.reduction;
-  const auto spawned =
-      value_of(detail::run_now(*detail::access::state(on.mgr()),
-                               detail::transform_task(what, std::make_shared<chunk_adapter>())));
+  const auto spawned = value_of(
+      detail::run_now(*detail::access::state(on.mgr()),
+                      detail::algorithm_task(spec_of(what), std::make_shared<chunk_adapter>())));
   return caf::actor_cast<chunk_adapter::handle>(std::any_cast<caf::actor>(spawned));
 }
 

@@ -4,9 +4,10 @@
 #include "terminal/progress.hpp"
 #include "tune_search.hpp"
 
-#include "compute/all.hpp"
 #include "actors/manager/manager_core.hpp"
+#include "algorithms/descriptor.hpp"
 #include "algorithms/tuning_file.hpp"
+#include "compute/all.hpp"
 
 #include <fmt/core.h>
 
@@ -42,8 +43,19 @@ std::function<double()> device_timer(Start start) {
   };
 }
 
+/// Spawns the actor of `spec` for resident arrays, with other tuning `values`.
+template <class Result, class... Inputs>
+auto spawn_tuned(host& on, detail::algorithm_spec spec, const tuning& values) {
+  spec.types.assign(2, detail::array_type_of<Result>);
+  spec.options.emplace("tuning", values);
+  const auto typed = detail::adapter_for<Result, Inputs...>();
+  auto& core = *detail::access::state(on.mgr());
+  const auto spawned = value_of(detail::run_now(core, algorithm_task(std::move(spec), typed)));
+  return caf::actor_cast<actor_of<Result(Inputs...)>>(std::any_cast<caf::actor>(spawned));
+}
+
 template <class T>
-workload matmul_workload(host& on, std::size_t n, matmul_precision precision) {
+workload matmul_workload(host& on, std::size_t n, const detail::algorithm_spec& spec) {
   using resident = matrix<buffer<T>>;
   struct problem {
     check::product_shape size;
@@ -60,8 +72,8 @@ workload matmul_workload(host& on, std::size_t n, matmul_precision precision) {
     next.right = {value_of(on.mgr().make_buffer(next.b)), next.size.k, next.size.n};
   }
   return [=, &on](const tuning& values) {
-    const matmul_options options{.precision = precision};
-    const auto actor = value_of(on.mgr().spawn_matmul<buffer<T>>(options, values));
+    const auto precision = spec.get<matmul_precision>("precision");
+    const auto actor = spawn_tuned<resident, resident, resident>(on, spec, values);
     const auto start = [actor, &on](const problem& x) {
       return on.ask<resident>(actor, x.left, x.right).data;
     };
@@ -74,40 +86,26 @@ workload matmul_workload(host& on, std::size_t n, matmul_precision precision) {
   };
 }
 
-/// Returns a workload of an actor from `spawn`, whose result `is_right(input, result)` checks.
-template <class T, class Spawn, class Check>
-workload array_workload(host& on, std::size_t length, Spawn spawn, Check is_right) {
+/// Returns a workload of an actor that takes one array.
+template <class T>
+workload array_workload(host& on, std::size_t length, const detail::algorithm_spec& spec,
+                        const detail::tuning_case& wanted) {
+  const auto is_right = [check = wanted.is_right](const std::vector<T>& given,
+                                                  const std::vector<T>& result) {
+    return check({std::as_bytes(std::span{given}), sizeof(T)},
+                 {std::as_bytes(std::span{result}), sizeof(T)});
+  };
   const auto numbers = std::make_shared<std::vector<T>>(length - 3);
   for (std::size_t i = 0; i < numbers->size(); ++i)
     (*numbers)[i] = static_cast<T>(check::scramble(i));
   const auto input = value_of(on.mgr().make_buffer(*numbers));
   return [=, &on](const tuning& values) {
-    const auto start = [actor = value_of(spawn(values)), input, &on] {
+    const auto start = [actor = spawn_tuned<buffer<T>, buffer<T>>(on, spec, values), input, &on] {
       return on.ask<buffer<T>>(actor, input);
     };
     return candidate{device_timer(start),
                      [=] { return is_right(*numbers, value_of(start().read())); }};
   };
-}
-
-template <class T>
-bool is_sum(const std::vector<T>& input, const std::vector<T>& result) {
-  return result == std::vector{std::accumulate(input.begin(), input.end(), T{0})};
-}
-
-template <class T>
-bool is_scan(const std::vector<T>& input, const std::vector<T>& result) {
-  return std::equal(input.begin(), input.end(), result.begin(), result.end(),
-                    [sum = T{0}](T x, T y) mutable { return (sum += x) == y; });
-}
-
-template <class T>
-bool is_sort(const std::vector<T>& input, const std::vector<T>& result) {
-  const auto fingerprint = [](const std::vector<T>& values) {
-    return std::accumulate(values.begin(), values.end(), std::uint64_t{0},
-                           [](std::uint64_t sum, T x) { return sum + check::scramble(x); });
-  };
-  return std::is_sorted(result.begin(), result.end()) && fingerprint(input) == fingerprint(result);
 }
 
 /// A family to tune. It gets time in proportion to its `weight`.
@@ -120,37 +118,24 @@ struct tuning_task {
 /// Adds the tasks for elements of one size.
 template <class Real, class Word>
 void add_tasks(host& on, const detail::family_key& key, std::vector<tuning_task>& tasks) {
-  using words = buffer<Word>;
-  auto& mgr = on.mgr();
+
   const bool large = key.info.type != device_type::cpu;
   const auto room = std::min(key.info.max_allocation, key.info.global_memory / 16);
   const auto length = std::min(room, std::size_t{large ? 256U : 32U} << 20) / sizeof(Word);
   std::size_t n = large ? 4096 : 1024;
   while (n > 64 && n * n * sizeof(Real) > room)
     n /= 2;
-  const auto add_product = [&](detail::kernel_family family, matmul_precision precision) {
-    tasks.push_back(
-        {std::move(family), 3, [=, &on] { return matmul_workload<Real>(on, n, precision); }});
-  };
-  const auto add_array = [&](detail::kernel_family family, auto spawn, auto is_right) {
-    tasks.push_back({std::move(family), 1,
-                     [=, &on] { return array_workload<Word>(on, length, spawn, is_right); }});
-  };
-  add_array(
-      detail::reduce_family(key),
-      [&mgr](const tuning& x) { return mgr.spawn_reduce<words, words>(reduce_op::sum, x); },
-      is_sum<Word>);
-  add_array(
-      detail::scan_family(key),
-      [&mgr](const tuning& x) { return mgr.spawn_scan<words>(reduce_op::sum, x); }, is_scan<Word>);
-  add_array(
-      detail::sort_family(key), [&mgr](const tuning& x) { return mgr.spawn_sort<words>(x); },
-      is_sort<Word>);
-  if (sizeof(Real) == 4 || key.info.fp64)
-    add_product(detail::matmul_family(key), matmul_precision::full);
-  if (sizeof(Real) == 4 && key.kernels == detail::strategy::ptx) {
-    add_product(detail::tensor_family(key, 3), matmul_precision::tf32x3);
-    add_product(detail::tensor_family(key, 1), matmul_precision::tf32);
+  for (const auto& algorithm : detail::all_descriptors()) {
+    if (algorithm.tuning_cases == nullptr)
+      continue;
+    for (const auto& next : algorithm.tuning_cases(key)) {
+      const detail::algorithm_spec spec{std::string{algorithm.name}, {}, next.options};
+      if (next.is_right != nullptr)
+        tasks.push_back(
+            {next.family, 1, [=, &on] { return array_workload<Word>(on, length, spec, next); }});
+      else
+        tasks.push_back({next.family, 3, [=, &on] { return matmul_workload<Real>(on, n, spec); }});
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 #include "tune_search.hpp"
 
 #include "actors/manager/manager_core.hpp"
+#include "algorithms/descriptor.hpp"
 #include "algorithms/tuning_file.hpp"
 
 #include <fstream>
@@ -14,19 +15,22 @@ TEST_CASE("the presets of every family are among its choices, and fit") {
       device info;
       info.local_memory = local_memory;
       info.vector_width = vector_width;
+      info.fp64 = true;
+      CAPTURE(local_memory);
       for (const auto kernels :
            {detail::strategy::cpu, detail::strategy::gpu, detail::strategy::ptx}) {
         if (kernels == detail::strategy::ptx && local_memory != 48U << 10)
           continue;
         for (const auto size : {4U, 8U, 16U, 32U, 64U}) {
           const detail::family_key key{info, kernels, size};
-          std::vector families{reduce_family(key), scan_family(key)};
-          if (size <= 8)
-            families.insert(families.end(), {matmul_family(key), sort_family(key)});
-          if (size == 4 && kernels == detail::strategy::ptx)
-            families.insert(families.end(), {tensor_family(key, 1), tensor_family(key, 3)});
-          for (const auto& family : families)
-            CHECK_MESSAGE(family.allows(family.presets()), family.name, " with ", local_memory);
+          for (const auto& algorithm : detail::all_descriptors()) {
+            // Only an operator's values can be wider than a number.
+            const bool takes_operator = algorithm.name == "reduce" || algorithm.name == "scan";
+            if (algorithm.tuning_cases == nullptr || (size > 8 && !takes_operator))
+              continue;
+            for (const auto& [family, check, options] : algorithm.tuning_cases(key))
+              CHECK_MESSAGE(family.allows(family.presets()), family.name);
+          }
         }
       }
     }

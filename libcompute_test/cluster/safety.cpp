@@ -2,6 +2,7 @@
 #include "servers.hpp"
 
 #include "cluster/server/server_session.hpp"
+#include "cluster/wire/versions.hpp"
 
 namespace test {
 
@@ -50,7 +51,7 @@ struct raw_client {
   explicit raw_client(detail::catalog& offered)
       : session{std::make_shared<detail::server_session>(offered, queue)} {
     session->on_open(down);
-    session->on_frame(detail::frame_kind::handshake, wire::encode(wire::greeting{}));
+    session->on_frame(detail::frame_kind::handshake, wire::encode_hello());
     down.take();
   }
 
@@ -211,8 +212,9 @@ TEST_CASE("a client can name only its own buffers, within their bounds") {
   CHECK(mentions(owner.ask(wire::verb::call, 2, {}, {}), "no such actor"));
   CHECK(mentions(owner.ask(wire::verb::spawn, 4, {}, wire::bytes(5)), "malformed"));
   const wire::spawn_order odd = wire::algorithm_order{
-      0, {"sort", {{element_kind::structure, 3}, {element_kind::structure, 3}, {}, {}}}};
-  CHECK(mentions(owner.ask(wire::verb::spawn, 4, {}, wire::encode(odd)), "no built-in"));
+      0, {"sort", {{{element_kind::structure, 3}}, {{element_kind::structure, 3}}}}};
+  CHECK(mentions(owner.ask(wire::verb::spawn, 4, {}, wire::encode_spawn(odd, wire::latest_version)),
+                 "no built-in"));
   CHECK_THROWS(owner.session->on_frame(detail::frame_kind::message, wire::bytes(3)));
 }
 

@@ -7,7 +7,8 @@
 #include "support/sample_kernels.hpp"
 
 #include "actors/kernel/role_checks.hpp"
-#include "cluster/wire/orders.hpp"
+#include "algorithms/descriptor.hpp"
+#include "cluster/wire/version_1.hpp"
 #include "language/parser.hpp"
 #include "programs/compiler_input.hpp"
 
@@ -16,8 +17,9 @@ namespace {
 using namespace compute;
 using namespace compute::detail;
 
-using any_body = std::variant<wire::spawn_order, wire::built, wire::spawned, wire::welcome,
-                              wire::call_order, wire::create_order, wire::memory_order, wire::news>;
+using any_body =
+    std::variant<wire::spawn_order, wire::built, wire::spawned, wire::welcome, wire::call_order,
+                 wire::create_order, wire::memory_order, wire::news, wire::v1::algorithm_order>;
 
 // Each of these does what the receiver does first.
 
@@ -32,13 +34,17 @@ void use(const wire::kernel_order& order) {
 
 void use(const wire::algorithm_order& order) {
   const auto& what = order.what;
-  if (what.name != "transform") {
-    wire::check_type(what.types.input_type);
-    wire::check_type(what.types.result_type);
-  }
-  what.checked_task(untyped_adapter());
-  algorithm_forms(what);
-  what.changed_input();
+  for (const auto& array : what.types)
+    wire::check_type(array.type);
+  const auto& algorithm = descriptor_of(what);
+  algorithm.signature(what);
+  if (algorithm.changed_input != nullptr)
+    algorithm.changed_input(what);
+  require_no_source(what);
+}
+
+void use(const wire::v1::algorithm_order& order) {
+  use(wire::v1::upgrade(order));
 }
 
 void use(const wire::spawn_order& order) {
@@ -76,10 +82,10 @@ std::vector<std::string> seeds() {
                                  fixed{sampler{}}.description, scratch<float>{3}.description,
                                  scalar<float>{}.description},
                                 computed_rule()};
-  const auto transform = built_in::of({lang::parse("_1 * k"),
-                                       {{in<float>{}.description},
-                                        {scalar<float>{}.description, "k"},
-                                        {out<float>{}.description}}});
+  const auto transform = spec_of({lang::parse("_1 * k"),
+                                  {{in<float>{}.description},
+                                   {scalar<float>{}.description, "k"},
+                                   {out<float>{}.description}}});
   std::vector<any_body> bodies{
       wire::spawn_order{scale},
       wire::spawn_order{blur},
@@ -92,9 +98,13 @@ std::vector<std::string> seeds() {
       wire::create_order{},
       wire::memory_order{{4, 0, 0, array_block{{4, 4}, {1, 1}, {2, 2}}}},
       wire::news{true, true, false, wire::problem{}}};
-  const auto type = element_type_of<float>;
-  for (const auto* name : {"gemm", "reduce", "dot", "scan", "transpose", "filter", "sort"})
-    bodies.emplace_back(wire::spawn_order{wire::algorithm_order{0, {name, {type, type, {}, {}}}}});
+  bodies.emplace_back(wire::v1::downgrade({0, transform}));
+  const array_type type{element_type_of<float>};
+  for (const auto* name : {"gemm", "reduce", "dot", "scan", "transpose", "filter", "sort"}) {
+    const wire::algorithm_order order{0, {name, {type, type}}};
+    bodies.emplace_back(wire::spawn_order{order});
+    bodies.emplace_back(wire::v1::downgrade(order));
+  }
   std::vector<std::string> texts;
   for (const auto& body : bodies) {
     require(survives_writing(body));

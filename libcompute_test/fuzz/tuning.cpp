@@ -5,6 +5,7 @@
 
 #include "support/fuzz_input.hpp"
 
+#include "algorithms/descriptor.hpp"
 #include "algorithms/tuning_file.hpp"
 #include "programs/cache_entry.hpp"
 #include "programs/snapshot.hpp"
@@ -23,12 +24,11 @@ struct tuned_device {
     info.driver_version = "1";
     info.local_memory = std::size_t{48} << 10;
     info.vector_width = 8;
-    for (const auto kernels : {strategy::cpu, strategy::gpu, strategy::ptx}) {
-      const family_key key{info, kernels, 4};
-      families.insert(families.end(),
-                      {matmul_family(key), reduce_family(key), scan_family(key), sort_family(key)});
-    }
-    families.push_back(tensor_family({info, strategy::ptx, 4}, 3));
+    for (const auto kernels : {strategy::cpu, strategy::gpu, strategy::ptx})
+      for (const auto& algorithm : all_descriptors())
+        if (algorithm.tuning_cases != nullptr)
+          for (const auto& next : algorithm.tuning_cases({info, kernels, 4}))
+            families.push_back(next.family);
     path = read().path();
   }
 
@@ -56,7 +56,7 @@ std::vector<std::string> seeds() {
   const tuned_device subject;
   std::vector texts{heading + "cpu.sort.32 waves=8\n"};
   subject.write(texts.front());
-  require(subject.read().values_for(subject.families[3]).at("waves") == 8);
+  require(subject.read().values_for(subject.families[2]).at("waves") == 8);
   for (const auto& family : subject.families)
     texts.push_back(heading + family.name + ' ' + to_text(family.presets()) + '\n');
   return texts;

@@ -9,6 +9,7 @@
 
 #include "cluster/client/client_session.hpp"
 #include "cluster/server/server_session.hpp"
+#include "cluster/wire/versions.hpp"
 #include "language/parser.hpp"
 
 #include <caf/actor_system.hpp>
@@ -68,29 +69,33 @@ frame_list client_frames() {
       {in<buffer<std::int32_t>>{}.description, out<std::int32_t>{}.description,
        scalar<std::int32_t>{}.description, local<std::int32_t>{4}.description},
       computed_rule()};
-  const auto type = element_type_of<std::int32_t>;
-  const wire::algorithm_order matmul{0, {"matmul", {type, type, {}, {}}}};
-  const wire::algorithm_order transform{0, built_in::of({lang::parse("_1"),
-                                                         {{in<std::int32_t>{}.description},
-                                                          {scalar<std::int32_t>{}.description, "k"},
-                                                          {out<std::int32_t>{}.description}}})};
+  const array_type type{element_type_of<std::int32_t>};
+  const wire::algorithm_order matmul{0, {"matmul", {type, type}}};
+  const wire::algorithm_order transform{0, spec_of({lang::parse("_1"),
+                                                    {{in<std::int32_t>{}.description},
+                                                     {scalar<std::int32_t>{}.description, "k"},
+                                                     {out<std::int32_t>{}.description}}})};
   wire::call_order call{std::vector<rule_value>(4), true, true};
   call.computed.emplace_back(nd_range{{8}, {4}});
   const wire::value buffer{first_buffer, 0, 64};
   const wire::part run{4, 1, 8};
   const wire::part block{4, 0, 0, array_block{{4, 4}, {1, 1}, {2, 2}}};
   const image_shape picture{{2, 2}};
+  const auto spawn = [](const wire::spawn_order& order) {
+    return wire::encode_spawn(order, wire::latest_version);
+  };
+  const auto plain_call = wire::encode_call({}, wire::latest_version);
   return frames_of(
-      {{verb::spawn, 0, kernel_actor, {}, wire::encode(wire::spawn_order{kernel})},
-       {verb::spawn, 0, matmul_actor, {}, wire::encode(wire::spawn_order{matmul})},
+      {{verb::spawn, 0, kernel_actor, {}, spawn(kernel)},
+       {verb::spawn, 0, matmul_actor, {}, spawn(matmul)},
        {verb::create, 0, first_buffer, {numbers(16)}, wire::encode(wire::create_order{})},
-       {verb::call, 0, kernel_actor, {buffer, numbers(1)}, wire::encode(call)},
-       {verb::open_gate, 4},
        {verb::call,
         0,
-        matmul_actor,
-        {numbers(6, {3, 2}), numbers(6, {2, 3})},
-        wire::encode(wire::call_order{})},
+        kernel_actor,
+        {buffer, numbers(1)},
+        wire::encode_call(call, wire::latest_version)},
+       {verb::open_gate, 4},
+       {verb::call, 0, matmul_actor, {numbers(6, {3, 2}), numbers(6, {2, 3})}, plain_call},
        {verb::write, 0, 0, {buffer, numbers(8)}, wire::encode(wire::memory_order{run})},
        {verb::fill, 0, 0, {buffer, numbers(1)}, wire::encode(wire::memory_order{})},
        {verb::copy, 0, 0, {buffer, buffer}, wire::encode(wire::memory_order{block, block})},
@@ -99,8 +104,8 @@ frame_list client_frames() {
        {verb::create, 0, 10, {}, wire::encode(wire::create_order{0, true, 16, picture})},
        {verb::read, 0, 0, {{10, 0, 16, picture}}, wire::encode(wire::memory_order{})},
        {verb::build, 0, 0, {}, wire::encode(wire::source_order{0, {"kernel"}})},
-       {verb::spawn, 0, transform_actor, {}, wire::encode(wire::spawn_order{transform})},
-       {verb::call, 0, transform_actor, {numbers(4), numbers(1)}, wire::encode(wire::call_order{})},
+       {verb::spawn, 0, transform_actor, {}, spawn(transform)},
+       {verb::call, 0, transform_actor, {numbers(4), numbers(1)}, plain_call},
        {verb::write, 0, 0, {buffer, numbers(70'000)}, wire::encode(wire::memory_order{run})},
        {verb::release, 0, first_buffer}},
       true);
@@ -186,7 +191,7 @@ void hear_client(fuzzed_node& node, const frame_list& frames) {
   const auto session = std::make_shared<server_session>(node.offered, queue);
   session->on_open(line);
   try {
-    session->on_frame(frame_kind::handshake, wire::encode(wire::greeting{}));
+    session->on_frame(frame_kind::handshake, wire::encode_hello());
     for (const auto& frame : frames) {
       line.frames.clear();
       session->on_frame(frame_kind::message, frame);

@@ -40,6 +40,15 @@ public:
   /// What its errors begin with.
   const std::shared_ptr<const std::string> label;
 
+  /// What a built-in actor's descriptor says of its requests.
+  struct built_in_facts {
+    /// The input that it writes its result to.
+    std::optional<std::size_t> changed_input;
+  };
+
+  /// Empty for any other actor.
+  std::optional<built_in_facts> built_in;
+
 private:
   maker make_again_;
 };

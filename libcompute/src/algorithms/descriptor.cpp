@@ -1,7 +1,8 @@
 #include "algorithms/descriptor.hpp"
 
-#include "actors/manager/manager_core.hpp"
 #include "actors/manager/placement.hpp"
+#include "algorithms/program_builder.hpp"
+#include "compute/config.hpp"
 
 #include <fmt/core.h>
 
@@ -9,85 +10,132 @@ namespace compute::detail {
 
 namespace {
 
-bool is_plain_number(const element_type& type) {
-  return type.kind > element_kind::raw && type.kind < element_kind::structure && type.lanes == 1 &&
-         (type.size == 4 || type.size == 8);
+const option_rule& rule_for(const descriptor& algorithm, const std::string& option) {
+  static const option_rule forced_tuning{"tuning", option_rule::holds<tuning>};
+  if (option == forced_tuning.name)
+    return forced_tuning;
+  for (const auto& rule : algorithm.options)
+    if (rule.name == option)
+      return rule;
+  throw failure{errc::unsupported, fmt::format("{}: release {} has no option '{}'", algorithm.name,
+                                               COMPUTE_VERSION, option)};
 }
 
-bool is_transform_role(const transform_role& given) {
-  const auto kind = given.description.kind;
-  return given.name ? kind == role_kind::in || kind == role_kind::scalar
-                    : kind <= role_kind::in_out;
+void check_option(const descriptor& algorithm, const std::string& option,
+                  const option_value& value) {
+  const auto& rule = rule_for(algorithm, option);
+  const auto* const number = std::get_if<std::uint64_t>(&value);
+  if (!rule.has_type(value) || (number != nullptr && *number > rule.most))
+    throw failure{errc::unsupported,
+                  fmt::format("{}: release {} lacks this value of the option '{}'", algorithm.name,
+                              COMPUTE_VERSION, option)};
+}
+
+[[noreturn]] void refuse_source(const std::string& what) {
+  throw failure{errc::not_permitted,
+                what + " counts as source, which it takes only if started with --allow-source"};
 }
 
 } // namespace
 
-built_in built_in::of(const transform_description& transform) {
-  built_in result{"transform"};
-  result.types.actor = transform.actor;
-  result.code = transform.code;
-  result.roles = transform.roles;
-  result.script_options = transform.options;
-  result.reduces = transform.reduction.has_value();
-  result.op = transform.reduction.value_or(result.op);
-  return result;
+const descriptor& descriptor_of(const algorithm_spec& what) {
+  for (const auto& algorithm : all_descriptors()) {
+    if (algorithm.name != what.name)
+      continue;
+    for (const auto& [option, value] : what.options)
+      check_option(algorithm, option, value);
+    return algorithm;
+  }
+  throw failure{errc::unsupported,
+                fmt::format("release {} has no built-in actor '{}'", COMPUTE_VERSION, what.name)};
 }
 
-task built_in::checked_task(std::shared_ptr<message_adapter> typed) const {
-  const auto require = [this](bool holds) {
-    if (!holds)
-      throw failure{errc::signature_mismatch,
-                    fmt::format("there is no built-in actor '{}' for these types", name)};
+void require_no_source(const algorithm_spec& what) {
+  const auto& algorithm = descriptor_of(what);
+  if (!algorithm.is_free_of_source)
+    refuse_source(fmt::format("the built-in actor '{}'", what.name));
+  for (const auto& [option, value] : what.options)
+    if (const auto is_free = rule_for(algorithm, option).is_free_of_source;
+        is_free == nullptr || !is_free(value))
+      refuse_source(fmt::format("{}: this '{}'", what.name, option));
+}
+
+std::shared_ptr<const planner> make_planner(manager_core& core, const algorithm_spec& what,
+                                            target where) {
+  return planner::renewable(
+      core, [what, where, &algorithm = descriptor_of(what)](manager_core& on) {
+        try {
+          const auto* const forced = what.find<tuning>("tuning");
+          program_builder builder{on, where, forced != nullptr ? *forced : tuning{}};
+          for (const auto& array : what.types)
+            builder.require(array.type);
+          auto made = algorithm.make_planner(builder, what);
+          made->built_in = planner::built_in_facts{
+              algorithm.changed_input != nullptr ? algorithm.changed_input(what) : std::nullopt};
+          return made;
+        } catch (const failure& error) {
+          throw error.within(what.name);
+        }
+      });
+}
+
+task algorithm_task(algorithm_spec what, std::shared_ptr<message_adapter> typed) {
+  return [what = std::move(what), typed = std::move(typed)](manager_core& core) {
+    const auto& [where, bounds] = what.actor;
+    if (const auto other = core.placement_for(where))
+      return other->spawn(core, what, typed);
+    return core.spawn(make_planner(core, what, where), typed, bounds);
   };
-  if (name == "transform") {
-    const auto is_out = [](const auto& x) { return x.description.kind == role_kind::out; };
-    require(code && std::all_of(roles.begin(), roles.end(), is_transform_role) &&
-            (!reduces || std::any_of(roles.begin(), roles.end(), is_out)));
-    return transform_task(
-        {*code, roles, reduces ? std::optional{op} : std::nullopt, script_options, types.actor},
-        std::move(typed));
+}
+
+void add_option(algorithm_spec& to, const operation& op) {
+  const auto& [built_in, expression, identity, definitions] = op;
+  if (built_in) {
+    to.set("op", *built_in);
+    return;
   }
-  require(!types.input.image && !types.result.image && !payload.where.image);
-  if (name == "reduce")
-    return reduce_task(op, scope, types, std::move(typed));
-  if (name == "dot")
-    return dot_task(types, std::move(typed));
-  if (name == "scan")
-    return scan_task(op, scan, types, std::move(typed));
-  require(is_plain_number(types.input_type) && types.input_type == types.result_type);
-  if (name == "transpose")
-    return transpose_task(types, std::move(typed));
-  if (name == "filter")
-    return filter_task(condition, types, std::move(typed));
-  if (name == "sort") {
-    require(payload.size == 0 || payload.size == 4 || payload.size == 8);
-    return sort_task(order, payload, types, std::move(typed));
-  }
-  require(is_product() &&
-          (product != product_kind::gemm || types.input.resident == types.result.resident));
-  return matmul_task(product, matmul, types, std::move(typed));
+  to.options.insert_or_assign("operator", expression);
+  if (!identity.empty())
+    to.options.insert_or_assign("identity", identity);
+  if (!definitions.empty())
+    to.options.insert_or_assign("definitions", definitions);
 }
 
-void built_in::require_no_source() const {
-  if (!op.built_in || !condition.empty() || !types.forced.empty() ||
-      script_options.step_limit > expr::options{}.step_limit)
-    throw failure{errc::not_permitted,
-                  "an operator, a condition, a tuning or a raised step limit counts as source, "
-                  "which it takes only if started with --allow-source"};
+std::vector<option_rule> with_operation(std::vector<option_rule> others) {
+  others.push_back(option_rule::choice("op", reduce_op::argmax));
+  for (const auto* const name : {"operator", "identity", "definitions"})
+    others.push_back({name, option_rule::holds<std::string>});
+  return others;
 }
 
-std::optional<std::size_t> built_in::changed_input() const {
-  for (std::size_t i = 0; name == "transform" && i < roles.size(); ++i)
-    if (roles[i].description.kind == role_kind::in_out)
-      return i; // There is no other result, so all roles before it are inputs.
-  if (is_product() && product == product_kind::gemm)
-    return 4;
-  return name == "scan" && scan.in_place ? std::optional<std::size_t>{0} : std::nullopt;
+operation operation_of(const algorithm_spec& what) {
+  const auto text = [&](std::string_view option) {
+    const auto* const given = what.find<std::string>(option);
+    return given != nullptr ? *given : std::string{};
+  };
+  if (!what.options.contains("operator"))
+    return what.get<reduce_op>("op");
+  return operation{text("operator"), text("identity"), text("definitions")};
 }
 
-caf::actor spawn_away(manager_core& core, const built_in& what,
-                      const std::shared_ptr<message_adapter>& typed) {
-  return core.placement_for(what.types.actor.where)->spawn(core, what, typed);
+void require_types(const algorithm_spec& what, bool fit) {
+  if (!fit)
+    throw failure{errc::signature_mismatch,
+                  fmt::format("there is no built-in actor '{}' for these types", what.name)};
+}
+
+void require_arrays(const algorithm_spec& what, std::size_t count) {
+  const auto is_image = [](const array_type& x) { return x.where.image; };
+  require_types(what, what.types.size() == count &&
+                          std::none_of(what.types.begin(), what.types.end(), is_image));
+}
+
+void require_numbers(const algorithm_spec& what, std::size_t count) {
+  require_arrays(what, count);
+  const auto& type = what.types[0].type;
+  require_types(what, type.kind > element_kind::raw && type.kind < element_kind::structure &&
+                          type.lanes == 1 && (type.size == 4 || type.size == 8) &&
+                          type == what.types[1].type);
 }
 
 } // namespace compute::detail

@@ -1,60 +1,100 @@
 #pragma once
 
-#include "compute/algorithms/matmul.hpp"
-#include "compute/algorithms/reduce.hpp"
-#include "compute/algorithms/scan.hpp"
-#include "compute/algorithms/sort.hpp"
-#include "compute/algorithms/transform.hpp"
+#include "actors/planner.hpp"
+#include "algorithms/splitter.hpp"
+#include "algorithms/tuning.hpp"
+#include "compute/actors/value_form.hpp"
 
 namespace compute::detail {
 
-/// Any built-in actor as plain data, so that a group or another node can spawn it. Each algorithm
-/// uses the settings that its task takes.
-struct built_in {
-  static built_in of(const transform_description& transform);
+class program_builder;
 
-  // clang-format off
-  void add(product_kind value) { product = value; }
-  void add(const matmul_options& value) { matmul = value; }
-  void add(const operation& value) { op = value; }
-  void add(reduce_scope value) { scope = value; }
-  void add(const scan_options& value) { scan = value; }
-  void add(const std::string& value) { condition = value; }
-  void add(sort_order value) { order = value; }
-  void add(const sort_payload& value) { payload = value; }
-  // clang-format on
+/// An option that an algorithm takes.
+struct option_rule {
+  /// Declares a flag or an enumerator, from zero up to `last`. It cannot hold source.
+  template <class T>
+  static option_rule choice(std::string_view name, T last) {
+    return {name, holds<std::uint64_t>, always, static_cast<std::uint64_t>(last)};
+  }
 
-  bool is_product() const { return name == "matmul" || name == "gemm" || name == "matvec"; }
+  template <class T>
+  static bool holds(const option_value& value) {
+    return std::holds_alternative<T>(value);
+  }
 
-  /// Returns the task that spawns it. Throws for what the typed calls would not have compiled.
-  task checked_task(std::shared_ptr<message_adapter> typed) const;
+  static bool always(const option_value&) { return true; }
 
-  /// Throws if it would run its user's OpenCL C, an unusual tuning, or unusually long loops.
-  void require_no_source() const;
-
-  /// Returns the input that it writes to.
-  std::optional<std::size_t> changed_input() const;
-
-  /// What its errors begin with.
-  std::string name{};
-  algorithm_description types{};
-  product_kind product{};
-  matmul_options matmul{};
-  operation op{reduce_op::sum};
-  reduce_scope scope{};
-  scan_options scan{};
-  std::string condition{};
-  sort_order order{};
-  sort_payload payload{};
-  /// These describe a transform. It takes `op` if it `reduces`.
-  std::optional<expr::script> code{};
-  std::vector<transform_role> roles{};
-  expr::options script_options{};
-  bool reduces = false;
+  std::string_view name;
+  bool (*has_type)(const option_value&);
+  /// Tells whether a server without --allow-source may take a value. If null, it takes none.
+  bool (*is_free_of_source)(const option_value&) = nullptr;
+  /// The largest value of a number.
+  std::uint64_t most = UINT64_MAX;
 };
 
-/// Spawns it on the group or node that it names.
-caf::actor spawn_away(manager_core& core, const built_in& what,
-                      const std::shared_ptr<message_adapter>& typed);
+/// All that the rest of the library knows of an algorithm. table.cpp lists the descriptors.
+struct descriptor {
+  std::string_view name;
+  /// Besides these, each algorithm takes `tuning`, which counts as source.
+  std::vector<option_rule> options{};
+  /// Whether it stays within its arrays and ends, for any request and any options that are free of
+  /// source. Else only a server with --allow-source runs it.
+  bool is_free_of_source = false;
+  /// Returns the types of its requests and replies. Throws for types that the typed call would not
+  /// have compiled with, as another node can send any.
+  actor_forms (*signature)(const algorithm_spec&);
+  /// Builds its kernels. It blocks.
+  std::shared_ptr<planner> (*make_planner)(program_builder&, const algorithm_spec&);
+  /// Returns the input that it writes its result to.
+  std::optional<std::size_t> (*changed_input)(const algorithm_spec&) = nullptr;
+  /// Returns a request's arithmetic, if that outgrows its bytes. A group shares out work by it.
+  double (*cost)(const algorithm_spec&, const request_values&) = nullptr;
+  /// Returns how its large requests divide.
+  std::optional<splitter> (*split)(const algorithm_spec&) = nullptr;
+  /// Returns what `compute tune` tries.
+  std::vector<tuning_case> (*tuning_cases)(const family_key&) = nullptr;
+};
+
+std::span<const descriptor> all_descriptors();
+
+/// Throws `unsupported`, with the name, for an algorithm, option or value that this release lacks.
+const descriptor& descriptor_of(const algorithm_spec& what);
+
+/// Throws unless the descriptor declares the algorithm and each of its options free of source.
+void require_no_source(const algorithm_spec& what);
+
+/// Makes the planner for a device of the manager's own. It blocks.
+std::shared_ptr<const planner> make_planner(manager_core& core, const algorithm_spec& what,
+                                            target where);
+
+// -- for descriptors ------------------------------------------------------------------------------
+
+/// Returns `others` and the options that `add_option` makes of an `operation`.
+std::vector<option_rule> with_operation(std::vector<option_rule> others);
+
+operation operation_of(const algorithm_spec& what);
+
+/// Refuses the types of `what` unless `fit`.
+void require_types(const algorithm_spec& what, bool fit);
+
+/// Refuses them unless they are `count` and no images.
+void require_arrays(const algorithm_spec& what, std::size_t count = 2);
+
+/// Also requires an input and a result of the same `number`.
+void require_numbers(const algorithm_spec& what, std::size_t count = 2);
+
+inline value_form form_as(value_layout layout, const array_type& array) {
+  return {layout, array.type, array.where};
+}
+
+/// Returns the form of a reduction's result: a number, or a buffer of one.
+inline value_form total_form(const array_type& total) {
+  return form_as(total.where.resident ? value_layout::array : value_layout::single, total);
+}
+
+template <class Planner>
+std::shared_ptr<planner> construct(program_builder& builder, const algorithm_spec& what) {
+  return std::make_shared<Planner>(builder, what);
+}
 
 } // namespace compute::detail

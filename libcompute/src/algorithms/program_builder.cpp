@@ -78,9 +78,9 @@ std::shared_ptr<const built_program> program_builder::build(const build_options&
 }
 
 std::size_t algorithm_planner::length_of(const operand& array) const {
-  if (types_.input.resident)
+  if (input_.where.resident)
     owner_of(array.resident);
-  return array.bytes() / types_.input_type.size;
+  return array.bytes() / input_.type.size;
 }
 
 region place_array(job_plan& plan, form where, std::size_t count, std::size_t element_size,

@@ -74,18 +74,18 @@ private:
 /// A planner that has one kind of input and one kind of result.
 class algorithm_planner : public planner {
 protected:
-  algorithm_planner(const program_builder& builder, std::string name,
-                    const algorithm_description& description)
-      : planner{builder.owner, std::move(name)}, types_{description} {}
+  algorithm_planner(const program_builder& builder, const algorithm_spec& what)
+      : planner{builder.owner, what.name}, input_{what.types[0]}, result_{what.types[1]} {}
 
   /// Returns the number of elements in an input. Throws for a null handle.
   std::size_t length_of(const operand& array) const;
 
   region place(job_plan& plan, operand input, usage how = usage::read) const {
-    return place_input(plan, std::move(input), types_.input, how);
+    return place_input(plan, std::move(input), input_.where, how);
   }
 
-  const algorithm_description types_;
+  const array_type input_;
+  const array_type result_;
 };
 
 /// Returns new memory for `count` elements of an output in the form `where`.
@@ -94,29 +94,5 @@ region place_array(job_plan& plan, form where, std::size_t count, std::size_t el
 
 /// Completes an output whose memory the steps so far have written.
 output deliver(job_plan& plan, form where, region memory, output result);
-
-/// Returns a task that spawns a `Stage{builder, description, args...}`. Errors start with `name`.
-template <class Stage, class... Args>
-task device_task(const char* name, const algorithm_description& description,
-                 std::shared_ptr<message_adapter> typed, Args... args) {
-  return [=, typed = std::move(typed), ... args = std::move(args)](manager_core& core) {
-    if (route_of(description.actor.where) != 0) {
-      built_in what{name, description};
-      (what.add(args), ...);
-      return spawn_away(core, what, typed);
-    }
-    const auto make = [=](manager_core& on) {
-      try {
-        program_builder builder{on, description.actor.where, description.forced};
-        builder.require(description.input_type);
-        builder.require(description.result_type);
-        return std::make_shared<Stage>(builder, name, description, args...);
-      } catch (const failure& error) {
-        throw error.within(name);
-      }
-    };
-    return core.spawn(planner::renewable(core, make), typed, description.actor.bounds);
-  };
-}
 
 } // namespace compute::detail

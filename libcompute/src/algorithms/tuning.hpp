@@ -47,18 +47,35 @@ struct family_key {
   std::size_t element_size;
 };
 
-/// Returns the elements in one vector register of a CPU.
-std::size_t vector_lanes(const family_key& key);
+kernel_family make_family(const family_key& key, const char* algorithm, std::vector<knob> knobs);
 
-kernel_family matmul_family(const family_key& key);
+/// Returns the local memory that arrays may take. NVIDIA keeps a little for itself.
+std::size_t local_room(const family_key& key);
 
-/// Matrix products on tensor cores, with one or three `products` for each.
-kernel_family tensor_family(const family_key& key, std::size_t products);
+/// An array of unsigned integers of 4 or 8 bytes.
+struct word_span {
+  std::size_t size() const noexcept { return bytes.size() / word_size; }
 
-kernel_family reduce_family(const family_key& key);
+  std::uint64_t operator[](std::size_t index) const noexcept {
+    return word_size == 4 ? reinterpret_cast<const std::uint32_t*>(bytes.data())[index]
+                          : reinterpret_cast<const std::uint64_t*>(bytes.data())[index];
+  }
 
-kernel_family scan_family(const family_key& key);
+  /// Drops the bits that a word lacks.
+  std::uint64_t wrap(std::uint64_t value) const noexcept {
+    return word_size == 4 ? value & UINT32_MAX : value;
+  }
 
-kernel_family sort_family(const family_key& key);
+  std::span<const std::byte> bytes;
+  std::size_t word_size;
+};
+
+/// A family, and how the tuner has an actor use it.
+struct tuning_case {
+  kernel_family family;
+  /// Checks what the actor makes of an array. If null, the actor multiplies two matrices.
+  bool (*is_right)(word_span input, word_span result) = nullptr;
+  option_map options{};
+};
 
 } // namespace compute::detail

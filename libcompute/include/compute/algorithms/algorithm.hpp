@@ -1,8 +1,11 @@
 #pragma once
 
 #include "compute/actors/manager.hpp"
+#include "compute/algorithms/operation.hpp"
+#include "compute/expr/script.hpp"
 
 #include <map>
+#include <variant>
 
 namespace compute::detail {
 
@@ -13,53 +16,91 @@ concept number = std::is_arithmetic_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
 /// The values of a kernel's tuning parameters, by name. As an option at spawn, it replaces some.
 using tuning = std::map<std::string, std::size_t>;
 
-/// What a built-in actor is told at spawn, without its C++ types.
-struct algorithm_description {
-  element_type input_type;
-  element_type result_type;
-  form input;
-  form result;
-  actor_options actor{};
-  tuning forced{};
+struct transform_role {
+  role description;
+  /// The variable or array that it binds.
+  std::optional<std::string> name{};
 };
 
-/// Describes an algorithm from the message types of its input and its result. Options of the type
-/// `Own` are left to `own_option`.
-template <class Input, class Result, class Own = void, class... Options>
-algorithm_description describe_algorithm(const Options&... options) {
-  using input = carrier<Input>;
-  using result = carrier<Result>;
-  algorithm_description description{element_type_of<typename input::element>,
-                                    element_type_of<typename result::element>, input::where,
-                                    result::where};
-  [[maybe_unused]] const auto add = [&]<class Option>(const Option& option) {
-    if constexpr (std::is_same_v<Option, tuning>)
-      description.forced = option;
-    else if constexpr (requires { description.actor.add(option); })
-      description.actor.add(option);
+/// The value of an option. A flag or an enumerator is a number.
+using option_value =
+    std::variant<std::uint64_t, std::string, expr::script, std::vector<transform_role>, tuning>;
+
+/// Holds only the options that differ from their defaults, so that a node need not know the others.
+using option_map = std::map<std::string, option_value, std::less<>>;
+
+/// The elements of an array or a number in a message, and where it lives.
+struct array_type {
+  element_type type{};
+  form where{};
+};
+
+template <class T>
+inline constexpr array_type array_type_of{element_type_of<typename carrier<T>::element>,
+                                          carrier<T>::where};
+
+/// A built-in actor as plain data: all that a device, a group or another node needs to spawn it.
+struct algorithm_spec {
+  /// Sets an option that is a number, a flag or an enumerator.
+  template <class T>
+  void set(const char* option, T value, T usual = T{}) {
+    if (value == usual)
+      options.erase(option);
     else
+      options.insert_or_assign(option, static_cast<std::uint64_t>(value));
+  }
+
+  /// Returns such an option.
+  template <class T>
+  T get(std::string_view option, T usual = T{}) const {
+    const auto* const number = find<std::uint64_t>(option);
+    return number != nullptr ? static_cast<T>(*number) : usual;
+  }
+
+  template <class T>
+  const T* find(std::string_view option) const {
+    const auto found = options.find(option);
+    return found != options.end() ? std::get_if<T>(&found->second) : nullptr;
+  }
+
+  /// The algorithm, which is also what its errors begin with.
+  std::string name{};
+  /// Those of its input and of its result, and any others that the algorithm asks for.
+  std::vector<array_type> types{};
+  option_map options{};
+  actor_options actor{};
+};
+
+void add_option(algorithm_spec& to, const operation& op);
+
+/// Gives a `caf::actor`.
+task algorithm_task(algorithm_spec what, std::shared_ptr<message_adapter> typed);
+
+/// Describes an algorithm from the message types of its input and its result. Options of the type
+/// `Own` go to an overload of `add_option`.
+template <class Input, class Result, class Own = void, class... Options>
+algorithm_spec describe_algorithm(const char* name, const Options&... options) {
+  algorithm_spec spec{name, {array_type_of<Input>, array_type_of<Result>}};
+  [[maybe_unused]] const auto add = [&]<class Option>(const Option& option) {
+    if constexpr (std::is_same_v<Option, tuning>) {
+      if (!option.empty())
+        spec.options.insert_or_assign("tuning", option);
+    } else if constexpr (std::is_same_v<Option, Own>) {
+      add_option(spec, option);
+    } else if constexpr (requires { spec.actor.add(option); }) {
+      spec.actor.add(option);
+    } else {
       static_assert(std::is_same_v<Option, Own>, "compute: this actor takes no such option");
+    }
   };
   (add(options), ...);
-  return description;
+  return spec;
 }
 
 /// Does the same for the arrays that `X` and `Y` name in a role.
 template <class X, class Y, class Own = void, class... Options>
-algorithm_description describe_arrays(const Options&... options) {
-  return describe_algorithm<message_type<X>, message_type<Y>, Own>(options...);
-}
-
-/// Returns the option of the type `Own`, or its default.
-template <class Own, class... Options>
-Own own_option(const Options&... options) {
-  Own result{};
-  [[maybe_unused]] const auto take = [&]<class Option>([[maybe_unused]] const Option& option) {
-    if constexpr (std::is_same_v<Option, Own>)
-      result = option;
-  };
-  (take(options), ...);
-  return result;
+algorithm_spec describe_arrays(const char* name, const Options&... options) {
+  return describe_algorithm<message_type<X>, message_type<Y>, Own>(name, options...);
 }
 
 /// Stops the compiler unless the arrays `X` and `Y` hold the same kind of number.

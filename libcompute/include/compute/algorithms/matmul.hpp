@@ -24,22 +24,19 @@ struct matmul_options {
 
 namespace detail {
 
-/// The requests that a product can have: (A, B), (alpha, A, B, beta, C) and (A, x).
-enum class product_kind : std::uint8_t { matmul, gemm, matvec };
-
-task matmul_task(product_kind kind, const matmul_options& options,
-                 const algorithm_description& description, std::shared_ptr<message_adapter> typed);
-
-task transpose_task(const algorithm_description& description,
-                    std::shared_ptr<message_adapter> typed);
+inline void add_option(algorithm_spec& to, const matmul_options& options) {
+  const auto& [transpose_a, transpose_b, precision] = options;
+  to.set("transpose_a", transpose_a);
+  to.set("transpose_b", transpose_b);
+  to.set("precision", precision);
+}
 
 template <class X, class Y, class... Options>
-task product_task(product_kind kind, std::shared_ptr<message_adapter> typed,
+task product_task(const char* name, std::shared_ptr<message_adapter> typed,
                   const Options&... options) {
   require_same_numbers<X, Y>();
-  return matmul_task(kind, own_option<matmul_options>(options...),
-                     describe_algorithm<matrix<X>, matrix<Y>, matmul_options>(options...),
-                     std::move(typed));
+  return algorithm_task(describe_algorithm<matrix<X>, matrix<Y>, matmul_options>(name, options...),
+                        std::move(typed));
 }
 
 } // namespace detail
@@ -48,8 +45,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matmul(const Options&... options) const {
   const auto typed = detail::adapter_for<matrix<Y>, matrix<X>, matrix<X>>();
-  return run_spawn(typed,
-                   detail::product_task<X, Y>(detail::product_kind::matmul, typed, options...));
+  return run_spawn(typed, detail::product_task<X, Y>("matmul", typed, options...));
 }
 
 template <template <class> class Result>
@@ -58,8 +54,7 @@ auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
   using factor = typename detail::carrier_of<X>::element;
   const auto typed =
       detail::adapter_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>();
-  return run_spawn(typed,
-                   detail::product_task<X, X>(detail::product_kind::gemm, typed, options...));
+  return run_spawn(typed, detail::product_task<X, X>("gemm", typed, options...));
 }
 
 template <template <class> class Result>
@@ -67,8 +62,7 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
   const auto typed =
       detail::adapter_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>();
-  return run_spawn(typed,
-                   detail::product_task<X, Y>(detail::product_kind::matvec, typed, options...));
+  return run_spawn(typed, detail::product_task<X, Y>("matvec", typed, options...));
 }
 
 template <template <class> class Result>
@@ -76,8 +70,9 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_transpose(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   const auto typed = detail::adapter_for<matrix<Y>, matrix<X>>();
-  return run_spawn(typed, detail::transpose_task(
-                              detail::describe_algorithm<matrix<X>, matrix<Y>>(options...), typed));
+  return run_spawn(
+      typed, detail::algorithm_task(
+                 detail::describe_algorithm<matrix<X>, matrix<Y>>("transpose", options...), typed));
 }
 
 } // namespace compute

@@ -11,10 +11,14 @@ namespace detail {
 /// What one result of a reduction stands for.
 enum class reduce_scope : std::uint8_t { array, row, column };
 
-task reduce_task(operation op, reduce_scope scope, const algorithm_description& description,
-                 std::shared_ptr<message_adapter> typed);
-
-task dot_task(const algorithm_description& description, std::shared_ptr<message_adapter> typed);
+template <class Input, class Result, class... Options>
+task reduce_task(const operation& op, reduce_scope scope, std::shared_ptr<message_adapter> typed,
+                 const Options&... options) {
+  auto spec = describe_algorithm<Input, Result>("reduce", options...);
+  add_option(spec, op);
+  spec.set("scope", scope);
+  return algorithm_task(std::move(spec), std::move(typed));
+}
 
 } // namespace detail
 
@@ -23,9 +27,8 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_reduce(const operation& op, const Options&... options) const {
   using input = detail::message_type<X>;
   const auto typed = detail::adapter_for<Y, input>();
-  return run_spawn(typed,
-                   detail::reduce_task(op, detail::reduce_scope::array,
-                                       detail::describe_algorithm<input, Y>(options...), typed));
+  return run_spawn(
+      typed, detail::reduce_task<input, Y>(op, detail::reduce_scope::array, typed, options...));
 }
 
 template <template <class> class Result>
@@ -34,9 +37,8 @@ auto basic_manager<Result>::spawn_reduce_rows(const operation& op,
                                               const Options&... options) const {
   using result = detail::message_type<Y>;
   const auto typed = detail::adapter_for<result, matrix<X>>();
-  return run_spawn(
-      typed, detail::reduce_task(op, detail::reduce_scope::row,
-                                 detail::describe_algorithm<matrix<X>, result>(options...), typed));
+  return run_spawn(typed, detail::reduce_task<matrix<X>, result>(op, detail::reduce_scope::row,
+                                                                 typed, options...));
 }
 
 template <template <class> class Result>
@@ -45,9 +47,8 @@ auto basic_manager<Result>::spawn_reduce_columns(const operation& op,
                                                  const Options&... options) const {
   using result = detail::message_type<Y>;
   const auto typed = detail::adapter_for<result, matrix<X>>();
-  return run_spawn(
-      typed, detail::reduce_task(op, detail::reduce_scope::column,
-                                 detail::describe_algorithm<matrix<X>, result>(options...), typed));
+  return run_spawn(typed, detail::reduce_task<matrix<X>, result>(op, detail::reduce_scope::column,
+                                                                 typed, options...));
 }
 
 template <template <class> class Result>
@@ -55,8 +56,8 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_dot(const Options&... options) const {
   using input = detail::message_type<X>;
   const auto typed = detail::adapter_for<Y, input, input>();
-  return run_spawn(typed,
-                   detail::dot_task(detail::describe_algorithm<input, Y>(options...), typed));
+  return run_spawn(typed, detail::algorithm_task(
+                              detail::describe_algorithm<input, Y>("dot", options...), typed));
 }
 
 } // namespace compute

@@ -16,11 +16,11 @@ struct scan_options {
 
 namespace detail {
 
-task scan_task(operation op, const scan_options& options, const algorithm_description& description,
-               std::shared_ptr<message_adapter> typed);
-
-task filter_task(std::string condition, const algorithm_description& description,
-                 std::shared_ptr<message_adapter> typed);
+inline void add_option(algorithm_spec& to, const scan_options& options) {
+  const auto& [exclusive, in_place] = options;
+  to.set("exclusive", exclusive);
+  to.set("in_place", in_place);
+}
 
 } // namespace detail
 
@@ -28,9 +28,9 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_scan(const operation& op, const Options&... options) const {
   const auto typed = detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>();
-  return run_spawn(typed, detail::scan_task(op, detail::own_option<scan_options>(options...),
-                                            detail::describe_arrays<X, Y, scan_options>(options...),
-                                            typed));
+  auto spec = detail::describe_arrays<X, Y, scan_options>("scan", options...);
+  add_option(spec, op);
+  return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
 }
 
 template <template <class> class Result>
@@ -39,8 +39,10 @@ auto basic_manager<Result>::spawn_filter(const std::string& condition,
                                          const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   const auto typed = detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>();
-  return run_spawn(
-      typed, detail::filter_task(condition, detail::describe_arrays<X, Y>(options...), typed));
+  auto spec = detail::describe_arrays<X, Y>("filter", options...);
+  if (!condition.empty())
+    spec.options.emplace("condition", condition);
+  return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
 }
 
 } // namespace compute

@@ -9,14 +9,9 @@ enum class sort_order : std::uint8_t { ascending, descending };
 
 namespace detail {
 
-/// The values that go with the keys. A `size` of zero means none.
-struct sort_payload {
-  std::size_t size = 0;
-  form where{};
-};
-
-task sort_task(sort_order order, const sort_payload& values,
-               const algorithm_description& description, std::shared_ptr<message_adapter> typed);
+inline void add_option(algorithm_spec& to, sort_order order) {
+  to.set("order", order);
+}
 
 } // namespace detail
 
@@ -25,9 +20,9 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_sort(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   const auto typed = detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>();
-  return run_spawn(typed,
-                   detail::sort_task(detail::own_option<sort_order>(options...), {},
-                                     detail::describe_arrays<X, Y, sort_order>(options...), typed));
+  return run_spawn(
+      typed,
+      detail::algorithm_task(detail::describe_arrays<X, Y, sort_order>("sort", options...), typed));
 }
 
 template <template <class> class Result>
@@ -39,11 +34,9 @@ auto basic_manager<Result>::spawn_sort_by_key(const Options&... options) const {
   using keys = detail::message_type<Keys>;
   using both = std::tuple<keys, detail::message_type<Values>>;
   const auto typed = std::make_shared<detail::typed_adapter<both, both>>();
-  return run_spawn(typed,
-                   detail::sort_task(detail::own_option<sort_order>(options...),
-                                     {size, detail::carrier_of<Values>::where},
-                                     detail::describe_algorithm<keys, keys, sort_order>(options...),
-                                     typed));
+  auto spec = detail::describe_algorithm<keys, keys, sort_order>("sort", options...);
+  spec.types.push_back({{element_kind::structure, size}, detail::carrier_of<Values>::where});
+  return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
 }
 
 } // namespace compute

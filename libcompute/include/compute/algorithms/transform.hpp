@@ -1,9 +1,7 @@
 #pragma once
 
-#include "compute/actors/manager.hpp"
-#include "compute/algorithms/operation.hpp"
+#include "compute/algorithms/algorithm.hpp"
 #include "compute/expr/functions.hpp"
-#include "compute/expr/script.hpp"
 
 namespace compute {
 
@@ -44,12 +42,6 @@ struct reduced : detail::role_base<std::tuple<>, std::tuple<Y>> {
 
 namespace detail {
 
-struct transform_role {
-  role description;
-  /// The variable or array that it binds.
-  std::optional<std::string> name{};
-};
-
 /// A transform without its C++ types.
 struct transform_description {
   expr::script code;
@@ -59,7 +51,7 @@ struct transform_description {
   actor_options actor{};
 };
 
-task transform_task(transform_description description, std::shared_ptr<message_adapter> typed);
+algorithm_spec spec_of(transform_description description);
 
 template <class T>
 void add_argument(transform_description& to, const T& argument) {
@@ -105,7 +97,7 @@ struct detail::spawner<transform<Args...>> {
       transform_description description{.code = what.code_, .actor = actor};
       (add_argument(description, args), ...);
       const auto typed = make_adapter(args...);
-      return std::pair{typed, transform_task(std::move(description), typed)};
+      return std::pair{typed, algorithm_task(spec_of(std::move(description)), typed)};
     };
     return std::apply(describe, what.arguments_);
   }

@@ -116,4 +116,19 @@ void bind_sampler(role& given, kernel_object& kernel) {
   given.value = to_operand(reinterpret_cast<std::uintptr_t>(kernel.samplers.back().get()));
 }
 
+actor_forms forms_of(std::span<const role> roles) {
+  actor_forms result;
+  for (const auto& given : roles) {
+    const auto layout = given.kind == role_kind::scalar ? value_layout::single
+                        : given.request.image           ? value_layout::image
+                                                        : value_layout::array;
+    const bool both = given.kind == role_kind::in_out;
+    if (both || given.kind == role_kind::in || given.kind == role_kind::scalar)
+      result.inputs.push_back({layout, given.type, given.request});
+    if (both || given.kind == role_kind::out)
+      result.results.push_back({layout, given.type, given.reply});
+  }
+  return result;
+}
+
 } // namespace compute::detail

@@ -17,7 +17,7 @@ public:
   virtual void close() {}
 };
 
-struct built_in;
+struct algorithm_spec;
 
 /// A target that is not one of the manager's own devices: a group, or a device of another node.
 /// The calls may block, and throw `failure`.
@@ -28,7 +28,7 @@ public:
   virtual caf::actor spawn(manager_core& core, const kernel_description& kernel,
                            const std::shared_ptr<message_adapter>& typed) = 0;
 
-  virtual caf::actor spawn(manager_core& core, const built_in& algorithm,
+  virtual caf::actor spawn(manager_core& core, const algorithm_spec& algorithm,
                            const std::shared_ptr<message_adapter>& typed) = 0;
 
   /// Returns a buffer or image of the size of `values`. It holds zeros if they have no data.

@@ -1,4 +1,4 @@
-#include "compute/algorithms/matmul.hpp"
+#include "algorithms/matmul/matmul.hpp"
 
 #include "algorithms/matmul/multiplier.hpp"
 #include "algorithms/matrix_layout.hpp"
@@ -56,12 +56,13 @@ bool is_zero(const operand& scalar, const element_type& type) {
 
 class matmul_planner final : public algorithm_planner {
 public:
-  matmul_planner(program_builder& builder, const char* name,
-                 const algorithm_description& description, product_kind kind,
-                 const matmul_options& options)
-      : algorithm_planner{builder, name, description}, kind_{kind}, options_{options},
-        kernels_{multiplier::make(builder, description.input_type, options.precision)} {
-    if (kind == product_kind::matvec && options.transpose_b)
+  matmul_planner(program_builder& builder, const algorithm_spec& what, product_kind kind)
+      : algorithm_planner{builder, what}, kind_{kind}, options_{what.get<bool>("transpose_a"),
+                                                                what.get<bool>("transpose_b"),
+                                                                what.get<matmul_precision>(
+                                                                    "precision")},
+        kernels_{multiplier::make(builder, input_.type, options_.precision)} {
+    if (kind == product_kind::matvec && options_.transpose_b)
       throw failure{errc::invalid_argument, "a vector cannot be transposed"};
   }
 
@@ -78,12 +79,12 @@ public:
     if (kind_ == product_kind::matmul)
       result.value = matrix_operand(sizes.m, sizes.n, sizes.batch);
     const auto c =
-        place_array(plan, types_.result, checked_multiply(sizes.c_batch_step, sizes.batch),
-                    types_.result_type.size, result);
+        place_array(plan, result_.where, checked_multiply(sizes.c_batch_step, sizes.batch),
+                    result_.type.size, result);
     kernels_->multiply(plan,
                        {sizes, place(plan, std::move(inputs[0])), place(plan, std::move(inputs[1])),
                         c, kernels_->constant(plan, true), kernels_->constant(plan, false)});
-    return {deliver(plan, types_.result, c, std::move(result))};
+    return {deliver(plan, result_.where, c, std::move(result))};
   }
 
 private:
@@ -103,17 +104,17 @@ private:
                     fmt::format("C is {} of {}x{}, and the product is {} of {}x{}", layout.batch,
                                 layout.rows, layout.columns, sizes.batch, sizes.m, sizes.n)};
     const bool replaced =
-        is_zero(inputs[3], types_.input_type) && length == sizes.c_batch_step * sizes.batch;
+        is_zero(inputs[3], input_.type) && length == sizes.c_batch_step * sizes.batch;
     sizes.c_row_step = layout.pitch;
     sizes.c_batch_step = layout.batch_step();
-    if (is_zero(inputs[0], types_.input_type))
+    if (is_zero(inputs[0], input_.type))
       sizes.k = 0;
     output result{.value = {.shape = given.shape, .pitch = given.pitch}};
-    if (types_.input.resident)
+    if (input_.where.resident)
       result.value.resident = given.resident;
     const auto a = place(plan, std::move(inputs[1]));
     const auto b = place(plan, std::move(inputs[2]));
-    const auto c = replaced && !types_.input.resident
+    const auto c = replaced && !input_.where.resident
                        ? plan.scratch({given.bytes()})
                        : place(plan, std::move(given), replaced ? usage::overwrite : usage::write);
     const auto apart = [&](region memory) {
@@ -128,8 +129,8 @@ private:
     };
     kernels_->multiply(plan,
                        {sizes, apart(a), apart(b), c, by_value(inputs[0]), by_value(inputs[3])});
-    if (!types_.result.resident)
-      result.slot = fetch(plan, c, types_.result, true);
+    if (!result_.where.resident)
+      result.slot = fetch(plan, c, result_.where, true);
     return result;
   }
 
@@ -138,50 +139,11 @@ private:
   std::unique_ptr<const multiplier> kernels_;
 };
 
-class transpose_planner final : public algorithm_planner {
-public:
-  transpose_planner(program_builder& builder, const char* name,
-                    const algorithm_description& description)
-      : algorithm_planner{builder, name, description} {
-    builder.define("T", to_string(unsigned_type(description.input_type.size)));
-    builder.define("TILE", tile);
-    builder.define("GROUP", builder.kernels == strategy::cpu ? 1U : 128U);
-    builder.add(
-#include "algorithms/transpose/transpose.cl.inc"
-    );
-    kernel_ = {builder.build(), "transpose"};
-  }
-
-  std::vector<output> plan(request_values& request, job_plan& plan) const override {
-    auto& input = request.inputs[0];
-    const matrix_layout from{input, length_of(input), "the matrix"};
-    output result{.value = matrix_operand(from.columns, from.rows, from.batch)};
-    const auto to = place_array(plan, types_.result, from.rows * from.columns * from.batch,
-                                types_.result_type.size, result);
-    kernel_.launch(plan, divide_up(from.rows, tile) * divide_up(from.columns, tile) * from.batch,
-                   {reads(place(plan, std::move(input))), writes(to), plan.value(from.rows),
-                    plan.value(from.columns), plan.value(from.pitch)});
-    return {deliver(plan, types_.result, to, std::move(result))};
-  }
-
-private:
-  static constexpr std::size_t tile = 32;
-
-  own_kernel kernel_;
-};
-
 } // namespace
 
-task matmul_task(product_kind kind, const matmul_options& options,
-                 const algorithm_description& description, std::shared_ptr<message_adapter> typed) {
-  constexpr std::array names{"matmul", "gemm", "matvec"};
-  return device_task<matmul_planner>(names.at(static_cast<std::size_t>(kind)), description,
-                                     std::move(typed), kind, options);
-}
-
-task transpose_task(const algorithm_description& description,
-                    std::shared_ptr<message_adapter> typed) {
-  return device_task<transpose_planner>("transpose", description, std::move(typed));
+std::shared_ptr<planner> make_product_planner(program_builder& builder, const algorithm_spec& what,
+                                              product_kind kind) {
+  return std::make_shared<matmul_planner>(builder, what, kind);
 }
 
 } // namespace compute::detail

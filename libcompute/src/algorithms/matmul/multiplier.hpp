@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/matmul/families.hpp"
 #include "algorithms/program_builder.hpp"
 #include "compute/algorithms/matmul.hpp"
 

@@ -121,4 +121,13 @@ output reduction::plan(job_plan& plan, form where, std::size_t length,
   return deliver(plan, where, results, std::move(result));
 }
 
+kernel_family reduce_family(const family_key& key) {
+  if (key.kernels == strategy::cpu)
+    return make_family(key, "reduce", {{"lanes", 32, {8, 16, 32, 64}}});
+  return make_family(key, "reduce",
+                     {{"group", 256, {64, 128, 256}},
+                      {"batch", key.element_size <= 8 ? 16U : 4U, {4, 8, 16}},
+                      {"rounds", 8, {2, 4, 8, 16}}});
+}
+
 } // namespace compute::detail

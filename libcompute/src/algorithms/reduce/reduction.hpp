@@ -62,4 +62,6 @@ private:
   own_kernel later_;
 };
 
+kernel_family reduce_family(const family_key& key);
+
 } // namespace compute::detail

@@ -9,6 +9,26 @@ namespace compute::detail {
 
 namespace {
 
+kernel_family scan_family(const family_key& key) {
+  if (key.kernels == strategy::cpu)
+    return make_family(key, "scan", {{"items", 8, {4, 8, 16}}, {"waves", 4, {1, 2, 4, 8, 16}}});
+  const bool ptx = key.kernels == strategy::ptx;
+  const auto items = ptx && key.element_size == 4
+                         ? 45
+                         : std::max<std::size_t>((ptx ? 128 : 64) / key.element_size, 2) - 1;
+  auto family = make_family(key, "scan",
+                            {{"group", key.element_size < 32 ? 256U : 128U, {64, 128, 256}},
+                             {"items", items, {1, 3, 7, 11, 15, 23, 31, 39, 45}},
+                             {"waves", 16, {4, 8, 16, 32}},
+                             ptx ? knob{"passes", 1, {1, 2}} : knob{"passes", 2, {2}}});
+  family.fits = [size = key.element_size, room = local_room(key)](const tuning& x) {
+    // One pass has a group for each tile, whatever `waves` is.
+    return x.at("group") * (x.at("items") + 2) * size <= room &&
+           (x.at("passes") == 2 || x.at("waves") == 16);
+  };
+  return family;
+}
+
 /// The kernels of a scan or a filter. See scan.cl.
 class scanner {
 public:
@@ -68,39 +88,39 @@ private:
 };
 
 operation_code scan_operation(const operation& op, const scan_options& options,
-                              const algorithm_description& types) {
+                              const array_type& input, const array_type& result) {
   if (op.built_in == reduce_op::argmin || op.built_in == reduce_op::argmax)
     throw failure{errc::unsupported, "it takes sum, min, max or an operator, and finds no indices"};
   if (options.exclusive && !op.built_in && op.identity.empty())
     throw failure{errc::invalid_argument, "an exclusive scan needs the operator's identity"};
   if (options.in_place &&
-      (types.input_type != types.result_type || types.input.resident != types.result.resident))
+      (input.type != result.type || input.where.resident != result.where.resident))
     throw failure{errc::signature_mismatch, "in place, the result has the input's type"};
-  return {op, types.input_type, types.result_type};
+  return {op, input.type, result.type};
 }
 
 class scan_planner final : public algorithm_planner {
 public:
-  scan_planner(program_builder& builder, const char* name, const algorithm_description& description,
-               const operation& op, const scan_options& options)
-      : algorithm_planner{builder, name, description}, options_{options},
-        kernels_{builder, scan_operation(op, options, description), description.input_type, false} {
-  }
+  scan_planner(program_builder& builder, const algorithm_spec& what)
+      : algorithm_planner{builder, what}, options_{what.get<bool>("exclusive"),
+                                                   what.get<bool>("in_place")},
+        kernels_{builder, scan_operation(operation_of(what), options_, input_, result_),
+                 input_.type, false} {}
 
   std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& input = request.inputs[0];
     const auto length = length_of(input);
     output result;
-    if (options_.in_place && types_.result.resident)
+    if (options_.in_place && result_.where.resident)
       result.value.resident = input.resident;
     const auto from = place(plan, std::move(input), options_.in_place ? usage::write : usage::read);
     const auto to = options_.in_place
                         ? from
-                        : place_array(plan, types_.result, length, types_.result_type.size, result);
+                        : place_array(plan, result_.where, length, result_.type.size, result);
     kernels_.add_steps(plan, from, to, length, plan.value(options_.exclusive ? 1U : 0U));
-    if (!types_.result.resident)
-      result.slot = fetch(plan, to, types_.result,
-                          options_.in_place && types_.input.make == types_.result.make);
+    if (!result_.where.resident)
+      result.slot = fetch(plan, to, result_.where,
+                          options_.in_place && input_.where.make == result_.where.make);
     return {std::move(result)};
   }
 
@@ -109,35 +129,34 @@ private:
   scanner kernels_;
 };
 
-scanner make_filter(program_builder& builder, const std::string& condition,
+scanner make_filter(program_builder& builder, const std::string* condition,
                     const element_type& type) {
-  if (condition.empty())
+  if (condition == nullptr || condition->empty())
     throw failure{errc::invalid_argument, "the condition is empty"};
   builder.add_foreign(
-      fmt::format("bool compute_keeps({} x) {{ return (\n{}\n); }}", to_string(type), condition));
+      fmt::format("bool compute_keeps({} x) {{ return (\n{}\n); }}", to_string(type), *condition));
   constexpr auto count = element_type_of<std::uint64_t>;
   return {builder, {reduce_op::sum, count, count}, type, true};
 }
 
 class filter_planner final : public algorithm_planner {
 public:
-  filter_planner(program_builder& builder, const char* name,
-                 const algorithm_description& description, const std::string& condition)
-      : algorithm_planner{builder, name, description}, kernels_{
-                                                           make_filter(builder, condition,
-                                                                       description.input_type)} {}
+  filter_planner(program_builder& builder, const algorithm_spec& what)
+      : algorithm_planner{builder, what}, kernels_{make_filter(builder,
+                                                               what.find<std::string>("condition"),
+                                                               input_.type)} {}
 
   std::vector<output> plan(request_values& request, job_plan& plan) const override {
     const auto length = length_of(request.inputs[0]);
     output result;
     const auto from = place(plan, std::move(request.inputs[0]));
-    const auto to = place_array(plan, types_.result, length, types_.result_type.size, result);
+    const auto to = place_array(plan, result_.where, length, result_.type.size, result);
     if (length > 0) {
       const auto kept = plan.scratch({sizeof(std::uint64_t)});
       kernels_.add_steps(plan, from, to, length, writes(kept));
       result.count_slot = fetch(plan, kept, {});
     }
-    return {deliver(plan, types_.result, to, std::move(result))};
+    return {deliver(plan, result_.where, to, std::move(result))};
   }
 
   bool trims_outputs() const noexcept override { return true; }
@@ -146,16 +165,49 @@ private:
   scanner kernels_;
 };
 
-} // namespace
-
-task scan_task(operation op, const scan_options& options, const algorithm_description& description,
-               std::shared_ptr<message_adapter> typed) {
-  return device_task<scan_planner>("scan", description, std::move(typed), std::move(op), options);
+actor_forms scan_signature(const algorithm_spec& what) {
+  require_arrays(what);
+  return {{form_as(value_layout::array, what.types[0])},
+          {form_as(value_layout::array, what.types[1])}};
 }
 
-task filter_task(std::string condition, const algorithm_description& description,
-                 std::shared_ptr<message_adapter> typed) {
-  return device_task<filter_planner>("filter", description, std::move(typed), std::move(condition));
+actor_forms filter_signature(const algorithm_spec& what) {
+  require_numbers(what);
+  return scan_signature(what);
+}
+
+std::optional<std::size_t> scanned_in_place(const algorithm_spec& what) {
+  return what.get<bool>("in_place") ? std::optional<std::size_t>{0} : std::nullopt;
+}
+
+bool is_running_sum(word_span input, word_span result) {
+  std::uint64_t sum = 0;
+  bool is_right = input.size() == result.size();
+  for (std::size_t i = 0; is_right && i < input.size(); ++i)
+    is_right = result[i] == result.wrap(sum += input[i]);
+  return is_right;
+}
+
+} // namespace
+
+descriptor describe_scan() {
+  return {.name = "scan",
+          .options = with_operation(
+              {option_rule::choice("exclusive", true), option_rule::choice("in_place", true)}),
+          .is_free_of_source = true,
+          .signature = scan_signature,
+          .make_planner = construct<scan_planner>,
+          .changed_input = scanned_in_place,
+          .tuning_cases = [](const family_key& key) {
+            return std::vector<tuning_case>{{scan_family(key), is_running_sum}};
+          }};
+}
+
+descriptor describe_filter() {
+  return {.name = "filter",
+          .options = {{"condition", option_rule::holds<std::string>}},
+          .signature = filter_signature,
+          .make_planner = construct<filter_planner>};
 }
 
 } // namespace compute::detail

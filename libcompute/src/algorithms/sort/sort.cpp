@@ -9,16 +9,31 @@ namespace compute::detail {
 
 namespace {
 
+kernel_family sort_family(const family_key& key) {
+  if (key.kernels == strategy::cpu)
+    return make_family(key, "sort", {{"waves", 2, {1, 2, 4, 8}}});
+  auto family = make_family(key, "sort",
+                            {{"items",
+                              (key.kernels == strategy::ptx ? 96 : 64) / key.element_size,
+                              {4, 8, 12, 16, 20, 24, 32}},
+                             {"waves", 32, {4, 8, 16, 32, 64, 128}}});
+  family.fits = [size = key.element_size, room = local_room(key)](const tuning& x) {
+    return 256 * (std::max<std::size_t>(x.at("items") * size, 32) + 44) <= room;
+  };
+  return family;
+}
+
 /// See sort.cl.
 class sort_planner final : public algorithm_planner {
 public:
-  sort_planner(program_builder& builder, const char* name, const algorithm_description& description,
-               sort_order order, const sort_payload& payload)
-      : algorithm_planner{builder, name, description}, payload_{payload},
-        flip_{order == sort_order::descending ? UINT64_MAX : 0}, for_gpu_{builder.kernels !=
-                                                                          strategy::cpu} {
-    const auto& key = description.input_type;
-    const auto values = builder.tune(sort_family(builder.key(std::max(key.size, payload.size))));
+  sort_planner(program_builder& builder, const algorithm_spec& what)
+      : algorithm_planner{builder, what}, payload_{what.types.size() > 2 ? what.types[2]
+                                                                         : array_type{}},
+        flip_{what.get<sort_order>("order") == sort_order::descending ? UINT64_MAX : 0},
+        for_gpu_{builder.kernels != strategy::cpu} {
+    const auto& key = input_.type;
+    const auto values =
+        builder.tune(sort_family(builder.key(std::max(key.size, payload_.type.size))));
     tile_ = for_gpu_ ? radix * values.at("items") : 32768;
     most_chunks_ = values.at("waves") * std::max<std::size_t>(owner->info().compute_units, 1);
     builder.define("KEY", to_string(unsigned_type(key.size)));
@@ -26,8 +41,8 @@ public:
       builder.define("INFINITY_BITS", key.size == 4 ? "0x7f800000u" : "0x7ff0000000000000ul");
     else
       builder.define("SIGNED", key.kind == element_kind::signed_integer ? 1U : 0U);
-    if (payload.size > 0)
-      builder.define("PAYLOAD", to_string(unsigned_type(payload.size)));
+    if (payload_.type.size > 0)
+      builder.define("PAYLOAD", to_string(unsigned_type(payload_.type.size)));
     builder.add(
 #include "algorithms/sort/sort.cl.inc"
     );
@@ -55,7 +70,7 @@ public:
     if (length > UINT32_MAX)
       throw failure{errc::unsupported,
                     fmt::format("it takes at most {} keys, and got {}", UINT32_MAX, length)};
-    if (payload_.size > 0)
+    if (payload_.type.size > 0)
       check_values(request.inputs[1], length);
     std::vector<array> arrays;
     const auto add = [&](operand& input, form where, form result_form, std::size_t size) {
@@ -64,9 +79,9 @@ public:
       next.sorted = place_array(plan, result_form, length, size, next.result);
       next.spare = plan.scratch({next.sorted.bytes});
     };
-    add(request.inputs[0], types_.input, types_.result, types_.input_type.size);
-    if (payload_.size > 0)
-      add(request.inputs[1], payload_.where, payload_.where, payload_.size);
+    add(request.inputs[0], input_.where, result_.where, input_.type.size);
+    if (payload_.type.size > 0)
+      add(request.inputs[1], payload_.where, payload_.where, payload_.type.size);
     if (length > 0)
       add_passes(plan, arrays, length);
     std::vector<output> outputs;
@@ -91,16 +106,16 @@ private:
   void check_values(const operand& values, std::size_t keys) const {
     if (payload_.where.resident)
       owner_of(values.resident);
-    if (values.bytes() / payload_.size != keys)
+    if (values.bytes() / payload_.type.size != keys)
       throw failure{errc::invalid_argument, fmt::format("there are {} keys and {} values", keys,
-                                                        values.bytes() / payload_.size)};
+                                                        values.bytes() / payload_.type.size)};
   }
 
   void add_passes(job_plan& plan, std::vector<array>& arrays, std::size_t length) const {
     const auto chunk = round_up(divide_up(length, most_chunks_), tile_);
     const auto chunks = divide_up(length, chunk);
     const auto counts = plan.scratch({radix * (chunks + 1) * sizeof(std::uint32_t)});
-    for (std::uint32_t shift = 0; shift < 8 * types_.input_type.size; shift += 8) {
+    for (std::uint32_t shift = 0; shift < 8 * input_.type.size; shift += 8) {
       std::vector arguments{reads(arrays[0].from), writes(counts),    plan.value(length),
                             plan.value(chunk),     plan.value(flip_), plan.value(shift)};
       if (!for_gpu_ || length > tile_)
@@ -117,7 +132,8 @@ private:
     }
   }
 
-  sort_payload payload_;
+  /// The values that go with the keys. Their size is zero if there are none.
+  array_type payload_;
   std::uint64_t flip_;
   bool for_gpu_;
   /// A chunk is a multiple of this many keys.
@@ -128,11 +144,45 @@ private:
   own_kernel scatter_;
 };
 
+actor_forms sort_signature(const algorithm_spec& what) {
+  const auto& types = what.types;
+  const bool has_values = types.size() > 2;
+  require_numbers(what, has_values ? 3 : 2);
+  actor_forms forms{{form_as(value_layout::array, types[0])},
+                    {form_as(value_layout::array, types[1])}};
+  if (has_values) {
+    require_types(what, types[2].type.size == 4 || types[2].type.size == 8);
+    forms.results.push_back(forms.inputs.emplace_back(form_as(value_layout::array, types[2])));
+  }
+  return forms;
+}
+
+/// Compares the keys by a sum of hashes, as sorting them on the host would take too long.
+bool is_sorted_copy(word_span input, word_span result) {
+  const auto hash = [](std::uint64_t x) {
+    x *= 0x9e3779b97f4a7c15;
+    return (x ^ x >> 32) * 0xbf58476d1ce4e5b9;
+  };
+  std::uint64_t difference = 0;
+  bool is_right = input.size() == result.size();
+  for (std::size_t i = 0; is_right && i < input.size(); ++i) {
+    difference += hash(input[i]) - hash(result[i]);
+    is_right = i == 0 || result[i - 1] <= result[i];
+  }
+  return is_right && difference == 0;
+}
+
 } // namespace
 
-task sort_task(sort_order order, const sort_payload& values,
-               const algorithm_description& description, std::shared_ptr<message_adapter> typed) {
-  return device_task<sort_planner>("sort", description, std::move(typed), order, values);
+descriptor describe_sort() {
+  return {.name = "sort",
+          .options = {option_rule::choice("order", sort_order::descending)},
+          .is_free_of_source = true,
+          .signature = sort_signature,
+          .make_planner = construct<sort_planner>,
+          .tuning_cases = [](const family_key& key) {
+            return std::vector<tuning_case>{{sort_family(key), is_sorted_copy}};
+          }};
 }
 
 } // namespace compute::detail

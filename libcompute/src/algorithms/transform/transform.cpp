@@ -1,4 +1,4 @@
-#include "compute/algorithms/transform.hpp"
+#include "algorithms/transform/transform.hpp"
 
 #include "algorithms/transform/transform_kernel.hpp"
 #include "language/routine/arithmetic.hpp"
@@ -229,21 +229,9 @@ private:
 
 } // namespace
 
-task transform_task(transform_description description, std::shared_ptr<message_adapter> typed) {
-  return [what = std::move(description), typed = std::move(typed)](manager_core& core) {
-    if (route_of(what.actor.where) != 0)
-      return spawn_away(core, built_in::of(what), typed);
-    const auto make = [what](manager_core& on) {
-      try {
-        auto code = lower_transform(what);
-        program_builder builder{on, what.actor.where};
-        return std::make_shared<transform_planner>(builder, what, std::move(code));
-      } catch (const failure& error) {
-        throw error.within("transform");
-      }
-    };
-    return core.spawn(planner::renewable(core, make), typed, what.actor.bounds);
-  };
+std::shared_ptr<planner> make_transform_planner(program_builder& builder,
+                                                const transform_description& what) {
+  return std::make_shared<transform_planner>(builder, what, lower_transform(what));
 }
 
 } // namespace compute::detail

@@ -2,9 +2,8 @@
 
 #include "cluster/client/client_session.hpp"
 
+#include "cluster/wire/versions.hpp"
 #include "engine/ticket_state.hpp"
-
-#include <fmt/core.h>
 
 namespace compute::detail {
 
@@ -61,7 +60,7 @@ client_session::client_session(std::string address, std::shared_ptr<task_queue> 
 void client_session::on_open(connection& line) {
   line_ = &line;
   channel_ = std::make_shared<channel>(line, *this, queue_, helper_);
-  line.write(frame_kind::handshake, wire::encode(wire::greeting{}));
+  line.write(frame_kind::handshake, wire::encode_hello());
 }
 
 wire::welcome client_session::await_welcome(std::chrono::nanoseconds timeout) {
@@ -73,13 +72,7 @@ wire::welcome client_session::await_welcome(std::chrono::nanoseconds timeout) {
 
 void client_session::on_welcome(std::span<const std::byte> payload) {
   wire::reader from{payload};
-  wire::greeting theirs;
-  from(theirs);
-  if (theirs.product != wire::greeting{}.product)
-    wire::malformed("it is not from libcompute");
-  if (theirs.version != wire::version)
-    throw failure{errc::unsupported, fmt::format("it speaks version {} of the protocol, and not {}",
-                                                 theirs.version, wire::version)};
+  version_ = wire::read_choice(from);
   auto facts = wire::decode<wire::welcome>(from.take(from.remaining()));
   welcomed_ = true;
   up_ = !winding_down_;
@@ -222,7 +215,7 @@ void client_session::dispatch(const exchange_ptr& next) {
     next->call->nanoseconds_left = time_left(*ticket);
   }
   if (next->call)
-    next->message.body = wire::encode(*next->call);
+    next->message.body = wire::encode_call(*next->call, version_);
   next->message.id = next->id;
   if (gated)
     next->pass_on({.gated = true});

@@ -111,6 +111,11 @@ public:
 
   bool is_closed() const noexcept { return closed_; }
 
+  /// Returns the version of the protocol that the server has chosen.
+  std::uint64_t version() const noexcept { return version_; }
+
+  failure at_node(const failure& cause) const { return cause.within("node " + address_); }
+
   std::uint64_t new_number() noexcept { return numbers_ += 2; }
 
   /// Adds a value to a request. A resident one is brought to this node.
@@ -149,8 +154,6 @@ private:
   void receive(wire::envelope whole) override;
   void declined(wire::envelope announced, const failure& reason) override;
 
-  failure at_node(const failure& cause) const { return cause.within("node " + address_); }
-
   void on_welcome(std::span<const std::byte> payload);
   void enter(const exchange_ptr& next);
   void unblock(const exchange_ptr& next);
@@ -167,6 +170,7 @@ private:
   const std::weak_ptr<memory_pool> pool_;
   std::atomic<bool> up_{false};
   std::atomic<bool> closed_{false};
+  std::atomic<std::uint64_t> version_{wire::first_version};
   std::atomic<std::uint64_t> numbers_{0};
   /// Bounds the requests that come from handles.
   std::shared_ptr<load_gauge> direct_load_ = std::make_shared<load_gauge>(limits{});

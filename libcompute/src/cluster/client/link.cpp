@@ -49,7 +49,7 @@ struct node_actor {
 /// Runs requests on another node.
 class remote_executor final : public executor {
 public:
-  remote_executor(std::string address, wire::bytes order, actor_forms forms,
+  remote_executor(std::string address, wire::spawn_order order, actor_forms forms,
                   std::vector<operand> fixed, bool is_published)
       : order_{std::move(order)}, forms_{std::move(forms)}, fixed_{std::move(fixed)},
         is_published_{is_published}, address_{std::move(address)} {}
@@ -62,7 +62,7 @@ public:
         return;
       const auto spawned = std::make_shared<node_actor>(session, forms_);
       auto next = std::make_shared<exchange>(wire::verb::spawn, spawned->number);
-      next->message.body = order_;
+      next->message.body = body_for(*session);
       spawned->facts = wire::decode<wire::spawned>(session->ask(std::move(next)));
       if (spawned->facts.uses.size() != forms_.inputs.size() + fixed_.size())
         wire::malformed("the actor has other inputs");
@@ -123,6 +123,15 @@ public:
   }
 
 private:
+  /// A server that comes back may be of another release, so each connection gets its own body.
+  wire::bytes body_for(const client_session& session) const {
+    try {
+      return wire::encode_spawn(order_, session.version());
+    } catch (const failure& cause) {
+      throw session.at_node(cause);
+    }
+  }
+
   /// Returns why it is not available. Needs the lock.
   failure obstacle() const {
     return obstacle_.value_or(
@@ -134,7 +143,7 @@ private:
     return actor_;
   }
 
-  const wire::bytes order_;
+  const wire::spawn_order order_;
   const actor_forms forms_;
   const std::vector<operand> fixed_;
   const bool is_published_;
@@ -196,7 +205,7 @@ wire::welcome link::facts() const {
   return facts_;
 }
 
-std::shared_ptr<executor> link::spawn(wire::bytes order, const actor_forms& forms,
+std::shared_ptr<executor> link::spawn(wire::spawn_order order, const actor_forms& forms,
                                       std::vector<operand> fixed, bool is_published) {
   auto made = std::make_shared<remote_executor>(name, std::move(order), forms, std::move(fixed),
                                                 is_published);

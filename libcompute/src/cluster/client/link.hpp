@@ -1,8 +1,9 @@
 #pragma once
 
-#include "cluster/group/members.hpp"
 #include "cluster/client/client_session.hpp"
+#include "cluster/group/members.hpp"
 #include "cluster/network/network.hpp"
+#include "cluster/wire/versions.hpp"
 
 namespace compute::detail {
 
@@ -26,7 +27,7 @@ public:
   wire::welcome facts() const;
 
   /// Has the server spawn an actor. If it cannot be reached, the executor is not available yet.
-  std::shared_ptr<executor> spawn(wire::bytes order, const actor_forms& forms,
+  std::shared_ptr<executor> spawn(wire::spawn_order order, const actor_forms& forms,
                                   std::vector<operand> fixed, bool is_published);
 
   void refuse_more() override;

@@ -29,7 +29,7 @@ public:
   }
 
   std::shared_ptr<executor> start(manager_core&, const actor_spec& what) override {
-    return link_->spawn(wire::encode(order_for(what)), what.forms, what.fixed, false);
+    return link_->spawn(order_for(what), what.forms, what.fixed, false);
   }
 
   operand make_resident(manager_core&, const operand& values, bool is_image) override {
@@ -87,7 +87,7 @@ task proxy_task(std::string address, std::string name, actor_forms forms,
           order = wire::published_order{std::move(name), std::move(forms)},
           typed = std::move(typed)](manager_core& core) {
     const auto way = link::to(core, address);
-    team::mate only{way->spawn(wire::encode(wire::spawn_order{order}), order.forms, {}, true), {}};
+    team::mate only{way->spawn(order, order.forms, {}, true), {}};
     only.runs->check_available();
     only.info.node = way->name;
     return spawn_group_actor(core, {"proxy", order.forms}, {only}, typed, {});

@@ -31,21 +31,6 @@ std::shared_ptr<message_adapter> untyped_adapter() {
   return std::make_shared<typed_adapter<std::tuple<>, std::tuple<>>>();
 }
 
-actor_forms forms_of(std::span<const role> roles) {
-  actor_forms result;
-  for (const auto& given : roles) {
-    const auto layout = given.kind == role_kind::scalar ? value_layout::single
-                        : given.request.image           ? value_layout::image
-                                                        : value_layout::array;
-    const bool both = given.kind == role_kind::in_out;
-    if (both || given.kind == role_kind::in || given.kind == role_kind::scalar)
-      result.inputs.push_back({layout, given.type, given.request});
-    if (both || given.kind == role_kind::out)
-      result.results.push_back({layout, given.type, given.reply});
-  }
-  return result;
-}
-
 actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed) {
   actor_spec result{fmt::format("kernel '{}'", kernel.name), forms_of(kernel.roles)};
   const auto range_index = kernel.roles.size();
@@ -74,6 +59,20 @@ actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed) 
     return std::make_shared<kernel_planner>(built, kernel, *untyped_adapter());
   };
   result.kernel = std::move(kernel);
+  return result;
+}
+
+actor_spec algorithm_actor_spec(const algorithm_spec& what) {
+  const auto& algorithm = descriptor_of(what);
+  actor_spec result{what.name, algorithm.signature(what)};
+  result.make_planner = [what](manager_core& core, target where) {
+    return make_planner(core, what, where);
+  };
+  result.algorithm = what;
+  if (algorithm.cost != nullptr)
+    result.work = std::bind_front(algorithm.cost, what);
+  if (algorithm.split != nullptr)
+    result.split = algorithm.split(what);
   return result;
 }
 

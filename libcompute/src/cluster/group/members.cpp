@@ -59,9 +59,9 @@ caf::actor group_placement::spawn(manager_core& core, const kernel_description& 
   return spawn(core, kernel_actor_spec(kernel, *typed), typed, kernel.actor.bounds);
 }
 
-caf::actor group_placement::spawn(manager_core& core, const built_in& algorithm,
+caf::actor group_placement::spawn(manager_core& core, const algorithm_spec& algorithm,
                                   const std::shared_ptr<message_adapter>& typed) {
-  return spawn(core, algorithm_actor_spec(algorithm), typed, algorithm.types.actor.bounds);
+  return spawn(core, algorithm_actor_spec(algorithm), typed, algorithm.actor.bounds);
 }
 
 caf::actor group_placement::spawn(manager_core& core, actor_spec what,

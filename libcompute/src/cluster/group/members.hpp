@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cluster/group/executor.hpp"
 #include "actors/manager/placement.hpp"
 #include "cluster/group/actor_spec.hpp"
+#include "cluster/group/executor.hpp"
 
 namespace compute::detail {
 
@@ -35,7 +35,7 @@ public:
   caf::actor spawn(manager_core& core, const kernel_description& kernel,
                    const std::shared_ptr<message_adapter>& typed) override;
 
-  caf::actor spawn(manager_core& core, const built_in& algorithm,
+  caf::actor spawn(manager_core& core, const algorithm_spec& algorithm,
                    const std::shared_ptr<message_adapter>& typed) override;
 
   caf::actor spawn(manager_core& core, actor_spec what,

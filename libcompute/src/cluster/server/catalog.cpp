@@ -194,16 +194,16 @@ served_actor catalog::spawn(const wire::kernel_order& order) {
 served_actor catalog::spawn(const wire::algorithm_order& order) {
   require_devices();
   const auto& what = order.what;
-  if (what.name != "transform") {
-    wire::check_type(what.types.input_type);
-    wire::check_type(what.types.result_type);
-  }
+  for (const auto& array : what.types)
+    wire::check_type(array.type);
   if (allows != scope::source)
-    what.require_no_source();
-  const auto behavior = algorithm_planner_for(*core, what, device_at(order.device)->info());
-  served_actor result{make_device_executor(behavior), algorithm_forms(what), {order.device}};
+    require_no_source(what);
+  auto forms = descriptor_of(what).signature(what);
+  const auto behavior = make_planner(*core, what, device_at(order.device)->info());
+  served_actor result{make_device_executor(behavior), std::move(forms), {order.device}};
   for (std::size_t i = 0; i < result.forms.inputs.size(); ++i)
-    result.facts.uses.push_back(what.changed_input() == i ? usage::write : usage::read);
+    result.facts.uses.push_back(behavior->built_in->changed_input == i ? usage::write
+                                                                       : usage::read);
   return result;
 }
 

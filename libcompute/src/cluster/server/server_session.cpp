@@ -2,6 +2,7 @@
 
 #include "cluster/server/server_session.hpp"
 
+#include "cluster/wire/versions.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -62,17 +63,12 @@ void server_session::on_open(connection& line) {
 }
 
 void server_session::on_greeting(std::span<const std::byte> payload) {
-  wire::reader from{payload};
-  wire::greeting theirs;
-  from(theirs);
-  const wire::greeting ours;
-  if (theirs.product != ours.product)
-    wire::malformed("it is not from libcompute");
-  // A client of another version gets ours, and closes.
-  const bool is_welcome = theirs.version == ours.version;
-  line_->write(frame_kind::handshake, wire::encode(ours),
-               is_welcome ? wire::encode(catalog_.welcome()) : wire::bytes{});
-  if (is_welcome)
+  const auto version = wire::choose_version(payload);
+  version_ = version.value_or(wire::first_version);
+  // A client that has no version in common gets the greeting alone, and closes.
+  line_->write(frame_kind::handshake, wire::encode(wire::greeting{.version = version_}),
+               version ? wire::encode(catalog_.welcome()) : wire::bytes{});
+  if (version)
     channel_ = std::make_shared<channel>(*line_, *this, queue_, catalog_.allocators);
 }
 
@@ -259,31 +255,31 @@ void server_session::begin_building(wire::envelope& request) {
   if (actors_.size() + building_ >= max_actors)
     throw failure{errc::overloaded, fmt::format("a client has at most {} actors", max_actors)};
   ++building_;
-  catalog_.builders.post(
-      [&offered = catalog_, self = weak_from_this(), queue = queue_, order = std::move(request)] {
-        report news{.answers = true, .ends = true};
-        std::optional<served_actor> made;
-        wire::bytes result;
-        try {
-          if (self.expired())
-            return;
-          if (order.what == wire::verb::spawn)
-            made = offered.spawn(wire::decode<wire::spawn_order>(order.body));
-          result = made ? wire::encode(made->facts)
-                        : wire::encode(offered.build(wire::decode<wire::source_order>(order.body)));
-        } catch (...) {
-          news.error = current_failure();
-        }
-        queue->post([self, id = order.id, number = order.subject, news, made, result] {
-          const auto alive = self.lock();
-          if (!alive || !alive->channel_)
-            return;
-          --alive->building_;
-          if (made)
-            alive->actors_.insert_or_assign(number, *made);
-          alive->on_report(id, news, result);
-        });
-      });
+  catalog_.builders.post([&offered = catalog_, self = weak_from_this(), queue = queue_,
+                          version = version_, order = std::move(request)] {
+    report news{.answers = true, .ends = true};
+    std::optional<served_actor> made;
+    wire::bytes result;
+    try {
+      if (self.expired())
+        return;
+      if (order.what == wire::verb::spawn)
+        made = offered.spawn(wire::decode_spawn(order.body, version));
+      result = made ? wire::encode(made->facts)
+                    : wire::encode(offered.build(wire::decode<wire::source_order>(order.body)));
+    } catch (...) {
+      news.error = current_failure();
+    }
+    queue->post([self, id = order.id, number = order.subject, news, made, result] {
+      const auto alive = self.lock();
+      if (!alive || !alive->channel_)
+        return;
+      --alive->building_;
+      if (made)
+        alive->actors_.insert_or_assign(number, *made);
+      alive->on_report(id, news, result);
+    });
+  });
 }
 
 const served_actor& server_session::actor_numbered(std::uint64_t number) const {
@@ -295,7 +291,7 @@ const served_actor& server_session::actor_numbered(std::uint64_t number) const {
 
 void server_session::begin_call(wire::envelope& request, open_request& state) {
   const auto& subject = actor_numbered(request.subject);
-  auto order = wire::decode<wire::call_order>(request.body);
+  auto order = wire::decode_call(request.body, version_);
   submission next{{{}, nullptr, std::move(order.computed)}, reporter(request.id)};
   // The number may have gone to another actor while a large request was on its way.
   const auto& forms = subject.forms.inputs;

@@ -122,6 +122,7 @@ private:
   const std::shared_ptr<account> account_ = std::make_shared<account>();
   connection* line_ = nullptr;
   std::shared_ptr<channel> channel_;
+  std::uint64_t version_ = wire::first_version;
   bool leaving_ = false;
   /// The ticks before the handshake, or with nothing to do while leaving.
   std::size_t idle_ticks_ = 0;

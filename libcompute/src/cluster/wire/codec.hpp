@@ -15,7 +15,8 @@
 /// differ between its generations.
 ///
 /// A struct takes part through `fields(f, x)`, which calls `f` with its members, and an enum
-/// through `last_of`.
+/// through `last_of`. Where `fields` binds all members by position, a new member stops the
+/// compiler, since it would otherwise stay behind in silence.
 namespace compute::detail::wire {
 
 static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8,
@@ -25,6 +26,12 @@ using bytes = std::vector<std::byte>;
 
 [[noreturn]] inline void malformed(const std::string& what) {
   throw failure{errc::invalid_argument, "the message is malformed: " + what};
+}
+
+/// Returns a value to read into. A type without a default constructor specializes this.
+template <class T>
+T blank() {
+  return T{};
 }
 
 class writer {
@@ -74,8 +81,8 @@ private:
       put(value);
   }
 
-  template <class T>
-  void put(const std::map<std::string, T>& entries) {
+  template <class T, class Less>
+  void put(const std::map<std::string, T, Less>& entries) {
     put(entries.size());
     for (const auto& [name, value] : entries)
       (*this)(name, value);
@@ -181,8 +188,8 @@ private:
       get(values.emplace_back());
   }
 
-  template <class T>
-  void get(std::map<std::string, T>& values) {
+  template <class T, class Less>
+  void get(std::map<std::string, T, Less>& values) {
     for (auto count = entries(); count > 0; --count) {
       std::string name;
       get(name);
@@ -194,13 +201,13 @@ private:
   void get(std::optional<T>& value) {
     value.reset();
     if (choice(1) == 1)
-      get(value.emplace());
+      get(value.emplace(blank<T>()));
   }
 
   template <class... Ts>
   void get(std::variant<Ts...>& value) {
     auto left = choice(sizeof...(Ts) - 1);
-    ((left-- == 0 ? get(value.template emplace<Ts>()) : void()), ...);
+    ((left-- == 0 ? get(value.template emplace<Ts>(blank<Ts>())) : void()), ...);
   }
 
   std::span<const std::byte> in_;

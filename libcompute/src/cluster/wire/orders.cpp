@@ -1,8 +1,8 @@
 #include "cluster/wire/orders.hpp"
 
 #include "language/parser.hpp"
-#include "values/parameter_types.hpp"
 #include "programs/snapshot.hpp"
+#include "values/parameter_types.hpp"
 
 namespace compute::detail::wire {
 
@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t max_struct_size = 1 << 20;
 
 void plain_fields(auto& f, auto& x) {
-  f(x.kind, x.type, x.request, x.reply, x.size, x.format, x.zeroed, x.trimmed_by, x.sampling);
+  auto& [kind, type, request, reply, size, format, zeroed, trimmed_by, value, sampling] = x;
+  f(kind, type, request, reply, size, format, zeroed, trimmed_by, sampling);
 }
 
 void parameter_fields(auto& f, auto& x) {
@@ -70,15 +71,14 @@ void fields(reader& f, parameter_info& x) {
     malformed("a parameter's type is unknown");
 }
 
-void script_field(writer& f, const std::optional<expr::script>& x) {
-  f(x ? std::optional{to_string(*x)} : std::nullopt);
+void fields(writer& f, const expr::script& x) {
+  f(to_string(x));
 }
 
-void script_field(reader& f, std::optional<expr::script>& x) {
-  std::optional<std::string> text;
+void fields(reader& f, expr::script& x) {
+  std::string text;
   f(text);
-  if (text)
-    x = lang::parse(*text);
+  x = lang::parse(text);
 }
 
 void fields(writer& f, const rule& x) {

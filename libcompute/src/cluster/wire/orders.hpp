@@ -1,6 +1,5 @@
 #pragma once
 
-#include "algorithms/descriptor.hpp"
 #include "cluster/group/actor_spec.hpp"
 #include "cluster/wire/protocol.hpp"
 
@@ -29,7 +28,7 @@ struct kernel_order {
 
 struct algorithm_order {
   std::size_t device = 0;
-  built_in what{};
+  algorithm_spec what{};
 };
 
 struct published_order {
@@ -37,7 +36,7 @@ struct published_order {
   actor_forms forms{};
 };
 
-/// The body of `spawn`.
+/// What `spawn` asks for. versions.hpp makes its body.
 using spawn_order = std::variant<kernel_order, algorithm_order, published_order>;
 
 struct spawned {
@@ -62,29 +61,20 @@ constexpr auto last_of(reader&, role_kind) { return role_kind::local; }
 constexpr auto last_of(reader&, filter_mode) { return filter_mode::linear; }
 constexpr auto last_of(reader&, address_mode) { return address_mode::mirrored_repeat; }
 constexpr auto last_of(reader&, build_options::warning_mode) { return build_options::warning_mode::as_errors; }
-constexpr auto last_of(reader&, product_kind) { return product_kind::matvec; }
-constexpr auto last_of(reader&, matmul_precision) { return matmul_precision::tf32x3; }
-constexpr auto last_of(reader&, reduce_op) { return reduce_op::argmax; }
-constexpr auto last_of(reader&, reduce_scope) { return reduce_scope::column; }
-constexpr auto last_of(reader&, sort_order) { return sort_order::descending; }
-constexpr auto last_of(reader&, expr::type) { return expr::type::real; }
 
-void fields(auto& f, expr::options& x) { f(x.real, x.step_limit, x.fast_math); }
 void fields(auto& f, transform_role& x) { f(x.description, x.name); }
 void fields(auto& f, element_type& x) { f(x.kind, x.size, x.lanes); }
 void fields(auto& f, form& x) { f(x.resident, x.image); }
 void fields(auto& f, value_form& x) { f(x.layout, x.type, x.where); }
 void fields(auto& f, actor_forms& x) { f(x.inputs, x.results); }
-void fields(auto& f, sampler& x) { f(x.filter, x.address, x.normalized); }
+void fields(auto& f, sampler& x) { auto& [filter, address, unit] = x; f(filter, address, unit); }
 void fields(auto& f, source_order& x) { f(x.device, x.texts, x.options); }
 void fields(auto& f, built& x) { f(x.kernels, x.log); }
 void fields(auto& f, kernel_order& x) { f(x.code, x.name, x.roles, x.range); }
-void fields(auto& f, algorithm_order& x) { f(x.device, x.what); }
+void fields(auto& f, array_type& x) { f(x.type, x.where); }
+void fields(auto& f, algorithm_order& x) { f(x.device, x.what.name, x.what.types, x.what.options); }
 void fields(auto& f, published_order& x) { f(x.name, x.forms); }
 void fields(auto& f, spawned& x) { f(x.device, x.uses); }
-void fields(auto& f, matmul_options& x) { f(x.transpose_a, x.transpose_b, x.precision); }
-void fields(auto& f, operation& x) { f(x.built_in, x.expression, x.identity, x.definitions); }
-void fields(auto& f, algorithm_description& x) { f(x.input_type, x.result_type, x.input, x.result, x.forced); }
 
 // clang-format on
 
@@ -102,15 +92,14 @@ void fields(auto& f, build_options& x) {
     x.unsafe_math_optimizations, x.finite_math_only, x.fast_relaxed_math, x.nv_verbose, x.raw);
 }
 
-/// A script travels as the text that it prints, which has all digits of its constants.
-void script_field(writer& f, const std::optional<expr::script>& x);
-void script_field(reader& f, std::optional<expr::script>& x);
-
-void fields(auto& f, built_in& x) {
-  f(x.name, x.types, x.product, x.matmul, x.op, x.scope, x.scan.exclusive, x.scan.in_place,
-    x.condition, x.order, x.payload.size, x.payload.where, x.roles, x.script_options, x.reduces);
-  script_field(f, x.code);
+template <>
+inline expr::script blank() {
+  return expr::statement{};
 }
+
+/// A script travels as the text that it prints, which has all digits of its constants.
+void fields(writer& f, const expr::script& x);
+void fields(reader& f, expr::script& x);
 
 void fields(writer& f, const rule& x);
 void fields(reader& f, rule& x);

@@ -1,17 +1,19 @@
 #pragma once
 
+#include "cluster/wire/codec.hpp"
 #include "compute/actors/rule.hpp"
 #include "compute/actors/value_form.hpp"
-#include "cluster/wire/codec.hpp"
 #include "compute/values/array_block.hpp"
 #include "compute/values/device.hpp"
 
 /// What nodes say to each other about requests and memory. orders.hpp adds how actors are
-/// described, and docs/cluster.md has the whole format.
+/// described, and docs/formats.md has the whole format.
 namespace compute::detail::wire {
 
-/// Nodes of different versions refuse each other. Any change to these files needs a new one.
-constexpr std::uint64_t version = 1;
+/// Two nodes speak the highest version that both know. A released version never changes: what is
+/// new travels as a named option, or needs another version.
+constexpr std::uint64_t first_version = 1;
+constexpr std::uint64_t latest_version = 2;
 
 /// As the index of a device, stands for the default one.
 constexpr std::size_t any_device = SIZE_MAX;
@@ -59,10 +61,11 @@ struct envelope {
   std::shared_ptr<void> charge{};
 };
 
-/// What both handshakes begin with, in all versions.
+/// What both handshakes begin with. A client says the first version here, which a 1.0 server
+/// insists on, and then its highest as a number of its own. The server answers with its choice.
 struct greeting {
   std::string product = "libcompute";
-  std::uint64_t version = wire::version;
+  std::uint64_t version = first_version;
 };
 
 /// What follows the server's greeting.
@@ -133,7 +136,7 @@ constexpr auto last_of(reader&, channel_type) { return channel_type::real32; }
 
 void fields(auto& f, pixel_format& x) { f(x.order, x.type); }
 void fields(auto& f, image_shape& x) { f(x.size, x.format); }
-void fields(auto& f, nd_range& x) { f(x.global, x.local, x.offset, x.round_up); }
+void fields(auto& f, nd_range& x) { auto& [all, local, offset, up] = x; f(all, local, offset, up); }
 void fields(auto& f, array_block& x) { f(x.array, x.origin, x.size); }
 void fields(auto& f, platform& x) { f(x.name, x.vendor, x.profile, x.version, x.extensions); }
 void fields(auto& f, value& x) { f(x.buffer, x.offset, x.bytes, x.shape, x.pitch); }
