@@ -20,22 +20,6 @@ constexpr auto kernels = R"(
                     - (y > 0 ? p[i - n] : 0) - (y + 1 < n ? p[i + n] : 0);
   }
 
-  // For one work group.
-  kernel void inner(global const float* a, global const float* b, uint count, local float* sums,
-                    global float* result) {
-    float sum = 0;
-    for (size_t i = I; i < count; i += get_local_size(0))
-      sum += a[i] * b[i];
-    sums[I] = sum;
-    for (size_t width = get_local_size(0) / 2; width > 0; width /= 2) {
-      barrier(CLK_LOCAL_MEM_FENCE);
-      if (I < width)
-        sums[I] += sums[I + width];
-    }
-    if (I == 0)
-      *result = sums[0];
-  }
-
   kernel void descend(global float* x, global float* r, global const float* p,
                       global const float* q, constant float* rr, constant float* pq) {
     x[I] += *rr / *pq * p[I];
@@ -72,7 +56,7 @@ void solve(std::vector<std::string> words) {
   const auto n = side.value_or(64);
   if (n == 0 || n > 4096)
     throw compute::terminal::usage_error{"--size is from 1 to 4096"};
-  const auto count = static_cast<std::uint32_t>(n * n);
+  const auto count = n * n;
 
   example::environment on;
   const auto code = checked(on.manager.build(kernels));
@@ -89,14 +73,14 @@ void solve(std::vector<std::string> words) {
   const auto stop = checked(on.manager.make_buffer<int>(1));
 
   const compute::nd_range cells{.global = {count}};
-  const compute::nd_range group{.global = {128}, .local = {128}};
-  const compute::local<float> sums{128};
+  using on_device = compute::buffer<float>;
+  const auto dot = checked(on.manager.spawn_dot<on_device, on_device>());
   compute::recording<float> round;
   const auto [goal] = round.inputs();
   round.launch(code, "laplace", {.global = {n, n}}, p, q);
-  round.launch(code, "inner", group, p, q, count, sums, pq);
+  round.call(dot, p, q, pq);
   round.launch(code, "descend", cells, x, r, p, q, rr, pq);
-  round.launch(code, "inner", group, r, r, count, sums, next_rr);
+  round.call(dot, r, r, next_rr);
   round.launch(code, "turn", cells, p, r, rr, next_rr, goal, stop);
   round.copy(next_rr, rr);
   round.repeat_until(stop, 20 * n);

@@ -84,6 +84,8 @@ private:
   void resume(caf::expected<std::any> fresh) {
     if (fresh)
       planner_ = std::any_cast<std::shared_ptr<const planner>>(std::move(*fresh));
+    if (const auto core = core_.lock())
+      core->replace_planner(address(), planner_);
     for (auto& [request, values] : std::exchange(deferred_, {})) {
       try {
         if (fresh)

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "compute/actors/call.hpp"
 #include "compute/actors/recording_state.hpp"
 
 namespace compute {
 
-/// A recorded launch, fill or copy.
+/// A recorded launch, call, fill or copy.
 class command {
   friend detail::access;
 
@@ -28,6 +29,7 @@ namespace detail {
 /// How a recording takes a `T`. This one is for what is captured.
 template <class T>
 struct recorded {
+  using value = T;
   using element = typename carrier<T>::element;
   using reply = std::conditional_t<std::is_same_v<T, image>, host_image, std::vector<element>>;
 
@@ -47,6 +49,7 @@ struct recorded<local<T>> {
 
 template <class T>
 struct recorded<port<T>> {
+  using value = T;
   using element = typename carrier<T>::element;
   using reply = T;
 
@@ -64,6 +67,41 @@ template <>
 struct recorded<rounds> {
   using reply = std::uint64_t;
 };
+
+/// Describes an argument of a call, which can also be a matrix in a buffer.
+template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
+recorded_operand describe_argument(T value) {
+  if constexpr (kind_of<T>() == port_type::kind::matrix) {
+    auto described = recorded<decltype(value.data)>::describe(value.data);
+    described.captured.value = to_operand(std::move(value));
+    return described;
+  } else {
+    return recorded<T>::describe(std::move(value));
+  }
+}
+
+/// Tells whether `Given` can be the argument at `Place` in a call of an actor.
+template <class Given, std::size_t Place, class Parameters, class Results>
+constexpr bool fits_call() {
+  constexpr auto inputs = std::tuple_size_v<Parameters>;
+  using value = typename recorded<Given>::value;
+  if constexpr (Place < inputs) {
+    return fits<value, std::tuple_element_t<Place, Parameters>>();
+  } else {
+    using targets = concatenated<Results, std::tuple<std::uint64_t>>;
+    using result =
+        std::tuple_element_t<std::min(Place - inputs, std::tuple_size_v<Results>), targets>;
+    return recorded<Given>::is_memory && !carrier<value>::where.image &&
+           std::is_same_v<typename carrier<value>::element, typename carrier<result>::element>;
+  }
+}
+
+template <class Parameters, class Results, class... Args, std::size_t... Places>
+constexpr bool fit_call(std::index_sequence<Places...>) {
+  return sizeof...(Args) >= std::tuple_size_v<Parameters> &&
+         (fits_call<Args, Places, Parameters, Results>() && ...);
+}
 
 template <class T>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
@@ -111,6 +149,25 @@ public:
                                 Args... args) {
     return add(
         {kind::launch, {describe(std::move(args))...}, std::move(code), std::move(kernel), range});
+  }
+
+  /// Does the work of a built-in actor or a transform of the same device. The arguments are the
+  /// values of its request, and then a target for each result. Each is a scalar, a `buffer`, a
+  /// `matrix` in a buffer, or one of `inputs()`. `spawn` checks the actor and the sizes.
+  ///
+  /// A target has the size of its result. It may be left out where the actor changes a buffer in
+  /// place. A filter takes one more target, a `std::uint64_t` for the number of elements it kept.
+  template <detail::typed_handle Handle, class... Args>
+  caf::expected<command> call(const Handle& actor, Args... args) {
+    using parameters = detail::carried<detail::request_tuple<Handle>>;
+    static_assert(detail::fit_call<parameters, detail::reply_tuple<Handle>, Args...>(
+                      std::index_sequence_for<Args...>{}),
+                  "compute::recording::call: it takes the values of the actor's request, and then "
+                  "an array for each result");
+    return add({.is = kind::call,
+                .operands = {detail::describe_argument(std::move(args))...},
+                .callee = caf::actor_cast<caf::actor>(actor),
+                .parameters = detail::port_types(static_cast<parameters*>(nullptr))});
   }
 
   /// Fills a buffer or an input array with an element or an input scalar.

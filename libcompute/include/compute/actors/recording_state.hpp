@@ -5,6 +5,8 @@
 /// A recording without its C++ types.
 namespace compute::detail {
 
+class planner;
+
 /// What a recorded command is given: something captured, or an input of the request.
 struct recorded_operand {
   role captured;
@@ -14,15 +16,20 @@ struct recorded_operand {
 };
 
 struct recorded_command {
-  enum class kind : std::uint8_t { launch, fill, copy };
+  enum class kind : std::uint8_t { launch, fill, copy, call };
 
   kind is;
-  /// A kernel's arguments; a target and a value; or a source and a target.
+  /// A kernel's arguments; a target and a value; a source and a target; or a request and targets.
   std::vector<recorded_operand> operands;
   program code{};
   std::string kernel{};
   nd_range range{};
   std::vector<std::size_t> after{};
+  /// The actor of a call, and what its request holds.
+  caf::actor callee{};
+  std::vector<port_type> parameters{};
+  /// The callee's planner, once `spawn` has looked it up.
+  std::shared_ptr<const planner> behavior{};
 };
 
 /// One value of the reply: the contents of `from`, or else the number of rounds.
@@ -44,6 +51,9 @@ struct recording_state {
 
   /// Throws unless the operand is of this recording and its device, which the first one sets.
   void check(const recorded_operand& given);
+
+  /// Finds the planner of each call. It blocks, and throws for an actor that cannot be recorded.
+  void resolve_calls(manager_core& core);
 
   std::vector<port_type> inputs{};
   std::vector<recorded_command> commands{};

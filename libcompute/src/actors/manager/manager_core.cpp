@@ -217,6 +217,13 @@ actor_parts manager_core::parts_of(const caf::actor& handle) const {
   return {known->second.behavior.lock(), known->second.typed.lock()};
 }
 
+void manager_core::replace_planner(const caf::actor_addr& actor,
+                                   const std::shared_ptr<const planner>& behavior) {
+  const std::lock_guard lock{mutex_};
+  if (const auto known = actors_.find(actor); known != actors_.end())
+    known->second.behavior = behavior;
+}
+
 void manager_core::send(task work, std::shared_ptr<completion> done) {
   const std::lock_guard lock{mutex_};
   check_running();

@@ -70,6 +70,10 @@ public:
 
   actor_parts parts_of(const caf::actor& handle) const;
 
+  /// Notes the planner that an actor has for a fresh context.
+  void replace_planner(const caf::actor_addr& actor,
+                       const std::shared_ptr<const planner>& behavior);
+
   /// Sends a task to the manager actor.
   void send(task work, std::shared_ptr<completion> done);
 

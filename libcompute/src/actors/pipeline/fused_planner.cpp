@@ -6,16 +6,6 @@
 
 namespace compute::detail {
 
-void drop_shape(operand& value, const port_type& wanted) {
-  const auto& size = value.shape.size;
-  if (wanted.is != port_type::kind::array || size.empty())
-    return;
-  if (value.pitch > size[0] && size.value_or(1, 1) * size.value_or(2, 1) > 1)
-    throw failure{errc::invalid_argument, "a matrix with gaps between its rows is not an array"};
-  value.shape = {};
-  value.pitch = 0;
-}
-
 /// Plans one request.
 ///
 /// Stages exchange operands, so an array in a transient slot is given an allocation for the time
@@ -162,14 +152,7 @@ private:
     auto& memory = plan_.slots[index];
     if (memory.resident && memory.use == usage::overwrite)
       fresh_.push_back(index);
-    if (memory.check)
-      memory.check = [name, verify = std::move(memory.check)](std::span<const std::byte> status) {
-        try {
-          verify(status);
-        } catch (const failure& error) {
-          throw error.within(*name);
-        }
-      };
+    name_check(memory, name);
   }
 
   std::vector<watched> watch(const pipeline_stage& stage) {

@@ -60,7 +60,4 @@ private:
   std::unique_ptr<plan_memo> memo_;
 };
 
-/// Makes a matrix the array of its elements, if that is what is wanted.
-void drop_shape(operand& value, const port_type& wanted);
-
 } // namespace compute::detail

@@ -34,8 +34,8 @@ command_planner::command_planner(recorded_command command) : command_{std::move(
   }
 }
 
-bool command_planner::takes_inputs() const noexcept {
-  return std::any_of(command_.operands.begin(), command_.operands.end(),
+bool takes_inputs(const recorded_command& command) noexcept {
+  return std::any_of(command.operands.begin(), command.operands.end(),
                      [](const recorded_operand& given) { return given.input.has_value(); });
 }
 

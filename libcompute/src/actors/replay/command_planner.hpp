@@ -5,13 +5,13 @@
 
 namespace compute::detail {
 
-/// Adds one recorded command to work. It owns the command's kernel object.
+bool takes_inputs(const recorded_command& command) noexcept;
+
+/// Adds a recorded launch, fill or copy to a job. It owns the command's kernel object.
 class command_planner {
 public:
   /// Checks all that does not depend on a request.
   explicit command_planner(recorded_command command);
-
-  bool takes_inputs() const noexcept;
 
   /// Tells whether the command may change the request's input `index`.
   bool changes(std::size_t index) const noexcept;

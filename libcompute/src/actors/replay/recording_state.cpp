@@ -1,5 +1,6 @@
 #include "compute/actors/recording_state.hpp"
 
+#include "actors/manager/manager_core.hpp"
 #include "actors/replay/command_planner.hpp"
 #include "engine/engine.hpp"
 
@@ -34,7 +35,28 @@ void use_device(recording_state& subject, const std::shared_ptr<engine>& device,
   subject.device = device;
 }
 
+void try_out(const recorded_command& command, const std::shared_ptr<engine>& device) {
+  const command_planner trial{command};
+  if (job_plan discarded{device}; !takes_inputs(command))
+    trial.plan(discarded, {});
+}
+
 } // namespace
+
+void recording_state::resolve_calls(manager_core& core) {
+  for (auto& next : commands) {
+    if (next.is != recorded_command::kind::call)
+      continue;
+    auto found = next.callee ? core.parts_of(next.callee).behavior : nullptr;
+    if (!found || !found->built_in)
+      throw failure{errc::invalid_argument,
+                    "a call takes a built-in actor or a transform that runs on one device of this "
+                    "manager, and has not ended"};
+    next.behavior = found->owner->lost() ? found->renewed(core) : std::move(found);
+    next.callee = nullptr;
+    use_device(*this, next.behavior->owner, "the actor of a call");
+  }
+}
 
 void recording_state::check(const recorded_operand& given) {
   if (given.input && given.owner.lock().get() != this)
@@ -49,10 +71,8 @@ caf::expected<std::size_t> recording_state::add(recorded_command next) {
       use_device(*this, built ? built->owner : nullptr, "the program");
     for (const auto& given : next.operands)
       check(given);
-    if (const command_planner trial{next}; !trial.takes_inputs()) {
-      job_plan discarded{device};
-      trial.plan(discarded, {});
-    }
+    if (next.is != recorded_command::kind::call)
+      try_out(next, device);
     commands.push_back(std::move(next));
     return commands.size() - 1;
   });

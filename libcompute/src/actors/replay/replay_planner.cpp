@@ -2,7 +2,9 @@
 // once, as a `recorded_run`; the others are planned for each request.
 
 #include "actors/manager/manager_core.hpp"
+#include "actors/replay/call_planner.hpp"
 #include "actors/replay/command_planner.hpp"
+#include "engine/plan/repetition.hpp"
 #include "engine/queue/recorded_run.hpp"
 #include "engine/queue/step_runner.hpp"
 
@@ -44,16 +46,23 @@ public:
         pieces_.emplace_back(
             std::make_shared<recorded_run>(std::exchange(fixed_part, job_plan{owner}), native));
     };
-    for (const auto* const command : recorded.sorted()) {
-      command_planner next{*command};
-      if (is_fixed(next)) {
-        next.plan(fixed_part, {});
-        continue;
-      }
+    const auto add_piece = [&](auto next) {
       for (std::size_t i = 0; i < uses_.size(); ++i)
         uses_[i] = next.changes(i) ? usage::write : uses_[i];
       end_run();
       pieces_.emplace_back(std::move(next));
+    };
+    for (const auto* const command : recorded.sorted()) {
+      if (command->is == recorded_command::kind::call) {
+        call_planner next{*command};
+        if (job_plan trial{owner}; !takes_inputs(*command))
+          next.plan(trial, {}, {});
+        add_piece(std::move(next));
+      } else if (command_planner next{*command}; !takes_inputs(*command) && is_fixed(next)) {
+        next.plan(fixed_part, {});
+      } else {
+        add_piece(std::move(next));
+      }
     }
     end_run();
   }
@@ -65,13 +74,14 @@ public:
     std::vector<operand> handles;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       auto& value = request.inputs[i];
-      handles.push_back({.resident = value.resident, .shape = value.shape, .pitch = value.pitch});
+      const bool is_scalar = inputs_[i].is == port_type::kind::single;
+      handles.push_back(
+          {is_scalar ? value.host : host_memory{}, value.resident, value.shape, value.pitch});
       inputs.push_back(
-          inputs_[i].is == port_type::kind::single
-              ? plan.bytes_value({value.host.data, value.host.bytes})
-              : reads(place_input(plan, std::move(value), inputs_[i].where, uses_[i])));
+          is_scalar ? plan.bytes_value({value.host.data, value.host.bytes})
+                    : reads(place_input(plan, std::move(value), inputs_[i].where, uses_[i])));
     }
-    const auto count = add_rounds(plan, inputs);
+    const auto count = add_rounds(plan, inputs, handles);
     std::vector<output> outputs;
     for (const auto& [from, where] : results_) {
       if (!from) {
@@ -89,10 +99,9 @@ public:
   }
 
 private:
-  /// Tells whether a command needs nothing of a request, not even scratch memory or a sub-buffer.
+  /// Tells whether a command without inputs needs neither scratch memory nor a sub-buffer.
   bool is_fixed(const command_planner& command) const {
-    if (command.takes_inputs())
-      return false;
+
     job_plan trial{owner};
     command.plan(trial, {});
     for (const auto& next : trial.steps)
@@ -104,32 +113,31 @@ private:
                        [](const slot& memory) { return memory.resident != nullptr; });
   }
 
-  void add_round(job_plan& plan, std::span<const argument> inputs) const {
+  void add_round(job_plan& plan, std::span<const argument> inputs,
+                 std::span<const operand> handles) const {
     for (const auto& piece : pieces_) {
       if (const auto* const run = std::get_if<std::shared_ptr<recorded_run>>(&piece))
         (*run)->add_to(plan);
+      else if (const auto* const call = std::get_if<call_planner>(&piece))
+        call->plan(plan, inputs, handles);
       else
         std::get<command_planner>(piece).plan(plan, inputs);
     }
   }
 
   /// Returns where the number of rounds is once the work has run.
-  std::shared_ptr<std::uint64_t> add_rounds(job_plan& plan,
-                                            std::span<const argument> inputs) const {
+  std::shared_ptr<std::uint64_t> add_rounds(job_plan& plan, std::span<const argument> inputs,
+                                            std::span<const operand> handles) const {
     plan.guardable = rounds_ == 1;
     std::optional<region> flag;
     if (flag_)
       plan.zero(flag.emplace(plan.use(*flag_, usage::overwrite)));
-    if (rounds_ <= (flag ? 1 : rounds_per_chunk_)) {
-      for (std::uint64_t i = 0; i < rounds_; ++i)
-        add_round(plan, inputs);
-      return std::make_shared<std::uint64_t>(rounds_);
-    }
     const auto first = plan.steps.size();
-    add_round(plan, inputs);
-    return plan.loop
-        .emplace(repetition{first, plan.steps.size(), rounds_, flag ? 1 : rounds_per_chunk_, flag})
-        .done;
+    if (rounds_ > 0)
+      add_round(plan, inputs, handles);
+    if (rounds_ <= 1)
+      return std::make_shared<std::uint64_t>(rounds_);
+    return repeat_steps(plan, first, rounds_, flag ? 1 : rounds_per_chunk_, flag);
   }
 
   static output give_out(job_plan& plan, region memory, const operand& handle, form where) {
@@ -152,7 +160,7 @@ private:
   std::uint64_t rounds_;
   std::optional<device_memory> flag_;
   std::size_t rounds_per_chunk_;
-  std::vector<std::variant<std::shared_ptr<recorded_run>, command_planner>> pieces_;
+  std::vector<std::variant<std::shared_ptr<recorded_run>, command_planner, call_planner>> pieces_;
 };
 
 } // namespace
@@ -173,6 +181,7 @@ task replay_task(const std::shared_ptr<recording_state>& recorded,
     if (copy.error)
       throw failure{*copy.error};
     try {
+      copy.resolve_calls(core);
       for (const auto& result : results)
         if (result.from && !result.from->input)
           copy.check(*result.from);

@@ -2,6 +2,7 @@
 
 // All that differs between the I/O modules of CAF 0.17 and 1.x.
 
+#include "cluster/network/tls.hpp"
 #include "compute/actors/caf_compat.hpp"
 #include "compute/cluster/node.hpp"
 
@@ -28,6 +29,14 @@ inline void configure_tls(caf::actor_system_config& config, const tls_files& fil
   config.set("caf.openssl.cipher-list", "HIGH:!aNULL:!MD5");
 }
 
+inline tls_settings tls_settings_of(const caf::actor_system_config& config) {
+  const auto text = [&](const std::string& name) {
+    return caf::get_or(config, "caf.openssl." + name, std::string{});
+  };
+  return {text("certificate"), text("key"),        text("cafile"),
+          text("capath"),      text("passphrase"), text("cipher-list")};
+}
+
 inline bool read_header(caf::actor_system& system, const socket_buffer& from,
                         caf::io::basp::header& header) {
   return caf::binary_deserializer{system, from}.apply(header);
@@ -48,6 +57,11 @@ inline void configure_tls(caf::actor_system_config& config, const tls_files& fil
   config.openssl_certificate = files.certificate;
   config.openssl_key = files.key;
   config.openssl_cafile = files.authority;
+}
+
+inline tls_settings tls_settings_of(const caf::actor_system_config& config) {
+  return {config.openssl_certificate, config.openssl_key, config.openssl_cafile,
+          config.openssl_capath, config.openssl_passphrase};
 }
 
 inline bool read_header(caf::actor_system& system, const socket_buffer& from,

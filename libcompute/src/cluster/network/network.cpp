@@ -3,7 +3,7 @@
 #include "actors/manager/manager_core.hpp"
 #include "actors/request_actor.hpp"
 #include "cluster/network/io_compat.hpp"
-#include "cluster/network/sockets.hpp"
+#include "cluster/network/ports.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/io/basp/version.hpp>

@@ -1,4 +1,5 @@
 #include "engine/plan/memory_reuse.hpp"
+#include "engine/plan/step_regions.hpp"
 
 #include <limits>
 
@@ -7,33 +8,6 @@ namespace compute::detail {
 namespace {
 
 constexpr auto never = std::numeric_limits<std::size_t>::max();
-
-/// Calls `visit` with each region of memory that a step names.
-template <class Visit>
-void for_each_region(step& any, Visit visit) {
-  std::visit(
-      [&]<class Step>(Step& next) {
-        if constexpr (std::is_same_v<Step, launch_step>) {
-          for (auto& given : next.arguments)
-            if (given.is == argument::kind::memory)
-              visit(given.where);
-        } else if constexpr (requires { next.regions; }) {
-          for (auto& memory : next.regions)
-            visit(memory);
-        }
-        if constexpr (requires { next.from; })
-          visit(next.from);
-        if constexpr (requires { next.to; })
-          visit(next.to);
-      },
-      any);
-}
-
-bool names_slot(step& any, std::size_t index) {
-  bool found = false;
-  for_each_region(any, [&](region memory) { found = found || memory.slot == index; });
-  return found;
-}
 
 bool is_scratch(const slot& memory) {
   return !memory.resident && !memory.transfers();

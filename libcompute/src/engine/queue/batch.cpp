@@ -175,7 +175,7 @@ std::vector<job_ptr> batch::retire() noexcept {
   for (const auto& subject : jobs) {
     try {
       subject->inherit_failure();
-      if (!subject->error)
+      if (!subject->error && !subject->looping)
         slab_.unload(*subject);
     } catch (...) {
       subject->fail(current_failure());

@@ -29,8 +29,9 @@ void slab::assign(job& subject, const device& info) {
     const auto bytes = footprint(memory, info);
     // A check must run before later work retires, so half of the slab is kept for checks.
     const auto room = memory.check ? capacity : capacity / 2;
-    // A loop outlasts the slab of its first chunk.
-    if (bytes <= small_transfer && subject.slab_bytes + bytes <= room && !subject.plan.loop) {
+    // A loop outlasts the slab of its first chunk. Its checks come after its last.
+    if (bytes <= small_transfer && subject.slab_bytes + bytes <= room &&
+        (!subject.plan.loop || memory.check)) {
       subject.bindings[i].in_slab = true;
       subject.slab_bytes += bytes;
     } else if (memory.check) {

@@ -1,6 +1,7 @@
-#include "cluster/network/sockets.hpp"
+#include "cluster/network/ports.hpp"
 
 #include "cluster/network/io_compat.hpp"
+#include "cluster/network/socket.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/io/network/default_multiplexer.hpp>
@@ -8,41 +9,20 @@
 #include <caf/io/network/interfaces.hpp>
 #include <caf/io/network/stream_impl.hpp>
 #include <caf/openssl/manager.hpp>
-#include <caf/openssl/session.hpp>
 
 #include <fmt/core.h>
-#include <openssl/err.h>
-#include <openssl/x509v3.h>
 
 #include <charconv>
-#include <future>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 namespace compute::detail {
 
 namespace {
 
 namespace net = caf::io::network;
-
-/// Closes a socket unless CAF has taken it.
-struct owned_socket {
-  explicit owned_socket(net::native_socket opened) : fd{opened} {}
-
-  owned_socket(owned_socket&& other) noexcept : fd{other.release()} {}
-
-  ~owned_socket() {
-    if (fd != net::invalid_native_socket)
-      ::close(fd);
-  }
-
-  net::native_socket release() noexcept { return std::exchange(fd, net::invalid_native_socket); }
-
-  net::native_socket fd;
-};
 
 net::default_multiplexer& multiplexer_of(caf::actor_system& system) {
   return dynamic_cast<net::default_multiplexer&>(system.middleman().backend());
@@ -53,35 +33,12 @@ bool has_tls(caf::actor_system& system) {
   return system.has_openssl_manager() && system.openssl_manager().authentication_enabled();
 }
 
-/// Lets a stream use one of CAF's TLS sessions. OpenSSL keeps errors for each thread, and CAF 0.17
-/// leaves them there, so that one client's garbage would fail the next client's read.
-struct tls_policy {
-  explicit tls_policy(caf::openssl::session_ptr started) : session{std::move(started)} {}
-
-  net::rw_state read_some(std::size_t& done, net::native_socket fd, void* to, std::size_t size) {
-    ERR_clear_error();
-    return session->read_some(done, fd, to, size);
-  }
-
-  net::rw_state write_some(std::size_t& done, net::native_socket fd, const void* from,
-                           std::size_t size) {
-    ERR_clear_error();
-    return session->write_some(done, fd, from, size);
-  }
-
-  bool must_read_more(net::native_socket fd, std::size_t threshold) {
-    return session->must_read_more(fd, threshold);
-  }
-
-  caf::openssl::session_ptr session;
-};
-
 /// CAF's OpenSSL module keeps its own scribe for its BASP broker.
 class tls_scribe final : public caf::io::scribe {
 public:
-  tls_scribe(net::default_multiplexer& loop, owned_socket socket, caf::openssl::session_ptr session)
-      : scribe{net::conn_hdl_from_socket(socket.fd)}, stream_{loop, socket.release(),
-                                                              std::move(session)} {}
+  tls_scribe(net::default_multiplexer& loop, owned_socket socket, tls_session session)
+      : scribe{net::conn_hdl_from_socket(socket.fd())}, stream_{loop, socket.release(),
+                                                                std::move(session)} {}
 
   void configure_read(caf::io::receive_policy::config config) override {
     stream_.configure_read(config);
@@ -107,7 +64,7 @@ public:
 
 private:
   bool started_ = false;
-  net::stream_impl<tls_policy> stream_;
+  net::stream_impl<tls_session> stream_;
 };
 
 class tls_doorman final : public net::doorman_impl {
@@ -118,98 +75,19 @@ public:
     owned_socket socket{acceptor_.accepted_socket()};
     if (detached())
       return false;
-    net::nonblocking(socket.fd, true);
-    caf::openssl::session_ptr session;
-    try {
-      session = caf::openssl::make_session(parent()->system(), socket.fd, true);
-    } catch (const std::exception&) {
-      // CAF reads the certificates for each connection, and they may be gone.
-    }
-    if (!session)
-      return true;
     auto& loop = acceptor_.backend();
-    auto added = caf::make_counted<tls_scribe>(loop, std::move(socket), std::move(session));
+    caf::io::scribe_ptr added;
+    try {
+      auto session = tls_session::accept(tls_settings_of(parent()->system().config()), socket.fd());
+      added = caf::make_counted<tls_scribe>(loop, std::move(socket), std::move(session));
+    } catch (const failure&) {
+      return true; // The certificates are gone.
+    }
     const auto handle = added->hdl();
     parent()->add_scribe(std::move(added));
     return doorman::new_connection(&loop, handle);
   }
 };
-
-thread_local SSL* newest_tls = nullptr;
-
-/// CAF neither checks a server's name nor shows its OpenSSL object. OpenSSL announces each new one.
-SSL*& watch_for_tls() {
-  [[maybe_unused]] static const int index = SSL_get_ex_new_index(
-      0, nullptr,
-      [](void* created, void*, CRYPTO_EX_DATA*, int, long, void*) {
-        newest_tls = static_cast<SSL*>(created);
-      },
-      nullptr, nullptr);
-  return newest_tls = nullptr;
-}
-
-[[noreturn]] void refuse_server(const std::string& reason) {
-  throw failure{errc::not_permitted, "the server is not trusted: " + reason};
-}
-
-void check_server(SSL* tls, const std::string& host) {
-  if (const auto verdict = SSL_get_verify_result(tls); verdict != X509_V_OK)
-    refuse_server(X509_verify_cert_error_string(verdict));
-  if (SSL_is_init_finished(tls) == 0)
-    throw failure{errc::unreachable, "the TLS handshake was not completed"};
-  const std::unique_ptr<X509, void (*)(X509*)> shown{SSL_get_peer_certificate(tls), X509_free};
-  if (!shown || (X509_check_ip_asc(shown.get(), host.c_str(), 0) != 1 &&
-                 X509_check_host(shown.get(), host.data(), host.size(), 0, nullptr) != 1))
-    refuse_server("its certificate is not for " + host);
-}
-
-caf::openssl::session_ptr start_tls(caf::actor_system& system, net::native_socket fd,
-                                    const std::string& host, std::chrono::nanoseconds timeout) {
-  const timeval limit{std::chrono::ceil<std::chrono::seconds>(timeout).count(), 0};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
-    ::setsockopt(fd, SOL_SOCKET, option, &limit, sizeof limit);
-  auto*& tls = watch_for_tls();
-  auto session = std::make_unique<caf::openssl::session>(system);
-  if (!session->init() || tls == nullptr)
-    throw failure{errc::unreachable, "TLS could not be started"};
-  session->try_connect(fd);
-  check_server(tls, host);
-  return session;
-}
-
-/// CAF's call has no timeout, so it runs on a thread that can be left behind.
-owned_socket connect_within(const host_and_port& address, std::chrono::nanoseconds timeout) {
-  std::packaged_task<owned_socket()> attempt{[address] {
-    const auto opened = net::new_tcp_connection(address.host, address.port);
-    return owned_socket{opened ? *opened : net::invalid_native_socket};
-  }};
-  auto result = attempt.get_future();
-  std::thread{std::move(attempt)}.detach();
-  if (result.wait_for(timeout) != std::future_status::ready)
-    throw failure{errc::unreachable, "it does not answer"};
-  auto socket = result.get();
-  if (socket.fd == net::invalid_native_socket)
-    throw failure{errc::unreachable, "the host is unknown, or nothing listens at the port"};
-  return socket;
-}
-
-/// Reads the files as CAF will, which would only throw at the first connection.
-void check_tls_files(const tls_files& files) {
-  const std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> trial{SSL_CTX_new(TLS_method()), SSL_CTX_free};
-  SSL_CTX_set_default_passwd_cb(trial.get(), [](char*, int, int, void*) { return 0; });
-  const auto require = [](int status, const char* what, const std::string& path) {
-    ERR_clear_error();
-    if (status != 1)
-      throw failure{errc::invalid_argument, fmt::format("'{}' is not {} in PEM form", path, what)};
-  };
-  require(SSL_CTX_use_certificate_chain_file(trial.get(), files.certificate.c_str()),
-          "a readable certificate", files.certificate);
-  require(SSL_CTX_use_PrivateKey_file(trial.get(), files.key.c_str(), SSL_FILETYPE_PEM) &
-              SSL_CTX_check_private_key(trial.get()),
-          "the readable, unencrypted key of the certificate", files.key);
-  require(SSL_CTX_load_verify_locations(trial.get(), files.authority.c_str(), nullptr),
-          "a readable certificate of an authority", files.authority);
-}
 
 } // namespace
 
@@ -236,7 +114,7 @@ std::string to_string(const host_and_port& address) {
 
 void load_network_modules(caf::actor_system_config& config, const tls_files* tls) {
   if (tls != nullptr)
-    check_tls_files(*tls);
+    make_tls_context({tls->certificate, tls->key, tls->authority});
   register_io_types();
   config.load<caf::io::middleman>();
   if (tls == nullptr)
@@ -281,7 +159,8 @@ caf::io::scribe_ptr open_connection(caf::actor_system& system, const host_and_po
   auto& loop = multiplexer_of(system);
   if (!has_tls(system))
     return loop.new_scribe(socket.release());
-  auto session = start_tls(system, socket.fd, address.host, timeout);
+  auto session =
+      tls_session::connect(tls_settings_of(system.config()), socket.fd(), address.host, timeout);
   return caf::make_counted<tls_scribe>(loop, std::move(socket), std::move(session));
 }
 
