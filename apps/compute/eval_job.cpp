@@ -5,10 +5,10 @@
 #include "terminal/arguments.hpp"
 #include "terminal/progress.hpp"
 
-#include "language/routine/arithmetic.hpp"
 #include "language/checker.hpp"
 #include "language/lexer.hpp"
 #include "language/parser.hpp"
+#include "language/routine/arithmetic.hpp"
 #include "programs/source_text.hpp"
 
 #include <fmt/core.h>

@@ -1,10 +1,10 @@
 #include "run_data.hpp"
 
-#include "values/checked.hpp"
 #include "files/convert.hpp"
 #include "files/npy.hpp"
 #include "files/picture.hpp"
 #include "files/print.hpp"
+#include "values/checked.hpp"
 
 #include <fmt/core.h>
 

@@ -166,8 +166,10 @@ TEST_CASE("one matrix multiplies a whole batch") {
     for (const auto& size :
          {shape{5, 7, 3, 11}, shape{1, 7, 3, 4}, shape{130, 129, simulated() ? 33U : 70U, 2}}) {
       for (const bool left : {true, false}) {
-        if (simulated() && size.m > 100 && !left)
+        if (simulated() && size.m > 100 && !left) {
+          skip("a large batch with a shared right factor", "the simulation is too slow");
           continue;
+        }
         const auto a = any_matrix<float>(size.m, size.k, left ? 1 : size.batch, 1, 1);
         const auto b = any_matrix<float>(size.k, size.n, left ? size.batch : 1, 1, 2);
         const auto c = must(ask_on<matrix<float>>(on, multiply, a, b));
@@ -213,6 +215,8 @@ TEST_CASE("each precision keeps its error bound") {
     CHECK(std::sqrt(error / norm) < bound);
     if (current_device().type == device_type::gpu)
       check_products<float>(own, options);
+    else if (precision != matmul_precision::full)
+      skip("tf32 products of awkward shapes", "only a GPU has kernels for them");
   }
   fails(own.mgr.spawn_matmul<double>(matmul_options{.precision = matmul_precision::tf32}),
         errc::invalid_argument, {"tf32", "double"});

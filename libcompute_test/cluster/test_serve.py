@@ -133,13 +133,13 @@ class Nodes(ServeTest):
 
         def newer_server(listener):
             with listener.accept()[0] as client:
-                client.sendall(frame(SERVER_HANDSHAKE, greeting(2), data=1))
+                client.sendall(frame(SERVER_HANDSHAKE, greeting(3), data=1))
                 read_all(client)
 
         with socket.create_server(("127.0.0.1", 0)) as listener:
             threading.Thread(target=newer_server, args=[listener], daemon=True).start()
             address = f"127.0.0.1:{listener.getsockname()[1]}"
-            self.refuses(1, ["devices", "--node", address], "version 2")
+            self.refuses(1, ["devices", "--node", address], "version 3")
 
 
 class Manifests(ServeTest):

@@ -2,8 +2,8 @@
 
 #include "scenario.hpp"
 
-#include <fstream>
 #include <random>
+#include <set>
 #include <thread>
 
 namespace test {
@@ -19,13 +19,22 @@ public:
       next = must(spawn_increment(*owner_, ticket{}));
   }
 
-  /// Returns the number of wrong results. It hangs if a request is not answered.
-  int act(std::uint32_t seed, bool ends_manager) {
+  /// Returns the answers that none of the actions explains. It hangs if a request is not answered.
+  std::string act(std::uint32_t seed, bool ends_manager) {
     std::mt19937 random{seed};
     caf::scoped_actor self{host_.system};
-    std::vector<
-        std::pair<std::size_t, decltype(post_from<numbers>(self, actors_[0], numbers{}, ticket{}))>>
-        open;
+    struct request {
+      std::size_t size;
+      caf::actor_id receiver;
+      decltype(post_from<numbers>(self, actors_[0], numbers{}, ticket{})) reply;
+      /// The number of its gate.
+      std::optional<int> barrier;
+      bool is_cancelled;
+      bool has_deadline;
+    };
+    std::vector<request> open;
+    int gates = 0;
+    std::set<std::optional<int>> dropped_gates;
     std::optional<gate> barrier{std::in_place};
     for (int turn = 0; turn < 300; ++turn) {
       const auto place = random() % actors_.size();
@@ -33,33 +42,53 @@ public:
       const auto action = random() % 40;
       const auto mine = action % 2 == 0 ? ticket{*barrier} : ticket{};
       if (action == 0) {
-        caf::anon_send_exit(at(place), caf::exit_reason::kill);
+        caf::anon_send_exit(doom(place), caf::exit_reason::kill);
       } else if (action <= 2) {
         respawn(place);
       } else if (action <= 5) {
         if (action != 5)
           barrier->open();
+        else
+          dropped_gates.insert(gates);
         barrier.emplace();
+        ++gates;
       } else if (action == 6) {
         // A requester that gives up is gone when its answer comes.
         caf::scoped_actor impatient{host_.system};
         std::ignore = post_from<numbers>(impatient, at(place), numbers(size), mine);
       } else {
-        open.emplace_back(size, post_from<numbers>(self, at(place), iota<int>(size), mine));
-        if (action <= 9)
+        const auto receiver = at(place);
+        open.push_back({size, receiver.id(),
+                        post_from<numbers>(self, receiver, iota<int>(size), mine),
+                        action % 2 == 0 ? std::optional{gates} : std::nullopt, action <= 9,
+                        action > 9 && action <= 12});
+        if (open.back().is_cancelled)
           mine.cancel();
-        else if (action <= 12)
+        else if (open.back().has_deadline)
           mine.set_deadline(std::chrono::steady_clock::now() + std::chrono::microseconds{200});
       }
-      if (ends_manager && turn == 250)
+      if (ends_manager && turn == 250) {
+        manager_ends_ = true;
         owner_.reset();
+      }
     }
     barrier->open();
-    int wrong = 0;
-    for (auto& [size, answer] : open) {
-      const auto result = answer.get();
-      wrong += result && *result != iota(size, 1) ? 1 : 0;
-      served += result ? 1 : 0;
+    std::string wrong;
+    for (auto& next : open) {
+      const auto result = next.reply.get();
+      if (result) {
+        wrong += *result != iota(next.size, 1) ? "a wrong result\n" : "";
+        ++served;
+        continue;
+      }
+      const auto code = code_of(result.error());
+      const bool has_ended = code == errc::shut_down ||
+                             result.error() == caf::make_error(caf::sec::request_receiver_down);
+      const bool is_explained = has_ended ? was_ended(next.receiver)
+                                : code == errc::cancelled
+                                    ? next.is_cancelled || dropped_gates.contains(next.barrier)
+                                    : code == errc::deadline_exceeded && next.has_deadline;
+      wrong += is_explained ? "" : compute::to_string(result.error()) + '\n';
     }
     return wrong;
   }
@@ -72,12 +101,25 @@ private:
     return actors_.at(place);
   }
 
+  ticketed_actor doom(std::size_t place) {
+    const std::lock_guard lock{mutex_};
+    killed_.insert(actors_.at(place).id());
+    return actors_.at(place);
+  }
+
+  bool was_ended(caf::actor_id receiver) {
+    const std::lock_guard lock{mutex_};
+    return manager_ends_ || killed_.contains(receiver);
+  }
+
   void respawn(std::size_t place) {
     const auto spawned =
         async_.spawn(sturdy_kernels, "increment", in<int>{}, out<int>{}, ticket{}).get();
     const std::lock_guard lock{mutex_};
     if (spawned)
       actors_.at(place) = *spawned;
+    else
+      CHECK((manager_ends_ && code_of(spawned.error()) == errc::shut_down));
   }
 
   test_system& host_;
@@ -86,35 +128,35 @@ private:
   async_manager async_;
   std::mutex mutex_;
   std::array<ticketed_actor, 4> actors_;
+  std::set<caf::actor_id> killed_;
+  std::atomic<bool> manager_ends_{false};
 };
 
 TEST_CASE("every request is answered, whatever ends meanwhile") {
   for (std::uint32_t round = 0; round < 8; ++round) {
     test_system host;
     crowd all{host};
-    std::atomic<int> wrong{0};
+    std::array<std::string, 4> wrong;
     std::vector<std::thread> threads;
     threads.reserve(4);
     for (std::uint32_t i = 0; i < 4; ++i)
-      threads.emplace_back([&, i] { wrong += all.act(4 * round + i, i == 0 && round % 2 == 1); });
+      threads.emplace_back(
+          [&, i] { wrong.at(i) = all.act(4 * round + i, i == 0 && round % 2 == 1); });
     for (auto& thread : threads)
       thread.join();
-    CHECK(wrong == 0);
+    for (const auto& answers : wrong)
+      CHECK_MESSAGE(answers.empty(), answers);
     CHECK(all.served > 0);
   }
 }
 
 struct footprint {
-  footprint() {
-    std::size_t size = 0;
-    std::ifstream{"/proc/self/statm"} >> size >> pages;
-  }
 
   static std::ptrdiff_t count(const char* folder) {
     return std::distance(std::filesystem::directory_iterator{folder}, {});
   }
 
-  std::size_t pages = 0;
+  std::ptrdiff_t heap = heap_bytes();
   std::ptrdiff_t threads = count("/proc/self/task");
   std::ptrdiff_t descriptors = count("/proc/self/fd");
 };
@@ -122,7 +164,8 @@ struct footprint {
 TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   const char* const wanted = std::getenv("COMPUTE_SOAK_REQUESTS");
   const auto total = wanted != nullptr ? std::stoul(wanted) : 50'000;
-  test_system host;
+  // Idle blocks are freed at once, so that the heap holds only what is in use.
+  test_system host{[](auto& config) { config.set("compute.pool-size", 0); }};
   const auto increment = must(spawn_increment(host.mgr));
   const auto run = [&](std::size_t count) {
     std::size_t right = 0;
@@ -142,13 +185,11 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   const footprint warm;
   run(total);
   const footprint later;
-  MESSAGE("resident pages: ", warm.pages, " after the warm-up, ", later.pages, " at the end");
+  MESSAGE("the heap grew by ", later.heap - warm.heap, " bytes in ", total, " requests");
   CHECK(later.threads <= warm.threads);
   CHECK(later.descriptors <= warm.descriptors);
-  // The allocator's arenas vary by some MiB, and a sanitizer holds freed memory back.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  CHECK(later.pages <= warm.pages + 8192);
-#endif
+  // The smallest leak in each request is 32 bytes. Lists that keep their capacity stay below this.
+  CHECK(later.heap - warm.heap < 200'000);
 }
 
 } // namespace

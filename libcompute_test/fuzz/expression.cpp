@@ -3,9 +3,9 @@
 #include "support/fuzz_input.hpp"
 
 #include "language/builtins.hpp"
+#include "language/parser.hpp"
 #include "language/routine/generator.hpp"
 #include "language/routine/interpreter.hpp"
-#include "language/parser.hpp"
 
 namespace {
 

@@ -5,9 +5,9 @@
 
 #include "support/fuzz_input.hpp"
 
+#include "compute/values/errc.hpp"
 #include "programs/snapshot.hpp"
 #include "programs/source_text.hpp"
-#include "compute/values/errc.hpp"
 
 #include <algorithm>
 #include <fstream>

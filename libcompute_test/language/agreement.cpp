@@ -64,7 +64,8 @@ struct agreement_case {
 
 /// Runs each case on the device and in the interpreter.
 template <class Real, class Result>
-void check_agreement(test_system& on, random_scripts& random, const std::vector<agreement_case>& cases) {
+void check_agreement(test_system& on, random_scripts& random,
+                     const std::vector<agreement_case>& cases) {
   const options how{.real = std::is_same_v<Real, float> ? type::float32 : type::float64};
   const auto result_type = std::is_integral_v<Result> ? type::int64 : type::real;
   std::vector<statement> bodies{random.start()};
@@ -120,6 +121,8 @@ TEST_CASE("random trees and programs give the same on the host and the device") 
     check_random_scripts<double>(shared(), 2 * round);
     if (current_device().correctly_rounded_fp32)
       check_random_scripts<float>(shared(), 2 * round + 1);
+    else
+      skip("random scripts in float", "the device cannot round float division correctly");
   }
 }
 

@@ -61,7 +61,7 @@ TEST_CASE("every flag reaches the compiler, and the log outlives a successful bu
   const auto warns =
       "kernel void k(global char* x) { *x = 1000; } // " + temporary_folder{}.path.string();
   if (driver::quirks_of(current_device()).nvidia_compiler) {
-    // It does not warn of this, but has a log of its own.
+    skip("the warning modes", "NVIDIA's compiler does not warn of the test's source");
     CHECK(must(mgr().build(warns, {.nv_verbose = true})).log().find("registers") !=
           std::string::npos);
     return;

@@ -5,6 +5,12 @@
 #include <fstream>
 #include <iostream>
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
+#else
+#  include <malloc.h>
+#endif
+
 namespace test {
 
 namespace {
@@ -63,6 +69,19 @@ test_system& shared() {
 
 const device& current_device() {
   return tested;
+}
+
+void skip(std::string_view what, std::string_view reason) {
+  std::cout << "SKIPPED on " << tested.name << ": " << what << ", because " << reason << '\n';
+}
+
+std::ptrdiff_t heap_bytes() {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  return static_cast<std::ptrdiff_t>(__sanitizer_get_current_allocated_bytes());
+#else
+  const auto counts = ::mallinfo2();
+  return static_cast<std::ptrdiff_t>(counts.uordblks + counts.hblkhd);
+#endif
 }
 
 void check_error(const caf::error& error, errc code,

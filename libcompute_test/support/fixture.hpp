@@ -41,6 +41,12 @@ inline manager& mgr() {
 /// Returns the device under test.
 const device& current_device();
 
+/// Reports that `what` is not checked on this device, and why. `./dev test` lists all of these.
+void skip(std::string_view what, std::string_view reason);
+
+/// Returns the bytes that the process has allocated and not freed.
+std::ptrdiff_t heap_bytes();
+
 /// Returns the value, or ends the test with the error's text.
 template <class T>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): moved from, unless T is void

@@ -1,7 +1,7 @@
 #include "algorithms/matrix_layout.hpp"
 
-#include "values/checked.hpp"
 #include "compute/values/errc.hpp"
+#include "values/checked.hpp"
 
 #include <fmt/core.h>
 

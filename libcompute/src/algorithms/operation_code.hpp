@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/algorithms/operation.hpp"
 #include "algorithms/program_builder.hpp"
+#include "compute/algorithms/operation.hpp"
 
 namespace compute::detail {
 

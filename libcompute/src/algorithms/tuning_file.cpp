@@ -1,7 +1,7 @@
 #include "algorithms/tuning_file.hpp"
 
-#include "support/output_file.hpp"
 #include "programs/disk_cache.hpp"
+#include "support/output_file.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "driver/context.hpp"
 
-#include "driver/opencl.hpp"
 #include "compute/values/errc.hpp"
+#include "driver/opencl.hpp"
 
 #include <algorithm>
 #include <array>

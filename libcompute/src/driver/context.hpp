@@ -1,9 +1,9 @@
 #pragma once
 
-#include "driver/discovery.hpp"
-#include "driver/quirks.hpp"
 #include "compute/values/pixel_format.hpp"
 #include "compute/values/sampler.hpp"
+#include "driver/discovery.hpp"
+#include "driver/quirks.hpp"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #include "driver/discovery.hpp"
 
-#include "driver/opencl.hpp"
 #include "compute/values/errc.hpp"
+#include "driver/opencl.hpp"
 
 #include <iterator>
 #include <mutex>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "driver/handles.hpp"
 #include "compute/values/device.hpp"
+#include "driver/handles.hpp"
 
 #include <vector>
 

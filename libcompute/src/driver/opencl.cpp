@@ -1,7 +1,7 @@
 #include "driver/opencl.hpp"
 
-#include "driver/handles.hpp"
 #include "compute/values/errc.hpp"
+#include "driver/handles.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "driver/context.hpp"
 #include "compute/values/kernel_info.hpp"
+#include "driver/context.hpp"
 
 #include <span>
 #include <string>

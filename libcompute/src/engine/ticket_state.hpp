@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/job.hpp"
 #include "compute/runtime/ticket.hpp"
+#include "engine/job.hpp"
 
 namespace compute::detail {
 

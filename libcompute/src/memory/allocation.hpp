@@ -1,7 +1,7 @@
 #pragma once
 
-#include "memory/memory_pool.hpp"
 #include "compute/values/errc.hpp"
+#include "memory/memory_pool.hpp"
 
 #include <atomic>
 #include <optional>

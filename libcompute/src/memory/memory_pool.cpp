@@ -1,8 +1,8 @@
 #include "memory/memory_pool.hpp"
 
-#include "values/checked.hpp"
 #include "compute/runtime/operand.hpp"
 #include "compute/values/errc.hpp"
+#include "values/checked.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "compute/values/pixel_format.hpp"
 #include "driver/sub_buffers.hpp"
 #include "support/counters.hpp"
 #include "support/thread_pool.hpp"
-#include "compute/values/pixel_format.hpp"
 
 #include <compare>
 #include <cstdint>

@@ -1,8 +1,8 @@
 #include "programs/compile.hpp"
 
+#include "compute/values/errc.hpp"
 #include "programs/source_text.hpp"
 #include "programs/type_probe.hpp"
-#include "compute/values/errc.hpp"
 
 #include <algorithm>
 

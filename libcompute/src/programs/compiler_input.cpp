@@ -1,7 +1,7 @@
 #include "programs/compiler_input.hpp"
 
-#include "programs/source_text.hpp"
 #include "compute/values/errc.hpp"
+#include "programs/source_text.hpp"
 
 #include <fmt/core.h>
 

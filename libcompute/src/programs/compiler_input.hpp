@@ -1,7 +1,7 @@
 #pragma once
 
-#include "driver/quirks.hpp"
 #include "compute/values/build_options.hpp"
+#include "driver/quirks.hpp"
 
 namespace compute::detail {
 

@@ -1,8 +1,8 @@
 #include "programs/snapshot.hpp"
 
-#include "support/output_file.hpp"
-#include "programs/source_text.hpp"
 #include "compute/values/errc.hpp"
+#include "programs/source_text.hpp"
+#include "support/output_file.hpp"
 
 #include <fmt/core.h>
 

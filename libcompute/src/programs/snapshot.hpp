@@ -1,7 +1,7 @@
 #pragma once
 
-#include "programs/compiler_input.hpp"
 #include "compute/runtime/program.hpp"
+#include "programs/compiler_input.hpp"
 
 #include <filesystem>
 #include <map>

@@ -71,6 +71,8 @@ TEST_CASE("scalars and vectors pass by value and as elements") {
   check_type<float, 2, 3, 4, 8, 16>();
   if (current_device().fp64)
     check_type<double, 3, 16>();
+  else
+    skip("arguments of double", "the device has no fp64");
 }
 
 TEST_CASE_TEMPLATE("a scalar and the lanes of a vector add up", T, char, short, int, float) {

@@ -9,10 +9,12 @@ void in_each_mode(Test run) {
   for (const std::string mode : {"emulated", "native"}) {
     CAPTURE(mode);
     test_system host{[&](auto& config) { config.set("compute.replay", mode); }};
-    if (mode == "native" && !current_device().has_extension("cl_khr_command_buffer"))
+    if (mode == "native" && !current_device().has_extension("cl_khr_command_buffer")) {
       fails(host.mgr.spawn(recording<>{}.finish()), errc::unsupported, {"cl_khr_command_buffer"});
-    else
+      skip("replays by the driver", "it has no cl_khr_command_buffer");
+    } else {
       run(host, must(host.mgr.build(stage_kernels)));
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "support/counters.hpp"
 #include "compute/values/statistics.hpp"
+#include "support/counters.hpp"
 
 #include <caf/fwd.hpp>
 

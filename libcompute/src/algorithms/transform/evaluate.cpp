@@ -1,8 +1,8 @@
 #include "compute/algorithms/evaluate.hpp"
 
+#include "language/parser.hpp"
 #include "language/routine/arithmetic.hpp"
 #include "language/routine/interpreter.hpp"
-#include "language/parser.hpp"
 
 namespace compute::expr {
 

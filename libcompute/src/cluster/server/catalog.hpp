@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cluster/group/executor.hpp"
 #include "actors/manager/manager_core.hpp"
+#include "cluster/group/executor.hpp"
 #include "cluster/server/manifest.hpp"
 #include "cluster/wire/orders.hpp"
 #include "compute/cluster/publish.hpp"

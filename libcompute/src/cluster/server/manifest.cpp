@@ -1,7 +1,7 @@
 #include "cluster/server/manifest.hpp"
 
-#include "language/routine/interpreter.hpp"
 #include "language/parser.hpp"
+#include "language/routine/interpreter.hpp"
 
 #include <fmt/core.h>
 

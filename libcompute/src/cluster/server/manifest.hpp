@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compute/actors/roles.hpp"
-#include "language/routine/routine.hpp"
 #include "compute/values/kernel_info.hpp"
+#include "language/routine/routine.hpp"
 
 namespace compute::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cluster/server/manifest.hpp"
 #include "cluster/server/catalog.hpp"
+#include "cluster/server/manifest.hpp"
 
 namespace compute::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "memory/device_context.hpp"
 #include "engine/job.hpp"
+#include "memory/device_context.hpp"
 
 namespace compute::detail {
 

@@ -1,7 +1,7 @@
 #include "language/routine/formula_builder.hpp"
 
-#include "language/routine/arithmetic.hpp"
 #include "language/builtins.hpp"
+#include "language/routine/arithmetic.hpp"
 
 #include <fmt/core.h>
 

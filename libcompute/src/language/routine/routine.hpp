@@ -1,7 +1,7 @@
 #pragma once
 
-#include "language/tree.hpp"
 #include "compute/values/element.hpp"
+#include "language/tree.hpp"
 
 #include <optional>
 

@@ -1,0 +1,423 @@
+// Each promise of docs/errors.md, against each kind of actor.
+
+#include "trial.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <iostream>
+#include <set>
+
+namespace test {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t large = 1 << 20;
+
+// -- one answer -----------------------------------------------------------------------------------
+
+void answers_in_order(trial& t) {
+  const auto size_of = [](std::int32_t i) {
+    return i % 7 == 0 ? large / 8 : static_cast<std::size_t>(i % 5);
+  };
+  for (std::int32_t i = 0; i < 40; ++i)
+    t.send(size_of(i), i);
+  for (std::int32_t i = 0; i < 40; ++i)
+    t.expect_result(size_of(i), i);
+  t.expect_nothing();
+}
+
+void survives_bad_requests(trial& t) {
+  t.send_bad();
+  t.expect_error(errc::invalid_argument);
+  t.expect_nothing();
+  t.send(3, 2);
+  t.expect_result(3, 2);
+}
+
+/// Takes the answers to `count` requests of three numbers from 2 on, whose actor has been ended.
+void expect_last_answers(trial& t, int count) {
+  for (int i = 0; i < count; ++i) {
+    const auto answer = t.next();
+    expect(answer ? *answer == iota(3, 2) : code_of(answer.error()) == errc::shut_down,
+           answer ? "another result came" : compute::to_string(answer.error()));
+  }
+  t.self->wait_for(t.actor);
+  const auto late = post_from<ints>(t.self, t.actor, ints{}).get();
+  expect(!late && late.error() == caf::make_error(caf::sec::request_receiver_down),
+         "the actor lives");
+  expect(!t.self->has_next_message(), "an answer too many came");
+}
+
+void answers_when_killed(trial& t) {
+  const gate barrier;
+  {
+    const busy_devices busy{t.on};
+    for (int i = 0; i < 10; ++i)
+      t.send(3, 2, i % 2 == 0 ? ticket{barrier} : ticket{});
+    t.expect_nothing();
+    caf::anon_send_exit(t.actor, caf::exit_reason::kill);
+  }
+  expect_last_answers(t, 10);
+}
+
+void answers_when_the_manager_ends(trial& other) {
+  world own;
+  trial t{own, other.is, 2min};
+  const gate barrier;
+  {
+    const busy_devices busy{own};
+    for (int i = 0; i < 10; ++i)
+      t.send(3, 2, i % 2 == 0 ? ticket{barrier} : ticket{});
+    t.expect_nothing();
+  }
+  own.owner.reset();
+  expect_last_answers(t, 10);
+}
+
+void refuses_at_once(trial& t) {
+  {
+    const busy_devices busy{t.on};
+    t.send(3, 2);
+    t.send_bad();
+    t.expect_error(errc::invalid_argument);
+  }
+  t.expect_result(3, 2);
+}
+
+void counts_anonymous_failures(trial& t) {
+  const auto count = [&] { return t.owner().statistics().anonymous_failures; };
+  const auto before = count();
+  t.send_bad(true);
+  t.expect_soon([&] { return count() > before; }, "the failure was not counted");
+  t.expect_nothing();
+  expect(count() == before + 1, "the failure was counted twice");
+}
+
+void names_requests_in_the_trace(trial& other) {
+  const temporary_folder folder;
+  {
+    world own{folder.path / "trace.json"};
+    const trial t{own, other.is, 2min};
+  }
+  std::set<std::string> names;
+  for (const auto& file : std::filesystem::directory_iterator{folder.path})
+    for (const auto& event : nlohmann::json::parse(std::ifstream{file.path()}))
+      if (event["ph"] == "b")
+        names.insert(event["name"].get<std::string>());
+  const std::array labels{"kernel 'sum'", "matvec", "transform",    "pipeline",
+                          "pipeline",     "replay", "kernel 'sum'", "kernel 'sum'"};
+  expect(names == std::set<std::string>{labels.at(static_cast<std::size_t>(other.is)), "wait"},
+         "the names are " + nlohmann::json(names).dump());
+}
+
+// -- limits ---------------------------------------------------------------------------------------
+
+void expect_room_for(trial& t, std::int32_t count, std::size_t size) {
+  {
+    const busy_devices busy{t.on};
+    for (std::int32_t i = 0; i <= count; ++i)
+      t.send(size, i);
+    t.expect_error(errc::overloaded);
+  }
+  for (std::int32_t i = 0; i < count; ++i)
+    t.expect_result(size, i);
+  t.expect_nothing();
+}
+
+void limits_requests(trial& t) {
+  t.spawn({.requests = 3});
+  expect_room_for(t, 3, 3);
+}
+
+void limits_bytes_but_for_one_request(trial& t) {
+  t.spawn({.bytes = 100});
+  expect_room_for(t, 1, 1000);
+}
+
+void limits_a_slow_branch(trial& t) {
+  std::promise<void> release;
+  pipeline_builder<ints, ints, ticket> builder;
+  const auto [x, y] = builder.inputs();
+  const auto slow = builder.add(
+      "slow",
+      [released = release.get_future().share()](ints values) {
+        released.wait();
+        return values;
+      },
+      x);
+  const auto failing = builder.add(
+      "failing",
+      [](const ints&) -> caf::expected<ints> { return make_error(errc::unsupported, ""); }, y);
+  const auto both = builder.add(
+      "both", [](ints first, const ints&) { return first; }, slow, failing);
+  t.actor = caf::actor_cast<caf::actor>(
+      must(t.owner().spawn(builder.finish(both), limits{.requests = 4})));
+  // The slow branch goes on when this has ended, also by an exception.
+  const auto guard = std::move(release);
+  for (int i = 0; i < 20; ++i) {
+    t.send(3, 2);
+    if (const auto answer = t.next(); !answer && code_of(answer.error()) == errc::overloaded)
+      return;
+  }
+  expect(false, "the slow branch took all requests");
+}
+
+// -- tickets --------------------------------------------------------------------------------------
+
+/// Gives a ticket a deadline that is near.
+ticket brief(ticket control) {
+  control.set_deadline(std::chrono::steady_clock::now() + 100ms);
+  return control;
+}
+
+void holds_requests_at_a_gate(trial& t) {
+  const gate barrier;
+  t.send(3, 2, ticket{barrier});
+  t.send(3, 5);
+  t.expect_result(3, 5);
+  barrier.open();
+  t.expect_result(3, 2);
+  t.expect_nothing();
+}
+
+void cancels_at_a_gate(trial& t) {
+  const gate barrier;
+  const ticket held{barrier};
+  t.send(3, 2, held);
+  t.send(3, 2, ticket{barrier});
+  t.expect_nothing();
+  held.cancel();
+  t.expect_error(errc::cancelled);
+  barrier.cancel();
+  t.expect_error(errc::cancelled);
+  t.expect_nothing();
+}
+
+void expires_at_a_gate(trial& t) {
+  const gate barrier;
+  t.send(3, 2, brief(ticket{barrier}));
+  t.expect_error(errc::deadline_exceeded);
+  t.expect_nothing();
+}
+
+/// Sends a request with `control` behind many others, which wait for the busy devices.
+void send_behind_others(trial& t, const ticket& control) {
+  for (int i = 0; i < 8; ++i) {
+    t.send(3, 2);
+    t.expect_nothing();
+  }
+  t.send(3, 2, control);
+}
+
+void cancels_behind_long_work(trial& t) {
+  const busy_devices busy{t.on};
+  const ticket waiting;
+  send_behind_others(t, waiting);
+  t.expect_nothing();
+  waiting.cancel();
+  t.expect_error(errc::cancelled);
+}
+
+void expires_behind_long_work(trial& t) {
+  const busy_devices busy{t.on};
+  send_behind_others(t, brief({}));
+  t.expect_error(errc::deadline_exceeded);
+}
+
+void expect_to_pass(trial& t, int gated, std::size_t size) {
+  const gate barrier;
+  for (int i = 0; i < gated; ++i)
+    t.send(size, 2, ticket{barrier});
+  t.send(size, 5);
+  t.expect_result(size, 5);
+}
+
+void passes_many_gated_requests(trial& t) {
+  expect_to_pass(t, 300, 3);
+}
+
+void passes_large_gated_requests(trial& t) {
+  expect_to_pass(t, 10, large / 8);
+}
+
+template <class Send>
+void expect_to_free_expired(trial& t, Send send) {
+  const auto before = heap_bytes();
+  for (int i = 0; i < 16; ++i)
+    send();
+  for (int i = 0; i < 16; ++i)
+    t.expect_error(errc::deadline_exceeded);
+  t.expect_nothing();
+  t.expect_soon([&] { return heap_bytes() - before < 32 << 20; }, "the arrays are still there");
+}
+
+void frees_what_expires_at_a_gate(trial& t) {
+  const gate barrier;
+  expect_to_free_expired(t, [&] { t.send(large / 2, 0, brief(ticket{barrier})); });
+}
+
+// -- buffers behind a gate ------------------------------------------------------------------------
+
+/// A buffer of zeros whose next change waits for a gate. The trial's actor now adds an array to a
+/// buffer, as a kernel or, in a pipeline, before a host function.
+struct gated_buffer {
+  gated_buffer(trial& t, target home)
+      : held{must(t.owner().make_buffer(ints(large), home))}, other{must(t.owner().make_buffer(
+                                                                  ints(large), t.place))} {
+    using number = std::int32_t;
+    const auto& owner = t.owner();
+    const auto change =
+        must(owner.spawn(cluster_kernels, "add", in_out<int_buffer>{}, fixed{0}, ticket{}, home));
+    const auto sum = must(owner.spawn(cluster_kernels, "sum", in<number>{}, in<int_buffer>{},
+                                      out<number>{}, ticket{}, t.place));
+    must(post_from<ints>(t.self, sum, ints{1}, other, ticket{}).get());
+    must(post_from<int_buffer>(t.self, change, held, ticket{}).get());
+    must(held.ready());
+    must(post_from<int_buffer>(t.self, change, held, ticket{barrier}).get());
+    t.actor = caf::actor_cast<caf::actor>(sum);
+    if (t.is == kind::with_function)
+      t.actor = caf::actor_cast<caf::actor>(must(owner.spawn(with_function(sum))));
+  }
+
+  template <class Handle>
+  static pipeline<std::tuple<ints, int_buffer, ticket>, std::tuple<ints>>
+  with_function(const Handle& sum) {
+    pipeline_builder<ints, int_buffer, ticket> builder;
+    const auto [x, y] = builder.inputs();
+    return builder.finish(builder.add(
+        "unchanged", [](ints z) { return z; }, builder.add("sum", sum, x, y)));
+  }
+
+  gate barrier;
+  int_buffer held;
+  int_buffer other;
+};
+
+void frees_what_expires_at_a_buffer(trial& t) {
+  const gated_buffer x{t, t.place};
+  expect_to_free_expired(t, [&] { detail::send(t.self, t.actor, ints(large), x.held, brief({})); });
+}
+
+void expect_to_pass(trial& t, const gated_buffer& x, std::size_t size) {
+  detail::send(t.self, t.actor, iota(size, 5), x.other, ticket{});
+  t.expect_result(size, 5);
+}
+
+void passes_requests_for_a_buffer(trial& t) {
+  const gated_buffer x{t, t.place};
+  for (int i = 0; i < 300; ++i)
+    detail::send(t.self, t.actor, ints(3), x.held, ticket{});
+  expect_to_pass(t, x, 3);
+}
+
+void passes_large_writes(trial& t) {
+  const gated_buffer x{t, t.place};
+  for (int i = 0; i < 10; ++i)
+    std::ignore = x.held.write(ints(large / 8));
+  expect_to_pass(t, x, 3);
+  expect_to_pass(t, x, large / 4);
+}
+
+void passes_a_buffer_that_must_move(trial& t) {
+  const gated_buffer x{t, two_devices(t.owner()).second};
+  detail::send(t.self, t.actor, ints(3), x.held, ticket{});
+  expect_to_pass(t, x, 3);
+}
+
+void keeps_order_after_a_gate(trial& t) {
+  const gated_buffer x{t, t.place};
+  const auto size_of = [](std::int32_t i) { return i % 2 == 0 ? large : 3; };
+  {
+    const busy_devices busy{t.on};
+    for (std::int32_t i = 0; i < 8; ++i) {
+      detail::send(t.self, t.actor, iota(size_of(i), i), x.held, ticket{});
+      t.expect_nothing();
+      x.barrier.open();
+    }
+  }
+  for (std::int32_t i = 0; i < 8; ++i)
+    t.expect_result(size_of(i), i);
+}
+
+// -- the table ------------------------------------------------------------------------------------
+
+constexpr std::array kind_names{
+    "kernel", "built-in", "transform", "fused pipeline", "pipeline with a host function",
+    "replay", "group",    "node"};
+
+struct promise {
+  const char* name;
+  void (*check)(trial&);
+  /// For each kind: `+` if it keeps the promise, `x` if it is known to break it, and a space if the
+  /// promise is not about it. A built-in actor takes no ticket.
+  std::string_view cells;
+};
+
+// clang-format off
+#define PROMISE(check, cells) promise{#check, check, cells}
+constexpr std::array promises{
+    //                                         kbtfprgn
+    PROMISE(answers_in_order,                 "++++++++"),
+    PROMISE(survives_bad_requests,            "++++++++"),
+    PROMISE(answers_when_killed,              "++++++++"),
+    PROMISE(answers_when_the_manager_ends,    "++++++++"),
+    PROMISE(refuses_at_once,                  "++++x+xx"),
+    PROMISE(counts_anonymous_failures,        "++++++++"),
+    PROMISE(names_requests_in_the_trace,      "++++++++"),
+    PROMISE(limits_requests,                  "++++++++"),
+    PROMISE(limits_bytes_but_for_one_request, "++++++++"),
+    PROMISE(limits_a_slow_branch,             "    x   "),
+    PROMISE(holds_requests_at_a_gate,         "+ ++++++"),
+    PROMISE(cancels_at_a_gate,                "+ ++++++"),
+    PROMISE(expires_at_a_gate,                "+ ++++++"),
+    PROMISE(cancels_behind_long_work,         "x xxxxxx"),
+    PROMISE(expires_behind_long_work,         "x xxxxxx"),
+    PROMISE(passes_many_gated_requests,       "+ ++++++"),
+    PROMISE(passes_large_gated_requests,      "+ ++++++"),
+    PROMISE(frees_what_expires_at_a_gate,     "+ ++++++"),
+    PROMISE(frees_what_expires_at_a_buffer,   "x   x  x"),
+    PROMISE(passes_requests_for_a_buffer,     "+   x ++"),
+    PROMISE(passes_large_writes,              "+      x"),
+    PROMISE(passes_a_buffer_that_must_move,   "+     +x"),
+    PROMISE(keeps_order_after_a_gate,         "x   +  +"),
+};
+// clang-format on
+
+/// Returns how a promise was broken, or nothing.
+std::string try_promise(world& on, const promise& row, kind tested,
+                        std::chrono::milliseconds patience) {
+  trial t{on, tested, patience};
+  try {
+    row.check(t);
+    return {};
+  } catch (const broken_promise& cause) {
+    return cause.what();
+  }
+}
+
+TEST_CASE("each kind of actor keeps each promise") {
+  world on;
+  for (const auto& row : promises) {
+    for (std::size_t column = 0; column < kind_names.size(); ++column) {
+      const char cell = row.cells.at(column);
+      if (cell == ' ')
+        continue;
+      const auto where = std::string{row.name} + ", " + kind_names.at(column);
+      const auto breach =
+          try_promise(on, row, static_cast<kind>(column), cell == 'x' ? 300ms : 120'000ms);
+      if (cell == '+') {
+        CHECK_MESSAGE(breach.empty(), where, ": ", breach);
+      } else {
+        CHECK_MESSAGE(!breach.empty(), where, ": it is kept now, so mark it with +");
+        std::cout << "KNOWN TO FAIL: " << where << ": " << breach << '\n';
+      }
+    }
+  }
+}
+
+} // namespace
+
+} // namespace test

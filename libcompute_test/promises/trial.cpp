@@ -1,0 +1,202 @@
+#include "trial.hpp"
+
+#include "compute/native.hpp"
+
+#include <thread>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+namespace test {
+
+namespace {
+
+configure with_cluster(const std::string& trace) {
+  return [trace](caf::actor_system_config& config) {
+    setup_cluster(config);
+    config.set("compute.trace", trace);
+    // Idle blocks would look like memory that a request has kept.
+    config.set("compute.pool-size", 0);
+  };
+}
+
+using number = std::int32_t;
+
+auto spawn_sum(const manager& owner, target where, const limits& bounds) {
+  const auto as_long = [](const ints& x) { return x.size(); };
+  return must(owner.spawn(cluster_kernels, "sum", in<number>{}, in<number>{as_long}, out<number>{},
+                          ticket{}, where, bounds));
+}
+
+auto addition() {
+  return transform{expr::_1 + expr::_2, in<number>{}, in<number>{}, out<number>{}, ticket{}};
+}
+
+template <class Stage>
+caf::actor spawn_pipeline(const manager& owner, Stage unchanged, const limits& bounds) {
+  pipeline_builder<ints, ints, ticket> builder;
+  const auto [x, y] = builder.inputs();
+  const auto sum = builder.add("unchanged", std::move(unchanged),
+                               builder.add("sum", must(owner.spawn(addition())), x, y));
+  return caf::actor_cast<caf::actor>(must(owner.spawn(builder.finish(sum), bounds)));
+}
+
+caf::actor spawn_kind(const manager& owner, kind wanted, target where, const limits& bounds) {
+  const auto untyped = [](const auto& handle) { return caf::actor_cast<caf::actor>(handle); };
+
+  switch (wanted) {
+  case kind::kernel:
+  case kind::group:
+  case kind::node:
+    return untyped(spawn_sum(owner, where, bounds));
+  case kind::built_in:
+    return untyped(must(owner.spawn_matvec<number>(matmul_options{.transpose_a = true}, bounds)));
+  case kind::transform:
+    return untyped(must(owner.spawn(addition(), bounds)));
+  case kind::fused:
+    return spawn_pipeline(
+        owner, must(owner.spawn(cluster_kernels, "add", in_out<number>{}, fixed{0})), bounds);
+  case kind::with_function:
+    return spawn_pipeline(
+        owner, [](ints sum) { return sum; }, bounds);
+  case kind::replay: {
+    recording<ints, ints, ticket> steps;
+    const auto [x, y] = steps.inputs();
+    const auto callee = must(owner.spawn(addition()));
+    must(steps.call(callee, x, y, x));
+    return untyped(must(owner.spawn(steps.finish(x), bounds)));
+  }
+  }
+  return {};
+}
+
+} // namespace
+
+world::world(const std::string& trace)
+    : serving{with_cluster(trace)}, server{detail::access::state(serving.mgr),
+                                           detail::catalog::scope::source,
+                                           {}},
+      near{with_cluster(trace)}, owner{std::in_place, near.system,
+                                       std::to_string(current_device().index)} {
+  server.listen();
+}
+
+busy_devices::busy_devices(const world& on) {
+  const auto [first, second] = two_devices(on.owner.value());
+  occupy(on.owner.value(), first);
+  occupy(on.owner.value(), second);
+  occupy(on.serving.mgr, must(on.serving.mgr.default_device()));
+}
+
+void busy_devices::occupy(const manager& owner, const device& where) {
+  auto* const end =
+      ends_.emplace_back(clCreateUserEvent(must(native::context_of(owner, where)).handle, nullptr));
+  const auto started = std::make_shared<std::promise<void>>();
+  const auto wait = [end, started](cl_command_queue queue, std::span<const native::memory>) {
+    clEnqueueBarrierWithWaitList(queue, 1, &end, nullptr);
+    started->set_value();
+  };
+  auto has_started = started->get_future();
+  works_.push_back(native::lend(wait, must(owner.make_buffer<number>(1, where))));
+  has_started.wait();
+}
+
+busy_devices::~busy_devices() {
+  for (auto* const end : ends_)
+    clSetUserEventStatus(end, CL_COMPLETE);
+  for (auto& work : works_)
+    std::ignore = std::move(work).get();
+  for (auto* const end : ends_)
+    clReleaseEvent(end);
+}
+
+void expect(bool holds, const std::string& what) {
+  if (!holds)
+    throw broken_promise{what};
+}
+
+trial::trial(world& where, kind tested, std::chrono::milliseconds patience)
+    : on{where}, is{tested}, self{where.near.system}, patience_{std::chrono::minutes{2}} {
+  if (const auto [first, second] = two_devices(owner()); is == kind::group)
+    place = must(owner().make_group({first, second}));
+  else if (is == kind::node)
+    place = must(connect(owner(), on.server.address()));
+  spawn();
+  // The driver compiles a kernel at its first launch.
+  send(3, 1);
+  expect_result(3, 1);
+  patience_ = patience;
+}
+
+trial::~trial() {
+  caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);
+  self->wait_for(actor);
+}
+
+void trial::spawn(const limits& bounds) {
+  actor = spawn_kind(owner(), is, place, bounds);
+}
+
+void trial::post(ints x, ints y, const ticket& control, bool anonymously) {
+  const auto deliver = [&](auto... values) {
+    if (anonymously)
+      detail::send_anonymously(actor, std::move(values)...);
+    else
+      detail::send(self, actor, std::move(values)...);
+  };
+  if (is != kind::built_in) {
+    deliver(std::move(x), std::move(y), control);
+    return;
+  }
+  const auto size = x.size();
+  x.insert(x.end(), y.begin(), y.end());
+  deliver(matrix<number>{std::move(x), 2, size}, ints{1, 1});
+}
+
+void trial::send(std::size_t size, std::int32_t first, const ticket& control) {
+  post(iota<number>(size), ints(size, first), control, false);
+}
+
+void trial::send_bad(bool anonymously) {
+  post(ints(2), ints(1), {}, anonymously);
+}
+
+void trial::send_nonsense() {
+  detail::send(self, actor, std::string{"nonsense"});
+}
+
+caf::expected<ints> trial::next() {
+  std::optional<caf::expected<ints>> answer;
+  self->receive([&](ints& result) { answer.emplace(std::move(result)); },
+                [&](caf::error& error) { answer.emplace(std::move(error)); },
+                caf::after(patience_) >> [] {});
+  if (!answer)
+    throw broken_promise{"no answer came"};
+  return std::move(*answer);
+}
+
+void trial::expect_result(std::size_t size, std::int32_t first) {
+  const auto answer = next();
+  expect(answer && *answer == iota(size, first),
+         answer ? "another result came" : compute::to_string(answer.error()));
+}
+
+void trial::expect_error(errc code) {
+  const auto answer = next();
+  expect(!answer && code_of(answer.error()) == code,
+         answer ? "a result came" : compute::to_string(answer.error()));
+}
+
+void trial::expect_soon(const std::function<bool()>& holds, const std::string& otherwise) const {
+  for (const auto limit = std::chrono::steady_clock::now() + patience_; !holds();) {
+    expect(std::chrono::steady_clock::now() < limit, otherwise);
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+}
+
+void trial::expect_nothing() {
+  send_nonsense();
+  expect_error(errc::unexpected_message);
+}
+
+} // namespace test
