@@ -1,6 +1,7 @@
-# With CMAKE_UNITY_BUILD, the sources of each of a target's folders are compiled as one unit. Most of
-# a file's time goes into CAF's headers, so a whole build is several times quicker that way.
-function(compute_join_folders directory)
+# Most of a file's compile time goes into templates that its neighbours need too, so sources are
+# compiled together. COMPUTE_UNIT says how many: those of a folder, which keeps the rebuild after an
+# edit short, or those of a whole target, which makes a fresh build cheapest.
+function(compute_join_sources directory)
   get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(sources ${target} SOURCES)
@@ -8,16 +9,27 @@ function(compute_join_folders directory)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     # Other OpenCL libraries each configure its headers in their own way.
     list(FILTER sources EXCLUDE REGEX "(_boost\\.cpp|peers/[^/]*)$")
+    get_target_property(type ${target} TYPE)
+    set(bytes 0)
     foreach(source IN LISTS sources)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${directory}")
-      cmake_path(GET source PARENT_PATH folder)
-      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
-      string(MAKE_C_IDENTIFIER "${folder}" group)
+      set(group all)
+      if(COMPUTE_UNIT STREQUAL folder)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+        # Programs and tests instantiate far more for their size, so their folders are divided.
+        math(EXPR part "${bytes} / 18000")
+        if(type STREQUAL EXECUTABLE)
+          file(SIZE "${source}" size)
+          math(EXPR bytes "${bytes} + ${size}")
+        endif()
+        string(MAKE_C_IDENTIFIER "${folder}/${part}" group)
+      endif()
       set_source_files_properties("${source}" DIRECTORY "${directory}" PROPERTIES UNITY_GROUP ${group})
     endforeach()
   endforeach()
   get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
   foreach(child IN LISTS children)
-    compute_join_folders("${child}")
+    compute_join_sources("${child}")
   endforeach()
 endfunction()

@@ -18,6 +18,13 @@ function(compute_add_test name)
     "COMPUTE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/compute;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl")
 endfunction()
 
+# Registers a Python test of the built programs. Further arguments go to the script.
+function(compute_add_script name script)
+  compute_add_test(${name} "${CMAKE_COMMAND}" -E env "COMPUTE_BIN=$<TARGET_FILE_DIR:compute-program>"
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/libcompute_test/cli"
+    "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
+endfunction()
+
 add_library(compute-test-support STATIC support/fixture.cpp)
 target_include_directories(compute-test-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(compute-test-support PUBLIC compute::compute compute-internal doctest::doctest)

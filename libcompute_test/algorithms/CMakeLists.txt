@@ -1,22 +1,19 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 compute_add_suite(algorithms ${sources})
 target_include_directories(compute-algorithms-test PRIVATE "${PROJECT_SOURCE_DIR}/apps/compute")
-# The files share most of their templates, so one unit takes little longer than each would.
-set_target_properties(compute-algorithms-test PROPERTIES UNITY_BUILD ON)
 
 # Oclgrind reports races and bad accesses, but leaves the exit status alone.
 # With its own -Oz, it compiles unions to integers that are too wide for it. The cases left
 # out reach no other kernel, and it is slow.
 find_program(OCLGRIND oclgrind REQUIRED)
 compute_add_test(algorithms-oclgrind "${CMAKE_COMMAND}" -E env COMPUTE_DEVICE=Oclgrind
-  "${OCLGRIND}" --data-races --uniform-writes --build-options -O2 $<TARGET_FILE:compute-algorithms-test>
+  "${OCLGRIND}" --num-threads 1 --data-races --uniform-writes --build-options -O2
+  $<TARGET_FILE:compute-algorithms-test>
   "--test-case-exclude=gemm updates*,matvec*,*precision*,*is wrong*,*refused*")
-set_tests_properties(algorithms-oclgrind PROPERTIES
+set_tests_properties(algorithms-oclgrind PROPERTIES COST 1000
   FAIL_REGULAR_EXPRESSION "data race|Invalid (read|write)|divergence|Unaligned|FATAL")
 
-compute_add_test(cli-matmul "${CMAKE_COMMAND}" -E env "COMPUTE_BIN=$<TARGET_FILE_DIR:compute-program>"
-  "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../cli"
-  "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_matmul.py")
+compute_add_script(cli-matmul test_matmul.py)
 
 # It needs a large GPU, so it is built and run on demand.
 add_executable(compute-large-test EXCLUDE_FROM_ALL large/large.cpp)

@@ -2,7 +2,8 @@
 
 conversations/version_1.txt is between two programs of release 1.0, and version_2.txt between two of
 the first release with that version. Each line is a sender and a frame. To record another version,
-run this with `record FILE`, and with COMPUTE_BIN naming that release's programs.
+run this with `record FILE`, with COMPUTE_BIN naming that release's programs, and with ../cli in
+PYTHONPATH.
 """
 
 import os

@@ -2,19 +2,16 @@
 
 import json
 import os
-import pathlib
 import signal
 import socket
 import ssl
 import struct
 import subprocess
-import sys
 import threading
 import unittest
 
 import numpy as np
 
-sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "cli"))
 from program import BIN, ProgramTest
 
 SERVER_HANDSHAKE, CLIENT_HANDSHAKE, DIRECT_MESSAGE, ROUTED_MESSAGE = range(4)

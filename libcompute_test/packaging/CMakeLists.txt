@@ -7,10 +7,9 @@ if(COMPUTE_INSTALL)
   endif()
   foreach(case IN LISTS cases)
     compute_add_test(packaging-${case} "${CMAKE_COMMAND}" -E env "COMPUTE_BUILD=${PROJECT_BINARY_DIR}"
-      "CXX=${CMAKE_CXX_COMPILER}" "CAF_ROOT=${CAF_ROOT}"
+      "CXX=${CMAKE_CXX_COMPILER}" "CAF_ROOT=${CAF_ROOT}" "COMPUTE_UNIT=${COMPUTE_UNIT}"
       "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_packaging.py" ${case})
   endforeach()
-  set_tests_properties(packaging-Fetched PROPERTIES COST 1000)
 endif()
 
 # Only so that the linter knows how to compile it.

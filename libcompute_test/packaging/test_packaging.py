@@ -101,7 +101,9 @@ class Fetched(Outside):
         for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]):
             self.call(*git, *words)
         self.consume("fetched", f"-DGIT_URL={origin.as_uri()}", "-DBUILD_SHARED_LIBS=ON",
-                     "-DCOMPUTE_INSTALL=ON",
+                     "-DCOMPUTE_INSTALL=ON", f"-DCOMPUTE_UNIT={os.environ['COMPUTE_UNIT']}",
+                     "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
+                     f"-DCMAKE_CXX_COMPILER_LAUNCHER={sys.executable};{HERE / 'reuse_objects.py'}",
                      *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in NOT_FOR_THE_LIBRARY))
 
         self.call("cmake", "--install", "fetched", "--prefix", "prefix")

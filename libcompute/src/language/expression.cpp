@@ -23,20 +23,20 @@ std::string to_string(type of) {
   return names.at(static_cast<std::size_t>(of));
 }
 
-expression::expression(double value) : root_{lang::make_literal(value)} {}
+expression::expression(double number) : root_{lang::make_literal(number)} {}
 
 expression::expression(placeholder input)
     : root_{lang::make_term({.code = op::input, .number = input.number})} {}
 
 expression::expression(pi_constant) : root_{lang::make_term({op::pi})} {}
 
-expression expression::truth(bool value) {
+expression expression::truth(bool holds) {
   return access::wrap(lang::make_term(
-      {.code = op::constant, .declared = type::boolean, .value = {.whole = value ? 1 : 0}}));
+      {.code = op::constant, .declared = type::boolean, .value = {.whole = holds ? 1 : 0}}));
 }
 
-expression expression::whole(std::int64_t value) {
-  return access::wrap(lang::make_literal(value));
+expression expression::whole(std::int64_t number) {
+  return access::wrap(lang::make_literal(number));
 }
 
 expression array::operator[](const expression& index) const {

@@ -43,12 +43,12 @@ const std::string& variable::name() const noexcept {
   return access::root<expression>(*this)->name;
 }
 
-statement variable::operator=(const expression& value) const {
-  return make_statement(op::assign, {access::root<expression>(*this), access::root(value)});
+statement variable::operator=(const expression& source) const {
+  return make_statement(op::assign, {access::root<expression>(*this), access::root(source)});
 }
 
-statement variable::operator=(const variable& value) const {
-  return *this = static_cast<const expression&>(value);
+statement variable::operator=(const variable& source) const {
+  return *this = static_cast<const expression&>(source);
 }
 
 statement if_statement::else_(const statement& otherwise) const {

@@ -18,21 +18,21 @@ namespace {
 
 constexpr std::size_t max_source_bytes = std::size_t{64} << 20;
 
-[[noreturn]] void refuse(const std::string& name, const std::string& reason) {
+[[noreturn]] void refuse_text(const std::string& name, const std::string& reason) {
   throw failure{errc::invalid_source, fmt::format("cannot read {}: {}", name, reason)};
 }
 
 std::string from_utf16(std::string bytes, const std::string& name) {
   auto* const converter = ::iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<std::intptr_t>(converter) == -1)
-    refuse(name, "this system cannot convert UTF-16");
+    refuse_text(name, "this system cannot convert UTF-16");
   std::string text(bytes.size() * 2, '\0');
   auto *in = bytes.data(), *out = text.data();
   auto in_left = bytes.size(), out_left = text.size();
   ::iconv(converter, &in, &in_left, &out, &out_left);
   ::iconv_close(converter);
   if (in_left > 0)
-    refuse(name, "it is not valid UTF-16");
+    refuse_text(name, "it is not valid UTF-16");
   text.resize(text.size() - out_left);
   return text;
 }
@@ -55,7 +55,7 @@ std::string normalize_source(std::string bytes, const std::string& name) {
   // An embedded C array ends in a zero, and a DOS file may end in Ctrl-Z.
   bytes.erase(bytes.find_last_not_of(std::string_view{"\0\x1a", 2}) + 1);
   if (bytes.find('\0') != std::string::npos)
-    refuse(name, "it holds zero bytes, so it is not text (UTF-16 needs a byte order mark)");
+    refuse_text(name, "it holds zero bytes, so it is not text (UTF-16 needs a byte order mark)");
   std::size_t end = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i)
     if (bytes[i] != '\r' || bytes[i + 1] != '\n')
@@ -76,9 +76,9 @@ std::string read_source(const std::filesystem::path& path) {
     bytes.append(chunk.data(), count);
   }
   if (!file || std::ferror(file.get()) != 0)
-    refuse(path.string(), std::generic_category().message(errno));
+    refuse_text(path.string(), std::generic_category().message(errno));
   if (bytes.size() > max_source_bytes)
-    refuse(path.string(), "it is larger than the limit of 64 MiB");
+    refuse_text(path.string(), "it is larger than the limit of 64 MiB");
   return normalize_source(std::move(bytes), path.string());
 }
 

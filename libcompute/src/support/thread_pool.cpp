@@ -5,12 +5,12 @@
 
 namespace compute::detail {
 
-void thread_pool::post(std::function<void()> task) {
+void thread_pool::post(std::function<void()> work) {
   {
     const std::lock_guard lock{mutex_};
     if (stopping_)
       return;
-    tasks_.push_back(std::move(task));
+    tasks_.push_back(std::move(work));
     if (idle_ < tasks_.size() && threads_.size() < max_threads_)
       threads_.emplace_back([this] { serve(); });
   }
@@ -83,11 +83,11 @@ void thread_pool::serve() {
     --idle_;
     if (tasks_.empty())
       return;
-    auto task = std::move(tasks_.front());
+    auto work = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
-    task();
-    task = nullptr;
+    work();
+    work = nullptr;
     lock.lock();
   }
 }

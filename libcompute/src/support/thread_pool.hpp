@@ -19,8 +19,8 @@ public:
 
   ~thread_pool() { stop(); }
 
-  /// Queues `task`, which must not throw. After `stop`, drops it.
-  void post(std::function<void()> task);
+  /// Queues `work`, which must not throw. After `stop`, drops it.
+  void post(std::function<void()> work);
 
   /// Calls `body` with 0 to `count` - 1, at once where threads are free, and waits for all calls.
   /// The caller takes part, and the pool grows only to the threads that `count` needs. Rethrows the

@@ -37,8 +37,8 @@ std::size_t checked_product(const dims& values) {
   return product;
 }
 
-std::size_t round_up(std::size_t value, std::size_t step) {
-  return checked_add(value, (step - value % step) % step);
+std::size_t round_up(std::size_t value, std::size_t unit) {
+  return checked_add(value, (unit - value % unit) % unit);
 }
 
 } // namespace compute::detail

@@ -80,12 +80,12 @@ TEST_CASE("a recording calls the actors for arrays, whichever form they were spa
 }
 
 TEST_CASE("a recording calls the actors for matrices") {
-  using on_device = matrix<int_buffer>;
+  using resident_matrix = matrix<int_buffer>;
   const auto a = scrambled(15);
   const auto b = scrambled(35);
-  const on_device left{holding(a), 3, 5};
-  const on_device product{holding(ints(21)), 3, 7};
-  const on_device updated{holding(ints(21, 1)), 3, 7};
+  const resident_matrix left{holding(a), 3, 5};
+  const resident_matrix product{holding(ints(21)), 3, 7};
+  const resident_matrix updated{holding(ints(21, 1)), 3, 7};
   const auto turned = holding(ints(15));
   const auto wide = holding(ints(9, -1));
   recording<matrix<int>, int> steps;

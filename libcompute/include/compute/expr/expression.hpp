@@ -53,7 +53,7 @@ inline constexpr pi_constant pi{};
 class expression {
 public:
   /// Makes a literal, which takes the type of the operand that it meets.
-  expression(double value);
+  expression(double number);
 
   template <std::integral T>
   expression(T value) {
@@ -78,8 +78,8 @@ private:
 
   explicit expression(detail::lang::term_ptr root) : root_{std::move(root)} {}
 
-  static expression truth(bool value);
-  static expression whole(std::int64_t value);
+  static expression truth(bool holds);
+  static expression whole(std::int64_t number);
 
   detail::lang::term_ptr root_;
 };

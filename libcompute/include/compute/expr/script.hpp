@@ -35,8 +35,8 @@ public:
 
   const std::string& name() const noexcept;
 
-  statement operator=(const expression& value) const;
-  statement operator=(const variable& value) const;
+  statement operator=(const expression& source) const;
+  statement operator=(const variable& source) const;
 
   statement operator+=(const expression& value) const { return *this = *this + value; }
 
