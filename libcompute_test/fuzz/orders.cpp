@@ -9,6 +9,7 @@
 #include "actors/kernel/role_checks.hpp"
 #include "algorithms/descriptor.hpp"
 #include "cluster/wire/version_1.hpp"
+#include "compute/algorithms/transform.hpp"
 #include "language/parser.hpp"
 #include "programs/compiler_input.hpp"
 

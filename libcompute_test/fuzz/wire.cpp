@@ -10,6 +10,7 @@
 #include "cluster/client/client_session.hpp"
 #include "cluster/server/server_session.hpp"
 #include "cluster/wire/versions.hpp"
+#include "compute/algorithms/transform.hpp"
 #include "language/parser.hpp"
 
 #include <caf/actor_system.hpp>

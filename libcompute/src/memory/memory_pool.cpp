@@ -37,8 +37,8 @@ block_kind memory_pool::class_of(block_kind kind) const {
     return kind;
   // Four sizes for each doubling waste at most a fifth.
   const auto bytes = std::max<std::size_t>(kind.bytes, 1024);
-  return {
-      std::max(kind.bytes, std::min(round_up(bytes, std::bit_floor(bytes) / 4), limits_.block))};
+  const auto unit = std::bit_floor(bytes) / 4;
+  return {std::max(kind.bytes, std::min((bytes + unit - 1) / unit * unit, limits_.block))};
 }
 
 std::shared_ptr<block> memory_pool::try_acquire(const block_kind& kind) {

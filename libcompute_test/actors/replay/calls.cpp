@@ -136,7 +136,7 @@ TEST_CASE("calls repeat, and a step limit that any round exceeds fails the repla
 TEST_CASE("a call that cannot work is refused with the cause") {
   const auto x = holding({1, 2, 3, 4});
   const auto scan = must(mgr().spawn_scan<int_buffer>(reduce_op::sum));
-  const auto refuses = [](const char* cause, const auto& actor, auto... arguments) {
+  const auto refuses = [](const char* cause, const auto& actor, const auto&... arguments) {
     recording<> steps;
     steps.call(actor, arguments...);
     fails(mgr().spawn(steps.finish()), errc::invalid_argument, {"recording", cause});

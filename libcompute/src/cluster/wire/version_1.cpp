@@ -55,7 +55,7 @@ bool store(code<Last>& member, const option_value& value) {
 }
 
 template <class T>
-const T& plain(const T& member) {
+T plain(const T& member) {
   return member;
 }
 
