@@ -245,13 +245,19 @@ void passes_large_gated_requests(trial& t) {
 
 template <class Send>
 void expect_to_free_expired(trial& t, Send send) {
-  const auto before = heap_bytes();
+  // A GPU's pinned memory is not on the heap.
+  const auto used = [&] {
+    const auto pooled =
+        t.owner().statistics().host_bytes_in_use + t.on.serving.mgr.statistics().host_bytes_in_use;
+    return heap_bytes() + static_cast<std::ptrdiff_t>(pooled);
+  };
+  const auto before = used();
   for (int i = 0; i < 16; ++i)
     send();
   for (int i = 0; i < 16; ++i)
     t.expect_error(errc::deadline_exceeded);
   t.expect_nothing();
-  t.expect_soon([&] { return heap_bytes() - before < 32 << 20; }, "the arrays are still there");
+  t.expect_soon([&] { return used() - before < 32 << 20; }, "the arrays are still there");
 }
 
 void frees_what_expires_at_a_gate(trial& t) {
@@ -315,9 +321,9 @@ void passes_requests_for_a_buffer(trial& t) {
 
 void passes_large_writes(trial& t) {
   const gated_buffer x{t, t.place};
-  for (int i = 0; i < 10; ++i)
+  // They are more than a connection offers at once, so some arrive before the request is offered.
+  for (int i = 0; i < 48; ++i)
     std::ignore = x.held.write(ints(large / 8));
-  expect_to_pass(t, x, 3);
   expect_to_pass(t, x, large / 4);
 }
 

@@ -109,6 +109,28 @@ TEST_CASE("a recording calls the actors for matrices") {
   CHECK(must(wide.read()) == ints{-1, y[0], y[1], y[2], -1, sums[0], sums[1], sums[2], -1});
 }
 
+TEST_CASE("an actor that works in place changes a buffer or an input, and also fills a target") {
+  const auto check = [](const auto& actor, const ints& changed) {
+    const auto captured = holding({1, 2, 3});
+    const auto resident = holding({1, 2, 3});
+    const std::array targets{holding(ints(3)), holding(ints(3)), holding(ints(3))};
+    recording<ints, int_buffer> steps;
+    const auto [x, y] = steps.inputs();
+    steps.call(actor, x, targets[0]);
+    steps.call(actor, y, targets[1]);
+    steps.call(actor, captured, targets[2]);
+    CHECK(must(ask<ints>(must(mgr().spawn(steps.finish(x))), ints{1, 2, 3}, resident)) == changed);
+    CHECK(must(resident.read()) == changed);
+    CHECK(must(captured.read()) == changed);
+    for (const auto& target : targets)
+      CHECK(must(target.read()) == ints{1, 3, 6});
+  };
+  const scan_options in_place{.in_place = true};
+  check(must(mgr().spawn_scan<int_buffer>(reduce_op::sum, in_place)), {1, 3, 6});
+  // An actor for host arrays takes values, which it cannot change.
+  check(must(mgr().spawn_scan<int>(reduce_op::sum, in_place)), {1, 2, 3});
+}
+
 TEST_CASE("calls repeat, and a step limit that any round exceeds fails the replay") {
   const expr::variable left{"left", expr::type::int32};
   const expr::script counted{{left = expr::_1, while_(left > 0, --left)}, expr::_1 - 1};

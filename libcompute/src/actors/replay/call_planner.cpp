@@ -11,8 +11,8 @@ class call_planner::planning {
 public:
   planning(const recorded_command& command, job_plan& plan, std::span<const argument> inputs,
            std::span<const operand> values)
-      : command_{command}, plan_{plan}, inputs_{inputs}, values_{values}, first_step_{
-                                                                              plan.steps.size()} {}
+      : command_{command}, plan_{plan}, inputs_{inputs}, values_{values},
+        first_slot_{plan.slots.size()}, first_step_{plan.steps.size()} {}
 
   void run() {
     request_values request;
@@ -103,8 +103,9 @@ private:
   bool can_redirect(region result, region to, const operand& made) const {
     const auto& memory = plan_.slots[result.slot];
     // Only the plan and the result hold an allocation that is new with this call.
-    const bool is_new = !memory.resident ||
-                        (made.resident.root == memory.resident && memory.resident.use_count() == 2);
+    const bool is_new =
+        result.slot >= first_slot_ && (!memory.resident || (made.resident.root == memory.resident &&
+                                                            memory.resident.use_count() == 2));
     bool fits =
         is_new && memory.kind.bytes == to.bytes && to.bytes == plan_.slots[to.slot].resident->size;
     for (auto& next : steps())
@@ -121,12 +122,14 @@ private:
     auto& target = plan_.slots[to];
     target.host_alignment = std::max(target.host_alignment, plan_.slots[from].host_alignment);
     plan_.slots[from] = {};
+    plan_.check_total();
   }
 
   const recorded_command& command_;
   job_plan& plan_;
   std::span<const argument> inputs_;
   std::span<const operand> values_;
+  std::size_t first_slot_;
   std::size_t first_step_;
   std::vector<std::size_t> borrowed_;
 };

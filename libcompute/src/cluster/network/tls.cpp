@@ -69,9 +69,10 @@ tls_context make_tls_context(const tls_settings& settings) {
   SSL_CTX_set_default_passwd_cb_userdata(context, &passphrase);
   require(SSL_CTX_use_certificate_chain_file(context, settings.certificate.c_str()),
           "a readable certificate", settings.certificate);
-  require(SSL_CTX_use_PrivateKey_file(context, settings.key.c_str(), SSL_FILETYPE_PEM) &
-              SSL_CTX_check_private_key(context),
-          "the readable, unencrypted key of the certificate", settings.key);
+  const auto* const key = "the readable, unencrypted key of the certificate";
+  require(SSL_CTX_use_PrivateKey_file(context, settings.key.c_str(), SSL_FILETYPE_PEM), key,
+          settings.key);
+  require(SSL_CTX_check_private_key(context), key, settings.key);
   SSL_CTX_set_default_passwd_cb_userdata(context, nullptr);
   require(SSL_CTX_load_verify_locations(context, or_null(settings.authority),
                                         or_null(settings.authority_folder)),
