@@ -31,7 +31,7 @@ void request_actor::on_exit() {
     const auto request = unanswered_.front();
     abandon(request->submitted, ended);
     // A job that has started goes on, and sets its ticket's status itself.
-    if (!request->submitted.expired() && request->ticket && !request->ticket->outlasts_job)
+    if (request->submitted && request->ticket && !request->ticket->outlasts_job)
       request->ticket = nullptr;
     on_report(*request, failed_with(ended));
   }
@@ -80,8 +80,11 @@ std::function<void(report)> request_actor::reporter(request_ptr request) {
       request->charge.release();
       return;
     }
-    queue->post([this, request = std::move(request), news = std::move(news)]() mutable {
-      on_report(*request, std::move(news));
+    // Until it is answered, the actor holds the request. This task thus needs no allocation.
+    request->arrived = std::move(news);
+    queue->post([this, &held = *std::exchange(request, nullptr)] {
+      const auto kept = *held.place;
+      on_report(held, std::move(held.arrived));
     });
   };
 }
@@ -112,6 +115,7 @@ void request_actor::finish(open_request& request, reply_queue::result outcome) {
 void request_actor::answer(open_request& request, reply_queue::result outcome) {
   request.answered = true;
   request.message = {};
+  request.submitted = nullptr;
   request.ticket = nullptr;
   if (!request.reply) {
     replies_.answer(*starting_, std::move(outcome));

@@ -28,8 +28,11 @@ protected:
     caf::message message;
     std::shared_ptr<ticket_state> ticket;
     load_charge charge;
-    /// Its job, which is dropped if the actor ends before it starts.
-    std::weak_ptr<job> submitted;
+    /// Its job, until the answer. It is dropped if the actor ends before it starts. Holding it here
+    /// also leaves the freeing to this thread, and not to the engine's, which launches.
+    std::shared_ptr<job> submitted;
+    /// Where another thread leaves the answer.
+    report arrived;
     /// These are set if `start` has returned without an answer.
     std::optional<reply_queue::place> reply;
     std::list<std::shared_ptr<open_request>>::iterator place;
@@ -56,7 +59,7 @@ protected:
   /// Ends a request that no job ends, and answers it unless it has been.
   void finish(open_request& request, reply_queue::result outcome);
 
-  /// Returns a function for any thread that has `on_report` called.
+  /// Returns a function that takes the end of a request's job, on any thread.
   std::function<void(report)> reporter(request_ptr request);
 
   caf::error refusal(const failure& cause) const { return to_error(cause.within(label_)); }

@@ -6,10 +6,10 @@ namespace compute::detail {
 
 namespace {
 
-report answer_with(std::vector<output> planned, job_plan& plan, bool ends) {
-  report result{.answers = true, .ends = ends};
+report answer_with(std::span<output> planned, job_plan& plan, std::vector<operand> room,
+                   bool ends) {
+  report result{.answers = true, .ends = ends, .outputs = std::move(room)};
   try {
-    result.outputs.reserve(planned.size());
     for (auto& next : planned)
       result.outputs.push_back(complete(next, plan));
   } catch (...) {
@@ -40,14 +40,16 @@ struct request_job : job {
 
   static void report_end(job& ended) {
     auto& self = static_cast<request_job&>(ended);
-    auto planned = std::move(self.outputs);
+
     std::exchange(self.tell, nullptr)(
         self.awaited && !self.error
-            ? answer_with(std::move(planned), self.plan, true)
+            ? answer_with(self.outputs, self.plan, std::move(self.room), true)
             : report{.answers = self.awaited, .ends = true, .error = self.error});
   }
 
   std::vector<output> outputs;
+  /// Has the capacity for the results, so that the engine's thread need not allocate.
+  std::vector<operand> room;
   std::function<void(report)> tell;
   bool awaited = true;
 };
@@ -68,10 +70,11 @@ admission submit(const planner& behavior, submission next) {
   }
   admission result{subject};
   subject->awaited = is_awaited(outputs, plan);
+  subject->room.reserve(outputs.size());
   if (subject->awaited)
     subject->outputs = std::move(outputs);
   else
-    result.known = answer_with(std::move(outputs), plan, false);
+    result.known = answer_with(outputs, plan, std::move(subject->room), false);
   subject->tell = std::move(next.tell);
   subject->on_done = request_job::report_end;
   behavior.owner->admit(subject);

@@ -37,7 +37,7 @@ struct submission {
 
 /// A request that has its place among the uses of its buffers.
 struct admission {
-  std::weak_ptr<job> subject{};
+  std::shared_ptr<job> subject{};
   /// Whether it is gated, and its answer if that needs nothing from the device. `tell` does not get
   /// this.
   report known{};

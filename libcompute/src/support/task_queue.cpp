@@ -5,17 +5,24 @@
 namespace compute::detail {
 
 void task_queue::post(std::function<void()> action) {
-  const std::lock_guard lock{mutex_};
-  if (!wake_)
+  std::unique_lock lock{mutex_};
+  if (closed_)
     return;
   tasks_.push_back(std::move(action));
-  if (!std::exchange(awake_, true))
-    wake_();
+  wake_once(lock);
 }
 
 void task_queue::wake() {
-  const std::lock_guard lock{mutex_};
-  if (wake_ && !std::exchange(awake_, true))
+  std::unique_lock lock{mutex_};
+  wake_once(lock);
+}
+
+void task_queue::wake_once(std::unique_lock<std::mutex>& lock) {
+  if (std::exchange(awake_, true))
+    return;
+  lock.unlock();
+  const std::lock_guard waking{wake_mutex_};
+  if (wake_)
     wake_();
 }
 
@@ -35,14 +42,15 @@ void task_queue::run(const std::function<void()>& first) {
     running_.clear();
     lock.lock();
   }
-  awake_ = !tasks_.empty();
-  if (awake_)
-    wake_();
+  awake_ = false;
+  if (!tasks_.empty())
+    wake_once(lock);
 }
 
 void task_queue::close() {
   std::vector<std::function<void()>> dropped; // What they hold may post when it goes.
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_, wake_mutex_};
+  closed_ = true;
   wake_ = nullptr;
   dropped.swap(tasks_);
 }

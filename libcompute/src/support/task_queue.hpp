@@ -12,7 +12,7 @@ public:
   /// `wake` must make the owner call `run`.
   explicit task_queue(std::function<void()> wake) : wake_{std::move(wake)} {}
 
-  /// Queues `task`, which must not throw. After `close`, drops it.
+  /// Queues `action`, which must not throw. After `close`, drops it.
   void post(std::function<void()> action);
 
   /// Has the owner call `run`, unless that is under way.
@@ -27,11 +27,16 @@ private:
   /// After so many rounds, `run` lets its thread do other work.
   static constexpr int max_rounds = 4;
 
-  std::mutex mutex_;
+  void wake_once(std::unique_lock<std::mutex>& lock);
+
+  /// The owner needs `mutex_` as soon as it is awake, so waking it takes another.
+  std::mutex wake_mutex_;
   std::function<void()> wake_;
+  std::mutex mutex_;
   std::vector<std::function<void()>> tasks_;
   std::vector<std::function<void()>> running_;
   bool awake_ = false;
+  bool closed_ = false;
 };
 
 } // namespace compute::detail
