@@ -45,10 +45,8 @@ private:
   }
 
   report run(const request_ptr& request, request_values values) {
-    const auto reserve = [this, &request](std::size_t bytes, std::size_t) {
-      charge(*request, bytes);
-    };
-    auto admitted = submit(*planner_, {std::move(values), reporter(request), {}, reserve});
+    auto admitted = submit(
+        *planner_, {.values = std::move(values), .load = load(), .on_end = answerer(*request)});
     request->submitted = std::move(admitted.subject);
     // The signal arrives after the requests that are in the mailbox now, so they share a batch.
     if (++unflushed_ == 1)
@@ -87,6 +85,7 @@ private:
     if (const auto core = core_.lock())
       core->replace_planner(address(), planner_);
     for (auto& [request, values] : std::exchange(deferred_, {})) {
+      request->charge.release();
       try {
         if (fresh)
           on_report(*request, run(request, std::move(values)));

@@ -70,21 +70,15 @@ void request_actor::charge(open_request& request, const request_values& values) 
   std::size_t bytes = 0;
   for (const auto& input : values.inputs)
     bytes += input.host.bytes;
-  charge(request, bytes);
+  request.charge.take(load_, bytes);
 }
 
-std::function<void(report)> request_actor::reporter(request_ptr request) {
-  return [this, queue = queue_, request = std::move(request)](report news) mutable {
-    // The end of a request that was answered on admission need not wake the actor.
-    if (!news.answers) {
-      request->charge.release();
-      return;
-    }
-    // Until it is answered, the actor holds the request. This task thus needs no allocation.
-    request->arrived = std::move(news);
-    queue->post([this, &held = *std::exchange(request, nullptr)] {
-      const auto kept = *held.place;
-      on_report(held, std::move(held.arrived));
+std::function<void(job&)> request_actor::answerer(open_request& request) {
+  // The actor holds the request until it is answered, or until the queue is closed.
+  return [this, queue = queue_, &request](job&) {
+    queue->post([this, &request] {
+      const auto kept = *request.place;
+      on_report(request, take_report(*request.submitted));
     });
   };
 }

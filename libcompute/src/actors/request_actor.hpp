@@ -31,8 +31,7 @@ protected:
     /// Its job, until the answer. It is dropped if the actor ends before it starts. Holding it here
     /// also leaves the freeing to this thread, and not to the engine's, which launches.
     std::shared_ptr<job> submitted;
-    /// Where another thread leaves the answer.
-    report arrived;
+
     /// These are set if `start` has returned without an answer.
     std::optional<reply_queue::place> reply;
     std::list<std::shared_ptr<open_request>>::iterator place;
@@ -47,10 +46,7 @@ protected:
   /// Runs what other threads have posted to `queue`.
   virtual void on_signal() { queue_->run(); }
 
-  /// Counts a request against the actor's limits until it ends, or throws.
-  void charge(open_request& request, std::size_t bytes) const { request.charge.take(load_, bytes); }
-
-  /// Does the same with the bytes of its host arrays.
+  /// Counts a request and its host arrays against the actor's limits until it ends, or throws.
   void charge(open_request& request, const request_values& values) const;
 
   /// Takes news of a request, on the actor's thread.
@@ -59,8 +55,8 @@ protected:
   /// Ends a request that no job ends, and answers it unless it has been.
   void finish(open_request& request, reply_queue::result outcome);
 
-  /// Returns a function that takes the end of a request's job, on any thread.
-  std::function<void(report)> reporter(request_ptr request);
+  /// Returns a function for any thread, which has a request answered from its job that has ended.
+  std::function<void(job&)> answerer(open_request& request);
 
   caf::error refusal(const failure& cause) const { return to_error(cause.within(label_)); }
 
@@ -68,6 +64,8 @@ protected:
   reply_queue::result encode(std::span<operand> outputs, const open_request& request);
 
   const std::shared_ptr<task_queue>& queue() const noexcept { return queue_; }
+
+  const std::shared_ptr<load_gauge>& load() const noexcept { return load_; }
 
   bool owes_answers() const noexcept { return !unanswered_.empty(); }
 

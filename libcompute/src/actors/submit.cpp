@@ -6,10 +6,10 @@ namespace compute::detail {
 
 namespace {
 
-report answer_with(std::span<output> planned, job_plan& plan, std::vector<operand> room,
-                   bool ends) {
-  report result{.answers = true, .ends = ends, .outputs = std::move(room)};
+report answer_with(std::span<output> planned, job_plan& plan, bool ends) {
+  report result{.answers = true, .ends = ends};
   try {
+    result.outputs.reserve(planned.size());
     for (auto& next : planned)
       result.outputs.push_back(complete(next, plan));
   } catch (...) {
@@ -39,22 +39,26 @@ struct request_job : job {
   using job::job;
 
   static void report_end(job& ended) {
-    auto& self = static_cast<request_job&>(ended);
-
-    std::exchange(self.tell, nullptr)(
-        self.awaited && !self.error
-            ? answer_with(self.outputs, self.plan, std::move(self.room), true)
-            : report{.answers = self.awaited, .ends = true, .error = self.error});
+    auto news = take_report(ended);
+    if (const auto tell = std::exchange(static_cast<request_job&>(ended).tell, nullptr))
+      tell(std::move(news));
   }
 
   std::vector<output> outputs;
-  /// Has the capacity for the results, so that the engine's thread need not allocate.
-  std::vector<operand> room;
   std::function<void(report)> tell;
+  load_charge charge;
   bool awaited = true;
 };
 
 } // namespace
+
+report take_report(job& ended) {
+  auto& self = static_cast<request_job&>(ended);
+  self.charge.release();
+  return self.awaited && !self.error
+             ? answer_with(self.outputs, self.plan, true)
+             : report{.answers = self.awaited, .ends = true, .error = self.error};
+}
 
 admission submit(const planner& behavior, submission next) {
   const auto subject = std::make_shared<request_job>(behavior.owner);
@@ -62,6 +66,8 @@ admission submit(const planner& behavior, submission next) {
   subject->ticket = next.values.ticket;
   auto& plan = subject->plan;
   auto outputs = behavior.plan(next.values, plan);
+  if (next.load)
+    subject->charge.take(std::move(next.load), plan.transient_bytes());
   if (next.reserve)
     next.reserve(plan.transient_bytes(), new_resident_bytes(plan));
   if (next.into.data != nullptr && outputs.front().slot) {
@@ -70,13 +76,14 @@ admission submit(const planner& behavior, submission next) {
   }
   admission result{subject};
   subject->awaited = is_awaited(outputs, plan);
-  subject->room.reserve(outputs.size());
+
   if (subject->awaited)
     subject->outputs = std::move(outputs);
   else
-    result.known = answer_with(outputs, plan, std::move(subject->room), false);
+    result.known = answer_with(outputs, plan, false);
   subject->tell = std::move(next.tell);
-  subject->on_done = request_job::report_end;
+  subject->on_done =
+      subject->awaited && next.on_end ? std::move(next.on_end) : request_job::report_end;
   behavior.owner->admit(subject);
   result.known.gated = subject->gated;
   return result;

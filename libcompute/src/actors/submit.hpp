@@ -2,6 +2,7 @@
 
 #include "actors/planner.hpp"
 #include "engine/job.hpp"
+#include "engine/load_gauge.hpp"
 
 /// The one way into a device. Actors, groups, servers and the operations on buffers all take it.
 
@@ -28,11 +29,16 @@ inline report failed_with(const failure& cause) {
 struct submission {
   request_values values;
   /// Is called on any thread, perhaps at once.
-  std::function<void(report)> tell;
+  std::function<void(report)> tell{};
   /// Where the first output should go, if it has this size.
   host_memory into{};
   /// Counts the bytes of its transient and of its new resident memory against a limit, or throws.
   std::function<void(std::size_t, std::size_t)> reserve{};
+  /// Counts it and its transient memory until its last report.
+  std::shared_ptr<load_gauge> load{};
+  /// Replaces `tell` for a submitter that holds the job and calls `take_report` on its own thread,
+  /// which leaves the engine's thread free to launch. An answer on admission is not followed by it.
+  std::function<void(job&)> on_end{};
 };
 
 /// A request that has its place among the uses of its buffers.
@@ -46,6 +52,9 @@ struct admission {
 /// Plans a request, checks its limits and its ticket, and admits it to the planner's device. If it
 /// throws, there will be no report. Nothing need start before the device is flushed.
 admission submit(const planner& behavior, submission next);
+
+/// Returns the last report of a submitted job that has ended.
+report take_report(job& ended);
 
 /// Fails a job unless it has started.
 void abandon(const std::weak_ptr<job>& submitted, const failure& reason);

@@ -34,18 +34,14 @@ void submit_direct(std::shared_ptr<engine> device, const char* label, const dire
   };
   const direct_planner behavior{std::move(device), label, std::cref(add_steps)};
   auto& owner = *behavior.owner;
-  const auto charge = std::make_shared<load_charge>();
-  const auto tell = [charge, label, done = std::move(done)](report news) {
-    charge->release();
+
+  auto tell = [label, done = std::move(done)](report news) {
     if (done && news.error)
       done->set(to_error(news.error->within(label)));
     else if (done)
       done->set(news.outputs.empty() ? std::any{} : std::any{std::move(news.outputs.front())});
   };
-  const auto reserve = [&](std::size_t bytes, std::size_t) {
-    charge->take(owner.direct_load(), bytes);
-  };
-  submit(behavior, {{}, tell, {}, reserve});
+  submit(behavior, {.values = {}, .tell = std::move(tell), .load = owner.direct_load()});
   // On an idle device, such a job ends at once and needs no other thread.
   if (only_waits)
     owner.flush_and_poll();
