@@ -2,9 +2,9 @@
 
 #include "actors/reply_queue.hpp"
 #include "actors/submit.hpp"
+#include "actors/task_queue.hpp"
 #include "compute/actors/caller.hpp"
 #include "engine/load_gauge.hpp"
-#include "support/task_queue.hpp"
 
 namespace compute::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "actors/task_queue.hpp"
 #include "cluster/group/executor.hpp"
 #include "cluster/group/speedometer.hpp"
-#include "support/task_queue.hpp"
 
 #include <list>
 

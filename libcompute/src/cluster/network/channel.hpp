@@ -1,8 +1,8 @@
 #pragma once
 
+#include "actors/task_queue.hpp"
 #include "cluster/network/connection.hpp"
 #include "cluster/wire/protocol.hpp"
-#include "support/task_queue.hpp"
 #include "support/thread_pool.hpp"
 
 #include <deque>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "actors/task_queue.hpp"
 #include "cluster/network/connection.hpp"
-#include "support/task_queue.hpp"
 
 #include <caf/fwd.hpp>
 

@@ -1,4 +1,4 @@
-#include "support/task_queue.hpp"
+#include "actors/task_queue.hpp"
 
 #include <utility>
 
