@@ -79,7 +79,7 @@ struct raw_client {
     return ask(wire::verb::read, 0, {std::move(from)}, wire::encode(order));
   }
 
-  std::shared_ptr<detail::task_queue> queue = std::make_shared<detail::task_queue>([] {});
+  std::shared_ptr<detail::task_queue> queue = std::make_shared<detail::task_queue>();
   mock_line down;
   mock_peer peer{queue};
   std::shared_ptr<detail::server_session> session;
@@ -234,7 +234,7 @@ TEST_CASE("a client refuses a kernel whose parameter has an impossible type") {
 }
 
 TEST_CASE("a large envelope waits for room, and small ones pass it") {
-  const auto queue = std::make_shared<detail::task_queue>([] {});
+  const auto queue = std::make_shared<detail::task_queue>();
   mock_peer sender{queue};
   mock_peer receiver{queue};
   const auto step = [&] {

@@ -74,7 +74,7 @@ struct puppet_group {
 
   std::shared_ptr<puppet> first = std::make_shared<puppet>();
   std::shared_ptr<puppet> second = std::make_shared<puppet>();
-  std::shared_ptr<detail::task_queue> queue = std::make_shared<detail::task_queue>([] {});
+  std::shared_ptr<detail::task_queue> queue = std::make_shared<detail::task_queue>();
   detail::team members;
   detail::actor_spec sum =
       detail::algorithm_actor_spec(detail::describe_algorithm<ints, std::int32_t>("reduce"));

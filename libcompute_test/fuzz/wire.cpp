@@ -187,7 +187,7 @@ void await_answer(const wire::bytes& frame, const test::mock_line& line, task_qu
 }
 
 void hear_client(fuzzed_node& node, const frame_list& frames) {
-  const auto queue = std::make_shared<task_queue>([] {});
+  const auto queue = std::make_shared<task_queue>();
   test::mock_line line;
   const auto session = std::make_shared<server_session>(node.offered, queue);
   session->on_open(line);
@@ -218,7 +218,7 @@ void hear_server(fuzzed_node& node, const frame_list& frames) {
   static const std::array forms{
       value_form{value_layout::array, element_type_of<std::int32_t>, {.make = make_bounded}},
       form_of<buffer<std::int32_t>>()};
-  const auto queue = std::make_shared<task_queue>([] {});
+  const auto queue = std::make_shared<task_queue>();
   test::mock_line line;
   const auto session = std::make_shared<client_session>("", queue, node.offered.allocators,
                                                         std::weak_ptr<memory_pool>{});

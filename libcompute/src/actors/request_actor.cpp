@@ -9,8 +9,8 @@ request_actor::request_actor(caf::actor_config& config, std::string label,
                              std::shared_ptr<message_adapter> typed, const limits& bounds,
                              std::shared_ptr<counters> totals)
     : caller{config}, label_{std::move(label)}, adapter_{std::move(typed)},
-      load_{std::make_shared<load_gauge>(bounds)}, queue_{queue_of(address())}, replies_{std::move(
-                                                                                    totals)} {}
+      load_{std::make_shared<load_gauge>(bounds)}, queue_{std::make_shared<task_queue>(address())},
+      replies_{std::move(totals)} {}
 
 caf::behavior request_actor::make_behavior() {
   return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
@@ -133,13 +133,6 @@ reply_queue::result request_actor::encode(std::span<operand> outputs, const open
   } catch (...) {
     return refusal(current_failure(errc::function_failed).within("the reply's mapping"));
   }
-}
-
-std::shared_ptr<task_queue> queue_of(caf::actor_addr owner) {
-  return std::make_shared<task_queue>([owner = std::move(owner)] {
-    if (const auto handle = caf::actor_cast<caf::actor>(owner))
-      send_anonymously(handle, signal{});
-  });
 }
 
 } // namespace compute::detail

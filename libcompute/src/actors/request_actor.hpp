@@ -84,7 +84,4 @@ private:
   caf::response_promise* starting_ = nullptr;
 };
 
-/// Returns a queue whose tasks make an actor get a `signal`.
-std::shared_ptr<task_queue> queue_of(caf::actor_addr owner);
-
 } // namespace compute::detail

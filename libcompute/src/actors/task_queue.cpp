@@ -1,5 +1,7 @@
 #include "actors/task_queue.hpp"
 
+#include "compute/actors/type_ids.hpp"
+
 #include <utility>
 
 namespace compute::detail {
@@ -21,9 +23,12 @@ void task_queue::wake_once(std::unique_lock<std::mutex>& lock) {
   if (std::exchange(awake_, true))
     return;
   lock.unlock();
+  // This handle outlives the lock. If it is the last one, the owner ends here and calls `close`.
+  caf::actor handle;
   const std::lock_guard waking{wake_mutex_};
-  if (wake_)
-    wake_();
+  handle = caf::actor_cast<caf::actor>(owner_);
+  if (handle)
+    send_anonymously(handle, signal{});
 }
 
 void task_queue::run(const std::function<void()>& first) {
@@ -51,7 +56,7 @@ void task_queue::close() {
   std::vector<std::function<void()>> dropped; // What they hold may post when it goes.
   const std::scoped_lock lock{mutex_, wake_mutex_};
   closed_ = true;
-  wake_ = nullptr;
+  owner_ = nullptr;
   dropped.swap(tasks_);
 }
 

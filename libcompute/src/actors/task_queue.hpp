@@ -1,16 +1,18 @@
 #pragma once
 
+#include <caf/actor_addr.hpp>
+
 #include <functional>
 #include <mutex>
 #include <vector>
 
 namespace compute::detail {
 
-/// Brings functions from any thread to the one that owns some state. A burst costs one wake-up.
+/// Brings functions from any thread to the actor that owns some state. A burst costs one wake-up.
 class task_queue {
 public:
-  /// `wake` must make the owner call `run`.
-  explicit task_queue(std::function<void()> wake) : wake_{std::move(wake)} {}
+  /// `owner` gets a `signal` when it should call `run`. The queue does not keep it alive.
+  explicit task_queue(caf::actor_addr owner = {}) : owner_{std::move(owner)} {}
 
   /// Queues `action`, which must not throw. After `close`, drops it.
   void post(std::function<void()> action);
@@ -21,6 +23,7 @@ public:
   /// Calls `first`, if any, and then what has been posted, also meanwhile.
   void run(const std::function<void()>& first = nullptr);
 
+  /// Drops what is waiting. Once this returns, no thread sends the owner a signal.
   void close();
 
 private:
@@ -31,7 +34,7 @@ private:
 
   /// The owner needs `mutex_` as soon as it is awake, so waking it takes another.
   std::mutex wake_mutex_;
-  std::function<void()> wake_;
+  caf::actor_addr owner_;
   std::mutex mutex_;
   std::vector<std::function<void()>> tasks_;
   std::vector<std::function<void()>> running_;

@@ -197,11 +197,14 @@ caf::actor manager_core::spawn(std::shared_ptr<const planner> behavior,
 
 caf::actor manager_core::spawn(const std::function<caf::actor(caf::actor_system&)>& make,
                                const actor_parts& parts) {
+  // These outlive the lock, since an actor ends on the thread that drops its last handle.
+  std::vector<caf::actor> swept;
   const std::lock_guard lock{mutex_};
   check_running();
   if (actors_.size() >= actors_before_sweep_) {
-    std::erase_if(actors_,
-                  [](const auto& known) { return !caf::actor_cast<caf::actor>(known.first); });
+    std::erase_if(actors_, [&](const auto& known) {
+      return !swept.emplace_back(caf::actor_cast<caf::actor>(known.first));
+    });
     actors_before_sweep_ = 2 * actors_.size();
   }
   auto spawned = make(system_);

@@ -1,9 +1,10 @@
 #include "cluster/network/network.hpp"
 
 #include "actors/manager/manager_core.hpp"
-#include "actors/request_actor.hpp"
+#include "actors/task_queue.hpp"
 #include "cluster/network/io_compat.hpp"
 #include "cluster/network/ports.hpp"
+#include "compute/actors/type_ids.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/io/basp/version.hpp>
@@ -54,7 +55,7 @@ class frame_broker final : public caf::io::broker {
 public:
   frame_broker(caf::actor_config& config, std::chrono::nanoseconds timeout,
                std::function<void()> on_tick, std::shared_ptr<std::promise<void>> ended)
-      : caf::io::broker{config}, queue{queue_of(address())}, timeout_{timeout},
+      : caf::io::broker{config}, queue{std::make_shared<task_queue>(address())}, timeout_{timeout},
         on_tick_{std::move(on_tick)}, ended_{std::move(ended)} {}
 
   const char* name() const override { return "compute.network"; }

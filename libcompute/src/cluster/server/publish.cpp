@@ -1,7 +1,9 @@
 #include "compute/cluster/publish.hpp"
 
-#include "actors/request_actor.hpp"
+#include "actors/task_queue.hpp"
 #include "cluster/server/server_core.hpp"
+#include "compute/actors/caller.hpp"
+#include "compute/actors/type_ids.hpp"
 
 #include <caf/actor_system.hpp>
 
@@ -12,7 +14,8 @@ namespace {
 /// Runs the tasks of a queue, which send requests in its name.
 class messenger final : public caller {
 public:
-  explicit messenger(caf::actor_config& config) : caller{config}, queue{queue_of(address())} {}
+  explicit messenger(caf::actor_config& config)
+      : caller{config}, queue{std::make_shared<task_queue>(address())} {}
 
   const char* name() const override { return "compute.publisher"; }
 
