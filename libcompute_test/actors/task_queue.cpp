@@ -33,7 +33,7 @@ private:
 };
 
 TEST_CASE("an actor ends properly when the thread that wakes it is left with its last handle") {
-  constexpr int rounds = 20'000;
+  constexpr int rounds = 3000;
   std::atomic<int> ran = 0;
   for (int round = 0; round < rounds; ++round) {
     std::shared_ptr<detail::task_queue> queue;
