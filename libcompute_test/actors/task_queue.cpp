@@ -4,45 +4,49 @@
 
 #include "actors/task_queue.hpp"
 
-#include <latch>
-
 namespace test {
 namespace {
 
-class queue_owner final : public caf::event_based_actor {
-public:
-  queue_owner(caf::actor_config& config, std::shared_ptr<detail::task_queue>* shown,
-              std::latch* ended)
-      : caf::event_based_actor{config}, queue_{std::make_shared<detail::task_queue>(address())},
-        ended_{ended} {
-    *shown = queue_;
-  }
+struct owner_state {
+  caf::actor handle;
+  std::shared_ptr<detail::task_queue> queue;
+  bool ended = false;
+};
 
-  caf::behavior make_behavior() override {
-    return {[this](detail::signal) { queue_->run(); }};
+/// Loses its only handle while it is being woken, as it can when its thread is the quicker one.
+class dropped_owner final : public caf::event_based_actor {
+public:
+  dropped_owner(caf::actor_config& config, owner_state* state)
+      : caf::event_based_actor{config}, state_{state} {}
+
+#if CAF_MAJOR_VERSION >= 1
+  bool enqueue(caf::mailbox_element_ptr, caf::scheduler*) override {
+    state_->handle = nullptr;
+    return true;
   }
+#else
+  void enqueue(caf::mailbox_element_ptr, caf::execution_unit*) override {
+    state_->handle = nullptr;
+  }
+#endif
 
   void on_exit() override {
-    queue_->close();
-    ended_->count_down();
+    state_->queue->close();
+    state_->ended = true;
   }
 
 private:
-  std::shared_ptr<detail::task_queue> queue_;
-  std::latch* ended_;
+  owner_state* state_;
 };
 
 TEST_CASE("an actor ends properly when the thread that wakes it is left with its last handle") {
-  constexpr int rounds = 3000;
-  std::atomic<int> ran = 0;
-  for (int round = 0; round < rounds; ++round) {
-    std::shared_ptr<detail::task_queue> queue;
-    std::latch ended{1};
-    auto owner = shared().system.spawn<queue_owner>(&queue, &ended);
-    queue->post([&ran, last = std::move(owner)] { ++ran; });
-    ended.wait();
-  }
-  CHECK(ran == rounds);
+  owner_state state;
+  state.handle = shared().system.spawn<dropped_owner, caf::lazy_init>(&state);
+  state.queue = std::make_shared<detail::task_queue>(state.handle.address());
+  const auto held = std::make_shared<int>();
+  state.queue->post([held] {});
+  CHECK(state.ended);
+  CHECK(held.use_count() == 1);
 }
 
 } // namespace
