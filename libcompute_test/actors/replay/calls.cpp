@@ -40,28 +40,28 @@ void check_array_calls() {
     const auto values = scrambled(size);
     const auto room = [](std::size_t length) { return holding(ints(length, 99)); };
     const auto places = holding(iota<int>(size));
-    const std::array targets{room(1), room(1), room(size), room(size), room(size)};
+    const std::array destinations{room(1), room(1), room(size), room(size), room(size)};
     const auto kept = must(mgr().make_buffer(counts{99}));
     recording<ints> steps;
     const auto [x] = steps.inputs();
-    steps.call(sum, x, targets[0]);
-    steps.call(dot, x, x, targets[1]);
-    steps.call(scan, x, targets[2]);
-    steps.call(sort, x, places, targets[3], places);
-    steps.call(filter, x, targets[4], kept);
+    steps.call(sum, x, destinations[0]);
+    steps.call(dot, x, x, destinations[1]);
+    steps.call(scan, x, destinations[2]);
+    steps.call(sort, x, places, destinations[3], places);
+    steps.call(filter, x, destinations[4], kept);
     steps.call(negate, x, x);
     const auto negated = must(ask<ints>(must(mgr().spawn(steps.finish(x))), values));
 
     CHECK(negated == tabulate(size, [&](int i) { return -values[static_cast<std::size_t>(i)]; }));
-    CHECK(must(targets[0].read()) == ints{std::accumulate(values.begin(), values.end(), 0)});
-    CHECK(must(targets[1].read()) ==
+    CHECK(must(destinations[0].read()) == ints{std::accumulate(values.begin(), values.end(), 0)});
+    CHECK(must(destinations[1].read()) ==
           ints{std::inner_product(values.begin(), values.end(), values.begin(), 0)});
     ints expected;
     std::partial_sum(values.begin(), values.end(), std::back_inserter(expected));
-    CHECK(must(targets[2].read()) == expected);
+    CHECK(must(destinations[2].read()) == expected);
     expected = values;
     std::sort(expected.begin(), expected.end());
-    CHECK(must(targets[3].read()) == expected);
+    CHECK(must(destinations[3].read()) == expected);
     expected = iota<int>(size);
     std::stable_sort(expected.begin(), expected.end(), [&](int i, int k) {
       return values[static_cast<std::size_t>(i)] < values[static_cast<std::size_t>(k)];
@@ -70,7 +70,7 @@ void check_array_calls() {
     expected = values;
     std::erase_if(expected, [](int value) { return value <= 0; });
     CHECK(must(kept.read()) == counts{expected.size()});
-    CHECK(must(targets[4].read(0, expected.size())) == expected);
+    CHECK(must(destinations[4].read(0, expected.size())) == expected);
   }
 }
 
@@ -109,21 +109,22 @@ TEST_CASE("a recording calls the actors for matrices") {
   CHECK(must(wide.read()) == ints{-1, y[0], y[1], y[2], -1, sums[0], sums[1], sums[2], -1});
 }
 
-TEST_CASE("an actor that works in place changes a buffer or an input, and also fills a target") {
+TEST_CASE(
+    "an actor that works in place changes a buffer or an input, and also fills a destination") {
   const auto check = [](const auto& actor, const ints& changed) {
     const auto captured = holding({1, 2, 3});
     const auto resident = holding({1, 2, 3});
-    const std::array targets{holding(ints(3)), holding(ints(3)), holding(ints(3))};
+    const std::array destinations{holding(ints(3)), holding(ints(3)), holding(ints(3))};
     recording<ints, int_buffer> steps;
     const auto [x, y] = steps.inputs();
-    steps.call(actor, x, targets[0]);
-    steps.call(actor, y, targets[1]);
-    steps.call(actor, captured, targets[2]);
+    steps.call(actor, x, destinations[0]);
+    steps.call(actor, y, destinations[1]);
+    steps.call(actor, captured, destinations[2]);
     CHECK(must(ask<ints>(must(mgr().spawn(steps.finish(x))), ints{1, 2, 3}, resident)) == changed);
     CHECK(must(resident.read()) == changed);
     CHECK(must(captured.read()) == changed);
-    for (const auto& target : targets)
-      CHECK(must(target.read()) == ints{1, 3, 6});
+    for (const auto& destination : destinations)
+      CHECK(must(destination.read()) == ints{1, 3, 6});
   };
   const scan_options in_place{.in_place = true};
   check(must(mgr().spawn_scan<int_buffer>(reduce_op::sum, in_place)), {1, 3, 6});
@@ -163,9 +164,9 @@ TEST_CASE("a call that cannot work is refused with the cause") {
     steps.call(actor, arguments...);
     fails(mgr().spawn(steps.finish()), errc::invalid_argument, {"recording", cause});
   };
-  refuses("needs a target", scan, x);
-  refuses("16 bytes, and its target has 4", scan, x, holding({0}));
-  refuses("2 targets", must(mgr().spawn_filter<int>("x > 0")), x, x);
+  refuses("needs a destination", scan, x);
+  refuses("16 bytes, and its destination has 4", scan, x, holding({0}));
+  refuses("2 destinations", must(mgr().spawn_filter<int>("x > 0")), x, x);
   refuses("built-in", adder<int_buffer>(1), x, x);
   refuses("built-in", decltype(scan){}, x, x);
   refuses("4 and 1 elements", must(mgr().spawn_dot<int>()), x, holding({0}), holding({0}));
@@ -175,7 +176,7 @@ TEST_CASE("a call that cannot work is refused with the cause") {
   recording<int_buffer> steps;
   steps.call(scan, std::get<0>(steps.inputs()), x);
   const auto replayed = must(mgr().spawn(steps.finish(x)));
-  fails(ask<ints>(replayed, holding({1})), errc::invalid_argument, {"scan", "target"});
+  fails(ask<ints>(replayed, holding({1})), errc::invalid_argument, {"scan", "destination"});
   CHECK(must(ask<ints>(replayed, holding({1, 1, 1, 1}))) == ints{1, 2, 3, 4});
 }
 

@@ -89,9 +89,9 @@ constexpr bool fits_call() {
   if constexpr (Place < inputs) {
     return fits<value, std::tuple_element_t<Place, Parameters>>();
   } else {
-    using targets = concatenated<Results, std::tuple<std::uint64_t>>;
+    using destinations = concatenated<Results, std::tuple<std::uint64_t>>;
     using result =
-        std::tuple_element_t<std::min(Place - inputs, std::tuple_size_v<Results>), targets>;
+        std::tuple_element_t<std::min(Place - inputs, std::tuple_size_v<Results>), destinations>;
     return recorded<Given>::is_memory && !carrier<value>::where.image &&
            std::is_same_v<typename carrier<value>::element, typename carrier<result>::element>;
   }
@@ -152,11 +152,12 @@ public:
   }
 
   /// Does the work of a built-in actor or a transform of the same device. The arguments are the
-  /// values of its request, and then a target for each result. Each is a scalar, a `buffer`, a
+  /// values of its request, and then a destination for each result. Each is a scalar, a `buffer`, a
   /// `matrix` in a buffer, or one of `inputs()`. `spawn` checks the actor and the sizes.
   ///
-  /// A target has the size of its result. It may be left out where the actor changes a buffer in
-  /// place. A filter takes one more target, a `std::uint64_t` for the number of elements it kept.
+  /// A destination has the size of its result. It may be left out where the actor changes a buffer
+  /// in place. A filter takes one more destination, a `std::uint64_t` for the number of elements it
+  /// kept.
   template <detail::typed_handle Handle, class... Args>
   caf::expected<command> call(const Handle& actor, Args... args) {
     using parameters = detail::carried<detail::request_tuple<Handle>>;

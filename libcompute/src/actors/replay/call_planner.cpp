@@ -21,13 +21,14 @@ public:
       drop_shape(request.inputs.emplace_back(operand_at(i)), command_.parameters[i]);
     const auto results = command_.behavior->plan(request, plan_);
     const bool trims = command_.behavior->trims_outputs();
-    const auto targets = command_.operands.size() - parameters;
-    if (const auto needed = results.size() + (trims ? 1 : 0); targets > 0 && targets != needed)
+    const auto destinations = command_.operands.size() - parameters;
+    if (const auto needed = results.size() + (trims ? 1 : 0);
+        destinations > 0 && destinations != needed)
       throw failure{errc::invalid_argument,
-                    fmt::format("it takes {} targets, not {}", needed, targets)};
+                    fmt::format("it takes {} destinations, not {}", needed, destinations)};
     for (std::size_t i = 0; i < results.size(); ++i) {
       const auto memory = keep_on_device(results[i]);
-      if (targets > 0)
+      if (destinations > 0)
         deliver(memory, results[i].value, parameters + i, trims);
     }
     if (trims)
@@ -74,23 +75,25 @@ private:
     return none;
   }
 
-  static void check_target(region result, const operand& made, const operand& target, bool trims) {
-    if (trims ? target.bytes() < result.bytes : target.bytes() != result.bytes)
+  static void check_destination(region result, const operand& made, const operand& destination,
+                                bool trims) {
+    if (trims ? destination.bytes() < result.bytes : destination.bytes() != result.bytes)
       throw failure{errc::invalid_argument,
-                    fmt::format("a result has {} bytes, and its target has {}", result.bytes,
-                                target.bytes())};
+                    fmt::format("a result has {} bytes, and its destination has {}", result.bytes,
+                                destination.bytes())};
     const auto& size = made.shape.size;
-    if (!size.empty() && !target.shape.size.empty() &&
-        (size != target.shape.size || std::max(made.pitch, size[0]) != target.pitch))
-      throw failure{errc::invalid_argument,
-                    fmt::format("a result is a matrix of {}x{}, and its target has another shape",
-                                size[1], size[0])};
+    if (!size.empty() && !destination.shape.size.empty() &&
+        (size != destination.shape.size || std::max(made.pitch, size[0]) != destination.pitch))
+      throw failure{
+          errc::invalid_argument,
+          fmt::format("a result is a matrix of {}x{}, and its destination has another shape",
+                      size[1], size[0])};
   }
 
   void deliver(region result, const operand& made, std::size_t position, bool trims) {
-    const auto target = operand_at(position);
-    check_target(result, made, target, trims);
-    const auto to = plan_.use(target.resident, trims ? usage::write : usage::overwrite);
+    const auto destination = operand_at(position);
+    check_destination(result, made, destination, trims);
+    const auto to = plan_.use(destination.resident, trims ? usage::write : usage::overwrite);
     if (can_redirect(result, to, made))
       redirect(result.slot, to.slot);
     else
@@ -119,8 +122,9 @@ private:
     for (auto& next : steps())
       for_each_region(next,
                       [&](region& named) { named.slot = named.slot == from ? to : named.slot; });
-    auto& target = plan_.slots[to];
-    target.host_alignment = std::max(target.host_alignment, plan_.slots[from].host_alignment);
+    auto& destination = plan_.slots[to];
+    destination.host_alignment =
+        std::max(destination.host_alignment, plan_.slots[from].host_alignment);
     plan_.slots[from] = {};
     plan_.check_total();
   }
@@ -136,7 +140,7 @@ private:
 
 call_planner::call_planner(recorded_command command) : command_{std::move(command)} {
   if (command_.operands.size() == command_.parameters.size() && !changed_buffer())
-    throw failure{errc::invalid_argument, "its result needs a target"}.within(
+    throw failure{errc::invalid_argument, "its result needs a destination"}.within(
         *command_.behavior->label);
 }
 

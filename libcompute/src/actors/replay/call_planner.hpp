@@ -8,7 +8,7 @@ namespace compute::detail {
 /// Adds a recorded call of a built-in actor to a job, through that actor's own planner.
 class call_planner {
 public:
-  /// Checks the number of targets. `command` has its planner.
+  /// Checks the number of destinations. `command` has its planner.
   explicit call_planner(recorded_command command);
 
   /// Tells whether the call may change the request's input `index`.
