@@ -88,6 +88,16 @@ std::function<void(std::int64_t)> make_metric(caf::actor_system& system, const c
   return adder(system.metrics().counter_singleton("compute", name, help, "1", true));
 }
 
+std::function<void(double)> make_histogram(caf::actor_system& system, const char* name,
+                                           const char* help, const char* unit,
+                                           const std::string& actor,
+                                           std::span<const double> bounds) {
+  auto* const family = system.metrics().histogram_family<double>(
+      "compute", name, {"actor"}, {bounds.data(), bounds.size()}, help, unit);
+  return
+      [metric = family->get_or_add({{"actor", actor}})](double value) { metric->observe(value); };
+}
+
 void prepare_caf(caf::actor_system_config&) {
   caf::core::init_global_meta_objects();
 }
@@ -157,6 +167,12 @@ caf::config_option_set& options_of(caf::actor_system_config& config) {
 }
 
 std::function<void(std::int64_t)> make_metric(caf::actor_system&, const char*, const char*, bool) {
+  return nullptr;
+}
+
+std::function<void(double)> make_histogram(caf::actor_system&, const char*, const char*,
+                                           const char*, const std::string&,
+                                           std::span<const double>) {
   return nullptr;
 }
 

@@ -14,10 +14,9 @@ class device_actor final : public request_actor {
 public:
   device_actor(caf::actor_config& config, std::weak_ptr<manager_core> core,
                std::shared_ptr<const planner> behavior, std::shared_ptr<message_adapter> typed,
-               const limits& bounds)
-      : request_actor{config, *behavior->label, std::move(typed), bounds,
-                      behavior->owner->shared_totals()},
-        core_{std::move(core)}, planner_{std::move(behavior)} {}
+               const limits& bounds, terms usual)
+      : request_actor{config, usual.record, std::move(typed), bounds}, core_{std::move(core)},
+        planner_{std::move(behavior)}, terms_{std::move(usual)} {}
 
   const char* name() const override { return "compute.kernel"; }
 
@@ -46,7 +45,8 @@ private:
 
   report run(const request_ptr& request, request_values values) {
     auto admitted = submit(
-        *planner_, {.values = std::move(values), .load = load(), .on_end = answerer(*request)});
+        *planner_,
+        {.values = std::move(values), .load = load(), .on_end = answerer(*request), .on = &terms_});
     request->submitted = std::move(admitted.subject);
     // The signal arrives after the requests that are in the mailbox now, so they share a batch.
     if (++unflushed_ == 1)
@@ -80,8 +80,10 @@ private:
   }
 
   void resume(caf::expected<std::any> fresh) {
-    if (fresh)
+    if (fresh) {
       planner_ = std::any_cast<std::shared_ptr<const planner>>(std::move(*fresh));
+      terms_.payer = make_account();
+    }
     if (const auto core = core_.lock())
       core->replace_planner(address(), planner_);
     for (auto& [request, values] : std::exchange(deferred_, {})) {
@@ -100,6 +102,7 @@ private:
 
   std::weak_ptr<manager_core> core_;
   std::shared_ptr<const planner> planner_;
+  terms terms_;
   /// The requests that wait for a fresh context.
   std::vector<std::pair<request_ptr, request_values>> deferred_;
   std::size_t unflushed_ = 0;
@@ -109,9 +112,10 @@ private:
 } // namespace
 
 caf::actor spawn_device_actor(manager_core& core, std::shared_ptr<const planner> behavior,
-                              std::shared_ptr<message_adapter> typed, const limits& bounds) {
+                              std::shared_ptr<message_adapter> typed, const limits& bounds,
+                              terms usual) {
   return core.system().spawn<device_actor, caf::lazy_init>(
-      core.weak_from_this(), std::move(behavior), std::move(typed), bounds);
+      core.weak_from_this(), std::move(behavior), std::move(typed), bounds, std::move(usual));
 }
 
 } // namespace compute::detail

@@ -6,17 +6,17 @@
 
 namespace compute::detail {
 
-void reply_queue::answer(caf::response_promise& promise, result outcome) const {
-  ++totals_->requests;
-  if (!outcome)
-    ++totals_->errors;
+void reply_queue::answer(caf::response_promise& promise, result outcome,
+                         std::chrono::nanoseconds latency) const {
+  record_->note_answer(latency, !outcome);
   if (has_receiver(promise)) {
     if (!outcome)
       promise.deliver(std::move(outcome.error()));
     else
       deliver_result(promise, std::move(*outcome));
   } else if (!outcome) {
-    if (const auto count = ++totals_->anonymous_failures; count <= 16 || std::has_single_bit(count))
+    if (const auto count = ++record_->totals->anonymous_failures;
+        count <= 16 || std::has_single_bit(count))
       std::fputs(fmt::format("libcompute: anonymous request failed ({} so far): {}\n", count,
                              compute::to_string(outcome.error()))
                      .c_str(),
@@ -31,37 +31,45 @@ reply_queue::place reply_queue::open(caf::response_promise promise, bool in_line
   request->sender = request->promise.source().get();
   const auto [last, is_first] = last_in_line_.try_emplace(request->sender, request);
   if (!is_first) {
-    request->follows_another = true;
-    std::exchange(last->second, request)->next = request;
+    request->previous = std::exchange(last->second, request);
+    (*request->previous)->next = request;
   }
   return request;
 }
 
 void reply_queue::close(place request, result outcome) {
   request->outcome.emplace(std::move(outcome));
-  while (request->outcome && !request->follows_another) {
-    const auto next = request->next;
-    if (!next && request->in_line)
-      last_in_line_.erase(request->sender);
-    if (request->counts) {
-      const std::chrono::nanoseconds latency = std::chrono::steady_clock::now() - request->opened;
-      totals_->latency_ns += static_cast<std::uint64_t>(latency.count());
-      answer(request->promise, std::move(*request->outcome));
-    }
-    open_.erase(request);
-    if (!next)
-      return;
-    request = *next;
-    request->follows_another = false;
-  }
+  release(request);
 }
 
-reply_queue::place reply_queue::leave_line(place request) {
-  const auto moved = open(std::exchange(request->promise, {}), false);
-  moved->opened = request->opened;
-  request->counts = false;
-  close(request, caf::message{});
-  return moved;
+void reply_queue::leave_line(place request) {
+  release(unlink(request));
+}
+
+std::optional<reply_queue::place> reply_queue::unlink(place request) {
+  if (!std::exchange(request->in_line, false))
+    return std::nullopt;
+  const auto previous = std::exchange(request->previous, std::nullopt);
+  const auto next = std::exchange(request->next, std::nullopt);
+  if (previous)
+    (*previous)->next = next;
+  if (next)
+    (*next)->previous = previous;
+  else if (previous)
+    last_in_line_[request->sender] = *previous;
+  else
+    last_in_line_.erase(request->sender);
+  return next;
+}
+
+void reply_queue::release(std::optional<place> first) {
+  while (first && (*first)->outcome && !(*first)->previous) {
+    const auto request = *first;
+    first = unlink(request);
+    answer(request->promise, std::move(*request->outcome),
+           std::chrono::steady_clock::now() - request->opened);
+    open_.erase(request);
+  }
 }
 
 } // namespace compute::detail

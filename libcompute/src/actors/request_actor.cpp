@@ -5,12 +5,11 @@
 
 namespace compute::detail {
 
-request_actor::request_actor(caf::actor_config& config, std::string label,
-                             std::shared_ptr<message_adapter> typed, const limits& bounds,
-                             std::shared_ptr<counters> totals)
-    : caller{config}, label_{std::move(label)}, adapter_{std::move(typed)},
+request_actor::request_actor(caf::actor_config& config, std::shared_ptr<actor_record> record,
+                             std::shared_ptr<message_adapter> typed, const limits& bounds)
+    : caller{config}, record_{std::move(record)}, adapter_{std::move(typed)},
       load_{std::make_shared<load_gauge>(bounds)}, queue_{std::make_shared<task_queue>(address())},
-      replies_{std::move(totals)} {}
+      replies_{record_} {}
 
 caf::behavior request_actor::make_behavior() {
   return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
@@ -45,6 +44,7 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
   starting_ = &promise;
   request_values values;
   auto error = decode(request->message, values);
+  const bool has_priority = values.ticket && values.ticket->priority.load();
   report known;
   try {
     if (values.ticket)
@@ -60,7 +60,7 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
   } else if (known.answers) {
     on_report(*request, std::move(known));
   } else if (!request->answered) {
-    request->reply = replies_.open(std::move(promise), !known.gated);
+    request->reply = replies_.open(std::move(promise), !known.gated && !has_priority);
     request->place = unanswered_.insert(unanswered_.end(), request);
   }
   starting_ = nullptr;
@@ -91,22 +91,28 @@ void request_actor::on_report(open_request& request, report news) {
   if (news.answers) {
     if (news.error && request.ticket)
       request.ticket->status = ticket_status::failed;
-    answer(request, news.error ? refusal(*news.error) : encode(news.outputs, request));
+    const auto code = news.error ? std::optional{news.error->code()} : std::nullopt;
+    answer(request, news.error ? refusal(*news.error) : encode(news.outputs, request),
+           news.refused || code == errc::cancelled || code == errc::deadline_exceeded);
   } else if (news.gated) {
-    request.reply = replies_.leave_line(*request.reply);
+    replies_.leave_line(*request.reply);
   }
 }
 
-void request_actor::finish(open_request& request, reply_queue::result outcome) {
+void request_actor::finish(open_request& request, reply_queue::result outcome, bool at_once) {
   request.charge.release();
+  settle(request, std::move(outcome), at_once);
+}
+
+void request_actor::settle(open_request& request, reply_queue::result outcome, bool at_once) {
   if (request.answered)
     return;
   if (request.ticket)
     request.ticket->status = outcome ? ticket_status::complete : ticket_status::failed;
-  answer(request, std::move(outcome));
+  answer(request, std::move(outcome), at_once);
 }
 
-void request_actor::answer(open_request& request, reply_queue::result outcome) {
+void request_actor::answer(open_request& request, reply_queue::result outcome, bool at_once) {
   request.answered = true;
   request.message = {};
   request.submitted = nullptr;
@@ -115,6 +121,8 @@ void request_actor::answer(open_request& request, reply_queue::result outcome) {
     replies_.answer(*starting_, std::move(outcome));
     return;
   }
+  if (at_once)
+    replies_.leave_line(*request.reply);
   replies_.close(*request.reply, std::move(outcome));
   unanswered_.erase(request.place);
 }

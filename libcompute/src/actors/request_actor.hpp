@@ -12,10 +12,8 @@ namespace compute::detail {
 /// against their limits, and answer it exactly once and in order. A subclass says where it runs.
 class request_actor : public caller {
 public:
-  /// `label` is what its errors begin with.
-  request_actor(caf::actor_config& config, std::string label,
-                std::shared_ptr<message_adapter> typed, const limits& bounds,
-                std::shared_ptr<counters> totals);
+  request_actor(caf::actor_config& config, std::shared_ptr<actor_record> record,
+                std::shared_ptr<message_adapter> typed, const limits& bounds);
 
   caf::behavior make_behavior() final;
 
@@ -52,13 +50,17 @@ protected:
   /// Takes news of a request, on the actor's thread.
   void on_report(open_request& request, report news);
 
-  /// Ends a request that no job ends, and answers it unless it has been.
-  void finish(open_request& request, reply_queue::result outcome);
+  /// Ends a request that no job ends, and answers it unless it has been. An answer that goes
+  /// `at_once` does not wait for the sender's earlier ones.
+  void finish(open_request& request, reply_queue::result outcome, bool at_once = false);
+
+  /// Answers such a request, which still counts against the limits until `finish`.
+  void settle(open_request& request, reply_queue::result outcome, bool at_once);
 
   /// Returns a function for any thread, which has a request answered from its job that has ended.
   std::function<void(job&)> answerer(open_request& request);
 
-  caf::error refusal(const failure& cause) const { return to_error(cause.within(label_)); }
+  caf::error refusal(const failure& cause) const { return to_error(cause.within(record_->label)); }
 
   /// Returns the reply, or what the application's mapping has thrown.
   reply_queue::result encode(std::span<operand> outputs, const open_request& request);
@@ -72,9 +74,9 @@ protected:
 private:
   void on_request(caf::message& message, caf::response_promise& promise);
   caf::error decode(caf::message& message, request_values& values);
-  void answer(open_request& request, reply_queue::result outcome);
+  void answer(open_request& request, reply_queue::result outcome, bool at_once);
 
-  std::string label_;
+  std::shared_ptr<actor_record> record_;
   std::shared_ptr<message_adapter> adapter_;
   std::shared_ptr<load_gauge> load_;
   std::shared_ptr<task_queue> queue_;

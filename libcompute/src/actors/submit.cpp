@@ -1,5 +1,6 @@
 #include "actors/submit.hpp"
 
+#include "compute/actors/spawn_arguments.hpp"
 #include "engine/engine.hpp"
 
 namespace compute::detail {
@@ -51,6 +52,14 @@ struct request_job : job {
 };
 
 } // namespace
+
+terms terms_for(const actor_options& options, std::shared_ptr<actor_record> record) {
+  if (const auto& rule = options.batching;
+      rule && (rule->most == 0 || rule->wait.count() < 0 || rule->wait > std::chrono::minutes{1}))
+    throw failure{errc::invalid_argument,
+                  "batching takes at least one request, and a wait from zero to one minute"};
+  return {.priority = options.priority, .batching = options.batching, .record = std::move(record)};
+}
 
 report take_report(job& ended) {
   auto& self = static_cast<request_job&>(ended);

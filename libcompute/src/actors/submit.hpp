@@ -3,10 +3,13 @@
 #include "actors/planner.hpp"
 #include "engine/job.hpp"
 #include "engine/load_gauge.hpp"
+#include "engine/terms.hpp"
 
 /// The one way into a device. Actors, groups, servers and the operations on buffers all take it.
 
 namespace compute::detail {
+
+struct actor_options;
 
 /// News of one request. It is answered once and ends once, together or in either order.
 struct report {
@@ -16,6 +19,8 @@ struct report {
   bool gated = false;
   /// It failed with its node and changed nothing, so another may run it.
   bool repeatable = false;
+  /// Its error is a refusal, which does not wait for the sender's earlier answers.
+  bool refused = false;
   std::vector<operand> outputs{};
   /// Whoever answers puts the actor's label before it.
   std::optional<failure> error{};
@@ -39,7 +44,12 @@ struct submission {
   /// Replaces `tell` for a submitter that holds the job and calls `take_report` on its own thread,
   /// which leaves the engine's thread free to launch. An answer on admission is not followed by it.
   std::function<void(job&)> on_end{};
+  /// How it is scheduled. If null, as the device's operations on buffers are.
+  const terms* on = nullptr;
 };
+
+/// Returns the terms that an actor was spawned with, and a new account. Throws for wrong options.
+terms terms_for(const actor_options& options, std::shared_ptr<actor_record> record);
 
 /// A request that has its place among the uses of its buffers.
 struct admission {

@@ -81,10 +81,10 @@ std::shared_ptr<const planner> make_planner(manager_core& core, const algorithm_
 
 task algorithm_task(algorithm_spec what, std::shared_ptr<message_adapter> typed) {
   return [what = std::move(what), typed = std::move(typed)](manager_core& core) {
-    const auto& [where, bounds] = what.actor;
+    const auto where = what.actor.where;
     if (const auto other = core.placement_for(where))
       return other->spawn(core, what, typed);
-    return core.spawn(make_planner(core, what, where), typed, bounds);
+    return core.spawn(make_planner(core, what, where), typed, what.actor);
   };
 }
 

@@ -155,6 +155,8 @@ void engine::cancel(const job_ptr& subject, const failure& reason) {
 void engine::review(const job_ptr& subject) {
   try {
     subject->ticket->check();
+    if (const auto when = subject->ticket->deadline(); when != time_point::max())
+      alarms_.set(when, subject);
   } catch (const failure& reason) {
     cancel(subject, reason);
   }

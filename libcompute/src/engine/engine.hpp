@@ -82,7 +82,6 @@ public:
 
   /// Cancels a job if its ticket says so, now or at a later time.
   void review(const job_ptr& subject);
-  void review_at(time_point when, const job_ptr& subject) { alarms_.set(when, subject); }
 
   /// Lets a job pass its gate.
   void lift_hold(const job_ptr& subject);

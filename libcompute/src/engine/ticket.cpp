@@ -59,4 +59,19 @@ void ticket::set_deadline(std::chrono::steady_clock::time_point deadline) const 
     state_->set_deadline(deadline);
 }
 
+void ticket::abort() const {
+  if (state_)
+    state_->abort();
+}
+
+void ticket::finish_by(std::chrono::steady_clock::time_point deadline) const {
+  if (state_)
+    state_->finish_by(deadline);
+}
+
+void ticket::set_priority(detail::priority_level level) const {
+  if (state_)
+    state_->priority = level;
+}
+
 } // namespace compute

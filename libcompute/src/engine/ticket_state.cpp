@@ -8,6 +8,10 @@ namespace compute::detail {
 
 namespace {
 
+bool has_come(time_point when) {
+  return when != time_point::max() && std::chrono::steady_clock::now() >= when;
+}
+
 void resolve(const job_ptr& waiter, const std::optional<failure>& refusal) {
   if (refusal)
     waiter->plan.owner->cancel(waiter, *refusal);
@@ -71,10 +75,18 @@ void ticket_state::claim() {
 }
 
 void ticket_state::check() const {
+  check_running();
   if (cancelled_)
     throw failure{errc::cancelled, "its ticket was cancelled"};
-  if (std::chrono::steady_clock::now() >= deadline_.load())
+  if (has_come(deadline_))
     throw failure{errc::deadline_exceeded, "it had not started by its ticket's deadline"};
+}
+
+void ticket_state::check_running() const {
+  if (aborted_)
+    throw failure{errc::cancelled, "its ticket was aborted"};
+  if (has_come(finish_time_))
+    throw failure{errc::deadline_exceeded, "it had not finished by its ticket's finish time"};
 }
 
 void ticket_state::attach(const job_ptr& admitted) {
@@ -82,15 +94,23 @@ void ticket_state::attach(const job_ptr& admitted) {
     const std::lock_guard lock{mutex_};
     job_ = admitted;
   }
-  if (cancelled_)
-    admitted->plan.owner->review(admitted);
-  else if (const auto when = deadline_.load(); when != time_point::max())
-    admitted->plan.owner->review_at(when, admitted);
+  admitted->plan.owner->review(admitted);
 }
 
-job_ptr ticket_state::attached_job() {
+void ticket_state::watch(std::function<void()> on_change) {
   const std::lock_guard lock{mutex_};
-  return job_.lock();
+  on_change_.swap(on_change);
+}
+
+void ticket_state::pass_on() {
+  std::unique_lock lock{mutex_};
+  const auto admitted = job_.lock();
+  const auto on_change = on_change_;
+  lock.unlock();
+  if (admitted)
+    admitted->plan.owner->review(admitted);
+  if (on_change)
+    on_change();
 }
 
 void ticket_state::start() {
@@ -101,17 +121,26 @@ void ticket_state::start() {
 
 bool ticket_state::cancel() {
   cancelled_ = true;
-  if (const auto admitted = attached_job())
-    admitted->plan.owner->review(admitted);
-  // A job checks its ticket and becomes `running` in one step, under the engine's lock.
+  pass_on();
+  // A request checks its ticket and becomes `running` in one step, under a lock that `pass_on`
+  // took.
   const auto now = status.load();
   return now == ticket_status::queued || now == ticket_status::failed;
 }
 
+void ticket_state::abort() {
+  aborted_ = true;
+  pass_on();
+}
+
 void ticket_state::set_deadline(time_point when) {
   deadline_ = when;
-  if (const auto admitted = attached_job())
-    admitted->plan.owner->review_at(when, admitted);
+  pass_on();
+}
+
+void ticket_state::finish_by(time_point when) {
+  finish_time_ = when;
+  pass_on();
 }
 
 } // namespace compute::detail

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "compute/runtime/ticket.hpp"
-#include "engine/job.hpp"
+#include "engine/plan/job_plan.hpp"
 
 namespace compute::detail {
 
+struct job;
+
+using job_ptr = std::shared_ptr<job>;
 using time_point = std::chrono::steady_clock::time_point;
 
 class gate_state {
@@ -36,31 +39,47 @@ struct ticket_state {
   /// Throws if the request should not start: the ticket is cancelled or past its deadline.
   void check() const;
 
+  /// Throws if the request should not even go on: the ticket is aborted or past its finish time.
+  void check_running() const;
+
   /// Lets `cancel` and the deadline reach an admitted job.
   void attach(const job_ptr& admitted);
 
-  /// Marks a request that goes to another node as running. Throws as `check` does.
+  /// For a request that has no job here: has `on_change` called, on any thread, after each
+  /// `cancel`, `abort` and new time. It replaces the earlier function.
+  void watch(std::function<void()> on_change);
+
+  /// Marks a request that has no job here as running. Throws as `check` does.
   void start();
 
   bool cancel();
-
-  time_point deadline() const noexcept { return deadline_; }
-
+  void abort();
   void set_deadline(time_point when);
+  void finish_by(time_point when);
+
+  /// Returns the time by which it must start, which is no later than its `finish_time`.
+  time_point deadline() const noexcept { return std::min(deadline_.load(), finish_time()); }
+  time_point finish_time() const noexcept { return finish_time_; }
+  bool aborted() const noexcept { return aborted_; }
 
   std::shared_ptr<gate_state> gate;
   std::atomic<ticket_status> status{ticket_status::queued};
+  std::atomic<std::optional<priority_level>> priority{std::nullopt};
   /// Whether the request goes on after its job, so that its actor marks it as complete.
   bool outlasts_job = false;
 
 private:
-  job_ptr attached_job();
+  /// Tells the job and the watcher of a change.
+  void pass_on();
 
   std::atomic<bool> claimed_{false};
   std::atomic<bool> cancelled_{false};
+  std::atomic<bool> aborted_{false};
   std::atomic<time_point> deadline_{time_point::max()};
+  std::atomic<time_point> finish_time_{time_point::max()};
   std::mutex mutex_;
   std::weak_ptr<job> job_;
+  std::function<void()> on_change_;
 };
 
 } // namespace compute::detail

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 namespace compute::detail {
 
@@ -40,6 +41,11 @@ private:
   mirror mirror_;
 };
 
+/// What CAF's metrics keep a histogram of for each actor. Times are in seconds.
+enum class observed : std::uint8_t { latency, waiting, batch_size };
+
+using observer = std::function<void(observed, double)>;
+
 /// The live form of `statistics`, which all parts of one manager share.
 struct counters {
   counter requests;
@@ -58,6 +64,10 @@ struct counters {
   counter device_bytes_idle;
   counter host_bytes_in_use;
   counter host_bytes_idle;
+  /// Returns the histograms of the actors with a label, which may be used while `observing`. It is
+  /// null if CAF has no metrics.
+  std::function<observer(const std::string&)> make_observer;
+  std::atomic<bool> observing{false};
   /// Null unless the manager writes a trace.
   std::shared_ptr<trace_file> trace;
 };

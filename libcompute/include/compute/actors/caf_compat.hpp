@@ -30,6 +30,7 @@ CAF_ERROR_CODE_ENUM(compute::errc)
 CAF_ERROR_CODE_ENUM(compute::errc, "compute")
 #endif
 
+#include <span>
 #include <tuple>
 #include <typeinfo>
 
@@ -245,6 +246,12 @@ caf::config_option_set& options_of(caf::actor_system_config& config);
 /// Returns null if CAF has no metrics.
 std::function<void(std::int64_t)> make_metric(caf::actor_system& system, const char* name,
                                               const char* help, bool can_fall);
+
+/// Does the same for the histogram of the actors with a label. The function adds a value.
+std::function<void(double)> make_histogram(caf::actor_system& system, const char* name,
+                                           const char* help, const char* unit,
+                                           const std::string& actor,
+                                           std::span<const double> bounds);
 
 /// Registers CAF's own types, and the way to print an `errc`.
 void prepare_caf(caf::actor_system_config& config);

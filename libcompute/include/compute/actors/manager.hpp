@@ -72,7 +72,7 @@ public:
   ///
   /// `args` are one role for each parameter, in the kernel's order. Anywhere among them may stand
   /// an `nd_range` or a function of the request that returns one, a `ticket`, `map_request`,
-  /// `map_reply`, `build_options`, `limits`, and a `device`.
+  /// `map_reply`, `build_options`, `limits`, a `device`, and the options of scheduling.hpp.
   template <class... Args>
   auto spawn(source code, std::string name, Args... args) const {
     detail::kernel_description kernel{std::move(code), std::move(name)};
@@ -81,8 +81,8 @@ public:
     return run_spawn(typed, detail::spawn_task(std::move(kernel), typed));
   }
 
-  /// Spawns the actor that `what` describes, such as a pipeline. `options` are `limits` and a
-  /// `device`.
+  /// Spawns the actor that `what` describes, such as a pipeline. `options` are `limits`, a
+  /// `device`, and those of scheduling.hpp.
   template <detail::spawnable Description, class... Options>
   auto spawn(const Description& what, const Options&... options) const {
     detail::actor_options actor;
@@ -92,7 +92,8 @@ public:
   }
 
   // The built-in actors, defined in compute/algorithms/. `X` and `Y` are arrays as in roles.
-  // `options` are `limits`, a `device`, and those that a comment names.
+  // `options` are `limits`, a `device`, those of scheduling.hpp, and those that a comment names.
+  // With `ticket{}` among them, each request ends with a ticket.
 
   /// Spawns an actor that takes two `matrix<X>` and answers their product as a `matrix<Y>`.
   /// It and the next two take `matmul_options`.

@@ -13,7 +13,7 @@ namespace compute {
 
 namespace detail {
 
-enum class role_kind : std::uint8_t { in, out, in_out, scalar, fixed, scratch, local };
+enum class role_kind : std::uint8_t { in, out, in_out, scalar, fixed, scratch, local, count };
 
 /// A role without its C++ types.
 struct role {

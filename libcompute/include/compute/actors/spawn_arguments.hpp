@@ -5,6 +5,7 @@
 #include "compute/runtime/program.hpp"
 #include "compute/values/build_options.hpp"
 #include "compute/values/limits.hpp"
+#include "compute/values/service.hpp"
 
 /// Sorts the arguments of `spawn` into a plain description and a message adapter.
 namespace compute::detail {
@@ -13,10 +14,21 @@ namespace compute::detail {
 struct actor_options {
   target where{};
   limits bounds{};
+  priority_level priority = priority_level::normal;
+  std::optional<batch_rule> batching{};
+  /// The requests to warm up with.
+  std::vector<caf::message> examples{};
 
   void add(const target& value) { where = value; }
 
   void add(const limits& value) { bounds = value; }
+  void add(std::same_as<priority_level> auto value) { priority = value; }
+  void add(const std::same_as<batch_rule> auto& value) { batching = value; }
+
+  template <class Example>
+  auto add(const Example& value) -> decltype(void(example_of(value))) {
+    examples.push_back(example_of(value));
+  }
 };
 
 struct kernel_description {
@@ -26,6 +38,7 @@ struct kernel_description {
   std::optional<build_options> options{};
   rule range{};
   std::vector<role> roles{};
+  bool independent = false;
 };
 
 template <class T>
@@ -57,6 +70,8 @@ void add_argument(kernel_description& kernel, T& argument) {
     kernel.roles.push_back(std::move(argument.description));
   else if constexpr (std::is_same_v<T, build_options>)
     kernel.options = std::move(argument);
+  else if constexpr (requires { declare(kernel, argument); })
+    declare(kernel, argument);
   else if constexpr (requires { kernel.actor.add(argument); })
     kernel.actor.add(argument);
   else if constexpr (std::is_same_v<T, nd_range> || plain_callable<T>)

@@ -90,7 +90,7 @@ algorithm_spec describe_algorithm(const char* name, const Options&... options) {
     } else if constexpr (requires { spec.actor.add(option); }) {
       spec.actor.add(option);
     } else {
-      static_assert(std::is_same_v<Option, Own>, "compute: this actor takes no such option");
+      static_assert(std::is_same_v<Option, ticket>, "compute: this actor takes no such option");
     }
   };
   (add(options), ...);
@@ -113,10 +113,13 @@ constexpr void require_same_numbers() {
                 "compute: this actor's input and result hold the same elements");
 }
 
-/// Returns the message adapter of an actor with one `Result`.
-template <class Result, class... Inputs>
-auto adapter_for() {
-  return std::make_shared<typed_adapter<std::tuple<Inputs...>, std::tuple<Result>>>();
+/// Returns the message adapter of an actor with these `Results`. If a `ticket` is among its
+/// options, a request ends with one.
+template <class Results, class... Inputs, class... Options>
+auto adapter_for(const Options&...) {
+  using request = std::conditional_t<(std::is_same_v<Options, ticket> || ...),
+                                     std::tuple<Inputs..., ticket>, std::tuple<Inputs...>>;
+  return std::make_shared<typed_adapter<request, typename as_tuple<Results>::type>>();
 }
 
 } // namespace compute::detail

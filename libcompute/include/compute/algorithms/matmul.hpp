@@ -44,7 +44,7 @@ task product_task(const char* name, std::shared_ptr<message_adapter> typed,
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matmul(const Options&... options) const {
-  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>, matrix<X>>();
+  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>, matrix<X>>(options...);
   return run_spawn(typed, detail::product_task<X, Y>("matmul", typed, options...));
 }
 
@@ -53,7 +53,7 @@ template <class X, class... Options>
 auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
   using factor = typename detail::carrier_of<X>::element;
   const auto typed =
-      detail::adapter_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>();
+      detail::adapter_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>(options...);
   return run_spawn(typed, detail::product_task<X, X>("gemm", typed, options...));
 }
 
@@ -61,7 +61,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
   const auto typed =
-      detail::adapter_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>();
+      detail::adapter_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>(options...);
   return run_spawn(typed, detail::product_task<X, Y>("matvec", typed, options...));
 }
 
@@ -69,7 +69,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_transpose(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
-  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>>();
+  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>>(options...);
   return run_spawn(
       typed, detail::algorithm_task(
                  detail::describe_algorithm<matrix<X>, matrix<Y>>("transpose", options...), typed));

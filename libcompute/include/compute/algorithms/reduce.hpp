@@ -26,7 +26,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_reduce(const operation& op, const Options&... options) const {
   using input = detail::message_type<X>;
-  const auto typed = detail::adapter_for<Y, input>();
+  const auto typed = detail::adapter_for<Y, input>(options...);
   return run_spawn(
       typed, detail::reduce_task<input, Y>(op, detail::reduce_scope::array, typed, options...));
 }
@@ -36,7 +36,7 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_reduce_rows(const operation& op,
                                               const Options&... options) const {
   using result = detail::message_type<Y>;
-  const auto typed = detail::adapter_for<result, matrix<X>>();
+  const auto typed = detail::adapter_for<result, matrix<X>>(options...);
   return run_spawn(typed, detail::reduce_task<matrix<X>, result>(op, detail::reduce_scope::row,
                                                                  typed, options...));
 }
@@ -46,7 +46,7 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_reduce_columns(const operation& op,
                                                  const Options&... options) const {
   using result = detail::message_type<Y>;
-  const auto typed = detail::adapter_for<result, matrix<X>>();
+  const auto typed = detail::adapter_for<result, matrix<X>>(options...);
   return run_spawn(typed, detail::reduce_task<matrix<X>, result>(op, detail::reduce_scope::column,
                                                                  typed, options...));
 }
@@ -55,7 +55,7 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_dot(const Options&... options) const {
   using input = detail::message_type<X>;
-  const auto typed = detail::adapter_for<Y, input, input>();
+  const auto typed = detail::adapter_for<Y, input, input>(options...);
   return run_spawn(typed, detail::algorithm_task(
                               detail::describe_algorithm<input, Y>("dot", options...), typed));
 }

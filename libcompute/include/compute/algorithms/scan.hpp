@@ -27,7 +27,8 @@ inline void add_option(algorithm_spec& to, const scan_options& options) {
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_scan(const operation& op, const Options&... options) const {
-  const auto typed = detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>();
+  const auto typed =
+      detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>(options...);
   auto spec = detail::describe_arrays<X, Y, scan_options>("scan", options...);
   add_option(spec, op);
   return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
@@ -38,7 +39,8 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_filter(const std::string& condition,
                                          const Options&... options) const {
   detail::require_same_numbers<X, Y>();
-  const auto typed = detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>();
+  const auto typed =
+      detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>(options...);
   auto spec = detail::describe_arrays<X, Y>("filter", options...);
   if (!condition.empty())
     spec.options.emplace("condition", condition);

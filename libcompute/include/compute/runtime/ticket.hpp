@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/values/access.hpp"
+#include "compute/values/service.hpp"
 
 #include <chrono>
 #include <cstdint>
@@ -61,6 +62,16 @@ public:
 
   /// Drops the request if it has not started by then.
   void set_deadline(std::chrono::steady_clock::time_point deadline) const;
+
+  /// Does what `cancel` does, and also stops a running request between two slices or turns.
+  void abort() const;
+
+  /// Does the same at a time, with the error `deadline_exceeded`.
+  void finish_by(std::chrono::steady_clock::time_point deadline) const;
+
+  /// Gives the request a `priority` of its own, if called before it is sent. Its answer then does
+  /// not wait for the sender's earlier ones.
+  void set_priority(detail::priority_level level) const;
 
 private:
   friend detail::access;

@@ -22,7 +22,7 @@ enum class errc : std::uint8_t {
   overloaded,         ///< Too many requests or bytes wait at the actor.
   function_failed,    ///< A mapping or another function of the application threw.
   cancelled,          ///< The request's ticket or gate was cancelled.
-  deadline_exceeded,  ///< The request had not started by its deadline.
+  deadline_exceeded,  ///< The request had not started, or not finished, by its deadline.
   shut_down,          ///< The actor or its manager has ended.
   driver_error,       ///< An OpenCL call failed. The text names the call and its status.
   invalid_expression, ///< An expression has a syntax error, fails a check or is too large.

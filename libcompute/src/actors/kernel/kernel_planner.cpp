@@ -18,6 +18,17 @@ bool is_input(const role& given) {
   return is_array_input(given) || given.kind == role_kind::scalar;
 }
 
+argument count_value(job_plan& plan, const element_type& type, std::size_t count) {
+  const auto bits = 8 * type.size - (type.kind == element_kind::signed_integer ? 1 : 0);
+  if (std::bit_width(count) > bits)
+    throw failure{errc::invalid_argument,
+                  fmt::format("{} cannot hold the count of {} work items", to_string(type), count)};
+  return type.size == 1   ? plan.value(static_cast<std::uint8_t>(count))
+         : type.size == 2 ? plan.value(static_cast<std::uint16_t>(count))
+         : type.size == 4 ? plan.value(static_cast<std::uint32_t>(count))
+                          : plan.value(count);
+}
+
 } // namespace
 
 /// Plans one request.
@@ -123,6 +134,8 @@ private:
         check_image(index, given.value.shape);
       return parameter(index).writable ? writes(plan_.use(given.value.resident, usage::write))
                                        : reads(plan_.use(given.value.resident, usage::read));
+    case role_kind::count:
+      return count_value(plan_, given.type, items_);
     case role_kind::local:
       return local_memory(declared_bytes(index));
     default:

@@ -11,7 +11,8 @@ namespace compute::detail {
 namespace {
 
 std::string describe(const role& given) {
-  static constexpr std::array names{"in", "out", "in_out", "scalar", "fixed", "scratch", "local"};
+  static constexpr std::array names{"in",    "out",     "in_out", "scalar",
+                                    "fixed", "scratch", "local",  "element_count"};
   const auto what = given.sampling           ? "sampler"
                     : given.request.image    ? "image"
                     : given.request.resident ? "buffer<" + to_string(given.type) + '>'
@@ -20,7 +21,7 @@ std::string describe(const role& given) {
 }
 
 bool is_by_value(const role& given) {
-  return given.kind == role_kind::scalar ||
+  return given.kind == role_kind::scalar || given.kind == role_kind::count ||
          (given.kind == role_kind::fixed && !given.request.resident);
 }
 

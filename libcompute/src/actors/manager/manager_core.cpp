@@ -4,6 +4,7 @@
 #include "actors/manager/metrics.hpp"
 #include "actors/manager/options.hpp"
 #include "actors/manager/placement.hpp"
+#include "actors/warm_up.hpp"
 #include "compute/actors/type_ids.hpp"
 
 #include <caf/actor_system.hpp>
@@ -188,11 +189,21 @@ caf::actor manager_core::handle() const {
 }
 
 caf::actor manager_core::spawn(std::shared_ptr<const planner> behavior,
-                               std::shared_ptr<message_adapter> typed, const limits& bounds) {
+                               std::shared_ptr<message_adapter> typed,
+                               const actor_options& options) {
   typed->check_types();
+  auto usual = terms_for(options, nullptr);
+  try {
+    run_examples(*typed, options.examples, *behavior, usual);
+  } catch (const failure& error) {
+    throw error.within(*behavior->label);
+  }
+  usual.record = std::make_shared<actor_record>(*behavior->label, totals_);
   return spawn(
-      [&](caf::actor_system&) { return spawn_device_actor(*this, behavior, typed, bounds); },
-      {behavior, typed});
+      [&](caf::actor_system&) {
+        return spawn_device_actor(*this, behavior, typed, options.bounds, usual);
+      },
+      {behavior, typed, usual.record});
 }
 
 caf::actor manager_core::spawn(const std::function<caf::actor(caf::actor_system&)>& make,
@@ -208,16 +219,16 @@ caf::actor manager_core::spawn(const std::function<caf::actor(caf::actor_system&
     actors_before_sweep_ = 2 * actors_.size();
   }
   auto spawned = make(system_);
-  actors_[spawned.address()] = {parts.behavior, parts.typed};
+  actors_[spawned.address()] = {parts.behavior, parts.typed, parts.record};
   return spawned;
 }
 
-actor_parts manager_core::parts_of(const caf::actor& handle) const {
+actor_parts manager_core::parts_of(const caf::actor_addr& actor) const {
   const std::lock_guard lock{mutex_};
-  const auto known = actors_.find(handle.address());
+  const auto known = actors_.find(actor);
   if (known == actors_.end())
     return {};
-  return {known->second.behavior.lock(), known->second.typed.lock()};
+  return {known->second.behavior.lock(), known->second.typed.lock(), known->second.record.lock()};
 }
 
 void manager_core::replace_planner(const caf::actor_addr& actor,

@@ -3,6 +3,7 @@
 #include "actors/planner.hpp"
 #include "compute/actors/tasks.hpp"
 #include "engine/engine.hpp"
+#include "engine/terms.hpp"
 #include "programs/program_cache.hpp"
 
 namespace compute::detail {
@@ -11,10 +12,12 @@ class attachment;
 class placement;
 struct posted_task;
 
-/// What stands behind one of the manager's actors. Both are null if it is not one planner.
+/// What stands behind one of the manager's actors. The first two are null if it is not one planner.
 struct actor_parts {
   std::shared_ptr<const planner> behavior;
   std::shared_ptr<message_adapter> typed;
+  /// Its statistics, which every kind of actor has.
+  std::shared_ptr<actor_record> record{};
 };
 
 /// The state of the manager actor: devices, programs and actors. It is thread-safe, so that
@@ -60,15 +63,15 @@ public:
 
   caf::actor handle() const;
 
-  /// Spawns an actor that ends with the manager.
+  /// Warms up and spawns an actor that ends with the manager.
   caf::actor spawn(std::shared_ptr<const planner> behavior, std::shared_ptr<message_adapter> typed,
-                   const limits& bounds);
+                   const actor_options& options);
 
   /// Calls `make`, which spawns any actor, and has that actor end with the manager.
   caf::actor spawn(const std::function<caf::actor(caf::actor_system&)>& make,
                    const actor_parts& parts = {});
 
-  actor_parts parts_of(const caf::actor& handle) const;
+  actor_parts parts_of(const caf::actor_addr& actor) const;
 
   /// Notes the planner that an actor has for a fresh context.
   void replace_planner(const caf::actor_addr& actor,
@@ -91,6 +94,7 @@ private:
 
     std::weak_ptr<const planner> behavior;
     std::weak_ptr<message_adapter> typed;
+    std::weak_ptr<actor_record> record;
   };
 
   /// Throws if the manager cannot work. Needs the lock.

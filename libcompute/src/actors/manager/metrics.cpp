@@ -1,6 +1,7 @@
 #include "actors/manager/metrics.hpp"
 
-#include "compute/actors/caf_compat.hpp"
+#include "actors/manager/manager_core.hpp"
+#include "compute/scheduling.hpp"
 
 namespace compute::detail {
 
@@ -37,7 +38,45 @@ constexpr std::array<metric, 16> all_metrics{{
 
 #undef COMPUTE_METRIC
 
+actor_statistics::quantiles quantiles_of(const histogram& times) {
+  const auto at = [&](double fraction) {
+    return std::chrono::nanoseconds{times.quantile(fraction)};
+  };
+  return {at(0.5), at(0.9), at(0.99), std::chrono::nanoseconds{times.largest()}};
+}
+
+observer observer_for(caf::actor_system& system, const std::string& label) {
+  static constexpr std::array times{1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3,
+                                    5e-3, 0.01, 0.02, 0.05, 0.1,  0.5,  1.0,  10.0};
+  static constexpr std::array sizes{1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0};
+  std::array histograms{
+      make_histogram(system, "latency", "Time from a request's arrival to its answer.", "seconds",
+                     label, times),
+      make_histogram(system, "waiting", "Time before a request was handed to a device.", "seconds",
+                     label, times),
+      make_histogram(system, "batch_size", "Requests that ran as one.", "1", label, sizes)};
+  if (!histograms.front())
+    return nullptr;
+  return [histograms = std::move(histograms)](observed what, double value) {
+    histograms.at(static_cast<std::size_t>(what))(value);
+  };
+}
+
 } // namespace
+
+caf::expected<actor_statistics> statistics_of(const manager_core& core,
+                                              const caf::actor_addr& who) {
+  const auto record = core.parts_of(who).record;
+  if (!record)
+    return make_error(errc::invalid_argument, "this is no living actor of the manager");
+  return actor_statistics{record->requests,
+                          record->errors,
+                          quantiles_of(record->latency),
+                          quantiles_of(record->waiting),
+                          record->batches,
+                          record->batched_requests,
+                          record->largest_batch};
+}
 
 statistics snapshot_of(const counters& totals) {
   statistics result;
@@ -47,11 +86,16 @@ statistics snapshot_of(const counters& totals) {
 }
 
 void start_metrics(caf::actor_system& system, counters& totals) {
+  totals.make_observer = [&system](const std::string& label) {
+    return observer_for(system, label);
+  };
+  totals.observing = true;
   for (const auto& next : all_metrics)
     (totals.*next.live).start_mirror(make_metric(system, next.name, next.help, next.can_fall));
 }
 
 void stop_metrics(counters& totals) {
+  totals.observing = false;
   for (const auto& next : all_metrics)
     (totals.*next.live).stop_mirror();
 }

@@ -110,14 +110,14 @@ task build_task(source code, build_options options, target where) {
 task spawn_task(kernel_description kernel, std::shared_ptr<message_adapter> typed) {
   unfold(kernel.code, kernel.options, kernel.actor.where);
   return [kernel = std::move(kernel), typed = std::move(typed)](manager_core& core) {
-    const auto& [where, bounds] = kernel.actor;
+    const auto where = kernel.actor.where;
     if (const auto other = away(core, kernel.code, where))
       return other->spawn(core, kernel, typed);
     if (!access::state(kernel.code).is_built)
       check_device_support(kernel, core.engine_for(where)->info());
     auto program = obtain(core, kernel.code, kernel.options, where);
     return core.spawn(std::make_shared<kernel_planner>(std::move(program), kernel, *typed), typed,
-                      bounds);
+                      kernel.actor);
   };
 }
 

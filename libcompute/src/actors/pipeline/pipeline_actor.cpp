@@ -57,9 +57,10 @@ class pipeline_actor final : public request_actor {
 public:
   pipeline_actor(caf::actor_config& config, const std::shared_ptr<pipeline_setup>& setup,
                  std::shared_ptr<message_adapter> typed, const limits& bounds,
-                 std::shared_ptr<counters> totals)
-      : request_actor{config, "pipeline", std::move(typed), bounds, std::move(totals)},
-        setup_{std::move(*setup)}, takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
+                 std::shared_ptr<actor_record> record)
+      : request_actor{config, std::move(record), std::move(typed), bounds}, setup_{std::move(
+                                                                                *setup)},
+        takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
     const auto& units = setup_.schedule.units;
     for (std::size_t i = 0; i < units.size(); ++i) {
       // One more than its inputs, so that a unit without any waits for the start too.
@@ -244,11 +245,12 @@ void send_operands(caller* self, const caf::actor& receiver, operand_message con
 
 caf::actor spawn_pipeline_actor(manager_core& core, pipeline_schedule schedule,
                                 std::shared_ptr<message_adapter> typed,
-                                const actor_options& options, std::vector<caf::actor> owned) {
+                                const actor_options& options, std::shared_ptr<actor_record> record,
+                                std::vector<caf::actor> owned) {
   const auto setup = std::make_shared<pipeline_setup>(
       pipeline_setup{std::move(schedule), core.weak_from_this(), options.where, std::move(owned)});
   return core.system().spawn<pipeline_actor>(setup, std::move(typed), options.bounds,
-                                             core.shared_totals());
+                                             std::move(record));
 }
 
 } // namespace compute::detail

@@ -9,7 +9,8 @@ namespace compute::detail {
 /// call.  `owned` end with the actor.
 caf::actor spawn_pipeline_actor(manager_core& core, pipeline_schedule schedule,
                                 std::shared_ptr<message_adapter> typed,
-                                const actor_options& options, std::vector<caf::actor> owned);
+                                const actor_options& options, std::shared_ptr<actor_record> record,
+                                std::vector<caf::actor> owned);
 
 /// Sends operands to an actor that answers with operands.
 void send_operands(caller* self, const caf::actor& receiver, operand_message contents,

@@ -160,7 +160,7 @@ pipeline_schedule make_schedule(pipeline_graph graph, const manager_core& core,
                                 const std::shared_ptr<engine>& device) {
   scheduler placer{graph, device};
   for (auto& stage : graph.stages) {
-    const auto parts = stage.handle ? core.parts_of(stage.handle) : actor_parts{};
+    const auto parts = stage.handle ? core.parts_of(stage.handle.address()) : actor_parts{};
     if (is_fusable(stage, parts))
       placer.add_fused({std::move(stage), parts, parts.behavior->trims_outputs()},
                        parts.behavior->owner);

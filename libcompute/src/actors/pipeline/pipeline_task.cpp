@@ -56,13 +56,15 @@ caf::actor spawn_function(caf::actor_system& system,
 }
 
 caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
-                       const std::shared_ptr<message_adapter>& typed,
-                       const actor_options& options) {
+                       const std::shared_ptr<message_adapter>& typed, const actor_options& options,
+                       const std::shared_ptr<actor_record>& record) {
   auto& system = core.system();
   std::vector<caf::actor> owned;
   const auto spawn_job = [&](std::shared_ptr<const planner> behavior) {
+    auto usual =
+        terms_for(options, std::make_shared<actor_record>(*behavior->label, core.shared_totals()));
     return spawn_device_actor(core, std::move(behavior), std::make_shared<operand_adapter>(),
-                              unbounded);
+                              unbounded, std::move(usual));
   };
   for (auto& [stage, fused] : schedule.units) {
     if (stage.handle)
@@ -74,7 +76,7 @@ caf::actor spawn_units(manager_core& core, pipeline_schedule schedule,
     };
     owned.push_back(stage.handle);
   }
-  return spawn_pipeline_actor(core, std::move(schedule), typed, options, std::move(owned));
+  return spawn_pipeline_actor(core, std::move(schedule), typed, options, record, std::move(owned));
 }
 
 } // namespace
@@ -90,10 +92,14 @@ task pipeline_task(pipeline_graph graph, std::shared_ptr<message_adapter> typed,
     const auto device = core.engine_for(options.where);
     auto schedule = make_schedule(graph, core, device);
     if (auto whole = schedule.as_one_segment())
-      return core.spawn(std::make_shared<fused_planner>(std::move(*whole)), typed, options.bounds);
+      return core.spawn(std::make_shared<fused_planner>(std::move(*whole)), typed, options);
     typed->check_types();
+    const auto record = std::make_shared<actor_record>("pipeline", core.shared_totals());
     return core.spawn(
-        [&](caf::actor_system&) { return spawn_units(core, std::move(schedule), typed, options); });
+        [&](caf::actor_system&) {
+          return spawn_units(core, std::move(schedule), typed, options, record);
+        },
+        {nullptr, nullptr, record});
   };
 }
 

@@ -47,7 +47,7 @@ void recording_state::resolve_calls(manager_core& core) {
   for (auto& next : commands) {
     if (next.is != recorded_command::kind::call)
       continue;
-    auto found = next.callee ? core.parts_of(next.callee).behavior : nullptr;
+    auto found = next.callee ? core.parts_of(next.callee.address()).behavior : nullptr;
     if (!found || !found->built_in)
       throw failure{errc::invalid_argument,
                     "a call takes a built-in actor or a transform that runs on one device of this "

@@ -177,7 +177,7 @@ task replay_task(const std::shared_ptr<recording_state>& recorded,
       copy.error.emplace(errc::invalid_argument, "recording: a result is a port of another");
   }
   return [copy = std::move(copy), results = std::move(results), typed = std::move(typed),
-          options](manager_core& core) mutable {
+          options = std::move(options)](manager_core& core) mutable {
     if (copy.error)
       throw failure{*copy.error};
     try {
@@ -191,8 +191,7 @@ task replay_task(const std::shared_ptr<recording_state>& recorded,
         throw failure{errc::invalid_argument, "it is for another device or manager"};
       copy.device = device;
       const bool native = wants_native_replay(core.options().replay, *device);
-      return core.spawn(std::make_shared<replay_planner>(copy, results, native), typed,
-                        options.bounds);
+      return core.spawn(std::make_shared<replay_planner>(copy, results, native), typed, options);
     } catch (const failure& error) {
       throw error.within("recording");
     }

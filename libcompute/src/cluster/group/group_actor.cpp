@@ -13,10 +13,10 @@ namespace {
 
 class group_actor final : public request_actor {
 public:
-  group_actor(caf::actor_config& config, std::shared_ptr<counters> totals, actor_spec what,
+  group_actor(caf::actor_config& config, std::shared_ptr<actor_record> record, actor_spec what,
               std::vector<team::mate> mates, std::shared_ptr<message_adapter> typed,
               const limits& bounds)
-      : request_actor{config, what.label, std::move(typed), bounds, std::move(totals)} {
+      : request_actor{config, std::move(record), std::move(typed), bounds} {
     is_local_ = std::any_of(mates.begin(), mates.end(),
                             [](const team::mate& x) { return x.info.node.empty(); });
     spec_.emplace(std::move(what));
@@ -66,10 +66,13 @@ private:
 caf::actor spawn_group_actor(manager_core& core, actor_spec what, std::vector<team::mate> mates,
                              const std::shared_ptr<message_adapter>& typed, const limits& bounds) {
   typed->check_types();
-  return core.spawn([&](caf::actor_system& system) -> caf::actor {
-    return system.spawn<group_actor, caf::lazy_init>(core.shared_totals(), std::move(what),
-                                                     std::move(mates), typed, bounds);
-  });
+  const auto record = std::make_shared<actor_record>(what.label, core.shared_totals());
+  return core.spawn(
+      [&](caf::actor_system& system) -> caf::actor {
+        return system.spawn<group_actor, caf::lazy_init>(record, std::move(what), std::move(mates),
+                                                         typed, bounds);
+      },
+      {nullptr, nullptr, record});
 }
 
 } // namespace compute::detail

@@ -83,7 +83,7 @@ void add_to(catalog& offered, const std::string& name, offered_actor what) {
   served_actor served{nullptr, what.forms};
   // Nothing tells which buffers the actor changes.
   served.facts.uses.assign(what.forms.inputs.size(), usage::write);
-  if (const auto behavior = offered.core->parts_of(what.handle).behavior)
+  if (const auto behavior = offered.core->parts_of(what.handle.address()).behavior)
     served.facts.device = behavior->owner->info().index;
   served.runs = std::make_shared<message_executor>(*offered.core, std::move(what));
   offered.add_actor(name, std::move(served));
