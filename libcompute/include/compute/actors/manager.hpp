@@ -105,8 +105,8 @@ public:
   template <class X, class... Options>
   auto spawn_gemm(const Options&... options) const;
 
-  /// Spawns an actor that takes a `matrix<X>` and an array `X`, and answers their product.
-  template <class X, class Y = X, class... Options>
+  /// Spawns an actor that takes a `matrix<X>` and an array `V`, and answers their product.
+  template <class X, class Y = X, class V = X, class... Options>
   auto spawn_matvec(const Options&... options) const;
 
   /// Spawns an actor that answers the transpose of a `matrix<X>`.

@@ -58,11 +58,17 @@ auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
 }
 
 template <template <class> class Result>
-template <class X, class Y, class... Options>
+template <class X, class Y, class V, class... Options>
 auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
-  const auto typed =
-      detail::adapter_for<detail::message_type<Y>, matrix<X>, detail::message_type<X>>(options...);
-  return run_spawn(typed, detail::product_task<X, Y>("matvec", typed, options...));
+  detail::require_same_numbers<X, Y>();
+  detail::require_same_numbers<X, V>();
+  using vector = detail::message_type<V>;
+  const auto typed = detail::adapter_for<detail::message_type<Y>, matrix<X>, vector>(options...);
+  auto spec =
+      detail::describe_algorithm<matrix<X>, matrix<Y>, matmul_options>("matvec", options...);
+  if (!std::is_same_v<vector, detail::message_type<X>>)
+    spec.types.push_back(detail::array_type_of<vector>);
+  return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
 }
 
 template <template <class> class Result>

@@ -56,12 +56,16 @@ double product_cost(const algorithm_spec& what, const request_values& request) {
 
 template <product_kind Kind>
 actor_forms product_signature(const algorithm_spec& what) {
-  require_numbers(what);
+  // A vector has a type of its own if it is not in the matrix's form.
+  const bool own_vector = Kind == product_kind::matvec && what.types.size() == 3;
+  require_numbers(what, own_vector ? 3 : 2);
+  require_types(what, what.types.back().type == what.types[0].type);
   const auto& input = what.types[0];
   const auto& result = what.types[1];
   const auto factor = form_as(value_layout::matrix, input);
   if (Kind == product_kind::matvec)
-    return {{factor, form_as(value_layout::array, input)}, {form_as(value_layout::array, result)}};
+    return {{factor, form_as(value_layout::array, what.types[own_vector ? 2 : 0])},
+            {form_as(value_layout::array, result)}};
   if (Kind == product_kind::matmul)
     return {{factor, factor}, {form_as(value_layout::matrix, result)}};
   require_types(what, input.where.resident == result.where.resident);

@@ -57,10 +57,10 @@ bool is_zero(const operand& scalar, const element_type& type) {
 class matmul_planner final : public algorithm_planner {
 public:
   matmul_planner(program_builder& builder, const algorithm_spec& what, product_kind kind)
-      : algorithm_planner{builder, what}, kind_{kind}, options_{what.get<bool>("transpose_a"),
-                                                                what.get<bool>("transpose_b"),
-                                                                what.get<matmul_precision>(
-                                                                    "precision")},
+      : algorithm_planner{builder, what}, kind_{kind},
+        right_{what.types[what.types.size() == 3 ? 2 : 0].where},
+        options_{what.get<bool>("transpose_a"), what.get<bool>("transpose_b"),
+                 what.get<matmul_precision>("precision")},
         kernels_{multiplier::make(builder, input_.type, options_.precision)} {
     if (kind == product_kind::matvec && options_.transpose_b)
       throw failure{errc::invalid_argument, "a vector cannot be transposed"};
@@ -71,7 +71,7 @@ public:
     if (kind_ == product_kind::gemm)
       return {update(plan, inputs)};
     if (kind_ == product_kind::matvec) {
-      inputs[1].shape.size = {1, length_of(inputs[1])};
+      inputs[1].shape.size = {1, right_length(inputs[1])};
       inputs[1].pitch = 1;
     }
     const auto sizes = measure(inputs[0], inputs[1]);
@@ -81,16 +81,22 @@ public:
     const auto c =
         place_array(plan, result_.where, checked_multiply(sizes.c_batch_step, sizes.batch),
                     result_.type.size, result);
-    kernels_->multiply(plan,
-                       {sizes, place(plan, std::move(inputs[0])), place(plan, std::move(inputs[1])),
-                        c, kernels_->constant(plan, true), kernels_->constant(plan, false)});
+    kernels_->multiply(plan, {sizes, place(plan, std::move(inputs[0])),
+                              place_input(plan, std::move(inputs[1]), right_, usage::read), c,
+                              kernels_->constant(plan, true), kernels_->constant(plan, false)});
     return {deliver(plan, result_.where, c, std::move(result))};
   }
 
 private:
+  std::size_t right_length(const operand& b) const {
+    if (right_.resident)
+      owner_of(b.resident);
+    return b.bytes() / input_.type.size;
+  }
+
   product_sizes measure(const operand& a, const operand& b) const {
     const factor left{{a, length_of(a), "A"}, options_.transpose_a};
-    return sizes_of(left, {{b, length_of(b), "B"}, options_.transpose_b});
+    return sizes_of(left, {{b, right_length(b), "B"}, options_.transpose_b});
   }
 
   /// Plans (alpha, A, B, beta, C).
@@ -135,6 +141,8 @@ private:
   }
 
   product_kind kind_;
+  /// The form of the right factor.
+  form right_;
   matmul_options options_;
   std::unique_ptr<const multiplier> kernels_;
 };
