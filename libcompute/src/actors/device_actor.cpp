@@ -33,9 +33,9 @@ private:
 
   engine& device() const { return *planner_->owner; }
 
-  report start(const request_ptr& request, request_values values) override {
+  report start(const request_ptr& request, request_values&& values) override {
     if (!device().lost())
-      return run(request, std::move(values));
+      return run(request, values);
     charge(*request, values);
     if (deferred_.empty())
       renew();
@@ -43,10 +43,12 @@ private:
     return {};
   }
 
-  report run(const request_ptr& request, request_values values) {
-    auto admitted = submit(
-        *planner_,
-        {.values = std::move(values), .load = load(), .on_end = answerer(*request), .on = &terms_});
+  report run(const request_ptr& request, request_values& values) {
+    submission next{
+        .values = std::move(values), .load = load(), .on_end = answerer(*request), .on = &terms_};
+    auto admitted = submit(*planner_, std::move(next));
+    // NOLINTNEXTLINE(bugprone-use-after-move): only the elements have been taken
+    values = std::move(next.values);
     request->submitted = std::move(admitted.subject);
     // The signal arrives after the requests that are in the mailbox now, so they share a batch.
     if (++unflushed_ == 1)
@@ -83,6 +85,7 @@ private:
     if (fresh) {
       planner_ = std::any_cast<std::shared_ptr<const planner>>(std::move(*fresh));
       terms_.payer = make_account();
+      drop_spare_jobs();
     }
     if (const auto core = core_.lock())
       core->replace_planner(address(), planner_);
@@ -90,7 +93,7 @@ private:
       request->charge.release();
       try {
         if (fresh)
-          on_report(*request, run(request, std::move(values)));
+          on_report(*request, run(request, values));
         else
           finish(*request, fresh.error());
       } catch (...) {

@@ -2,16 +2,19 @@
 
 #include "actors/planning.hpp"
 #include "compute/actors/message_adapter.hpp"
+#include "engine/job.hpp"
 
 namespace compute::detail {
 
 class manager_core;
 
 /// Turns the requests of one actor into steps: for a user's kernel, or a built-in algorithm.
-class planner {
+class planner : public std::enable_shared_from_this<planner> {
 public:
-  planner(std::shared_ptr<engine> device, std::string name)
-      : owner{std::move(device)}, label{std::make_shared<const std::string>(std::move(name))} {}
+  planner(std::shared_ptr<engine> device, std::string name,
+          std::shared_ptr<experience_book> measured = std::make_shared<experience_book>())
+      : owner{std::move(device)}, label{std::make_shared<const std::string>(std::move(name))},
+        book{std::move(measured)} {}
 
   planner(const planner&) = delete;
   planner& operator=(const planner&) = delete;
@@ -24,6 +27,9 @@ public:
 
   /// Tells whether a pipeline may put this planner's steps into one job with others.
   virtual bool can_be_fused() const noexcept { return true; }
+
+  /// Tells whether requests with the same shapes, numbers and buffers get the same plan.
+  virtual bool plans_alike() const noexcept { return true; }
 
   /// Tells whether the length of an output is only known when the work has run.
   virtual bool trims_outputs() const noexcept { return false; }
@@ -40,6 +46,9 @@ public:
   /// What its errors begin with.
   const std::shared_ptr<const std::string> label;
 
+  /// What its engine has measured of its jobs.
+  const std::shared_ptr<experience_book> book;
+
   /// What a built-in actor's descriptor says of its requests.
   struct built_in_facts {
     /// The input that it writes its result to.
@@ -48,6 +57,12 @@ public:
 
   /// Empty for any other actor.
   std::optional<built_in_facts> built_in;
+
+protected:
+  /// Returns a pointer to this planner, as the `merger` that it also is.
+  std::shared_ptr<const merger> share(const merger* self) const {
+    return {shared_from_this(), self};
+  }
 
 private:
   maker make_again_;

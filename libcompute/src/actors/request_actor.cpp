@@ -5,6 +5,12 @@
 
 namespace compute::detail {
 
+namespace {
+
+constexpr std::size_t most_spare_requests = 1024;
+
+} // namespace
+
 request_actor::request_actor(caf::actor_config& config, std::shared_ptr<actor_record> record,
                              std::shared_ptr<message_adapter> typed, const limits& bounds)
     : caller{config}, record_{std::move(record)}, adapter_{std::move(typed)},
@@ -36,13 +42,18 @@ void request_actor::on_exit() {
   }
   // CAF frees an actor only after its last handle, but what it holds should go now.
   adapter_ = nullptr;
+  drop_spare_jobs();
+  spare_requests_.clear();
 }
 
 void request_actor::on_request(caf::message& message, caf::response_promise& promise) {
-  const auto request = std::make_shared<open_request>();
+  if (spare_requests_.empty())
+    spare_requests_.push_back(std::make_shared<open_request>());
+  const auto request = std::move(spare_requests_.back());
+  spare_requests_.pop_back();
   request->message = std::move(message);
   starting_ = &promise;
-  request_values values;
+  auto& values = values_;
   auto error = decode(request->message, values);
   const bool has_priority = values.ticket && values.ticket->priority.load();
   report known;
@@ -64,6 +75,9 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
     request->place = unanswered_.insert(unanswered_.end(), request);
   }
   starting_ = nullptr;
+  values_.inputs.clear();
+  values_.computed.clear();
+  values_.ticket = nullptr;
 }
 
 void request_actor::charge(open_request& request, const request_values& values) const {
@@ -73,17 +87,34 @@ void request_actor::charge(open_request& request, const request_values& values) 
   request.charge.take(load_, bytes);
 }
 
-std::function<void(job&)> request_actor::answerer(open_request& request) {
+end_notice request_actor::answerer(open_request& request) {
   // The actor holds the request until it is answered, or until the queue is closed.
-  return [this, queue = queue_, &request](job&) {
-    queue->post([this, &request] {
-      const auto kept = *request.place;
-      on_report(request, take_report(*request.submitted));
-    });
-  };
+  return {queue_, [this, &request] { on_job_end(request); }, &spare_jobs_};
 }
 
-void request_actor::on_report(open_request& request, report news) {
+void request_actor::drop_spare_jobs() noexcept {
+  spare_jobs_.clear();
+  for (const auto& request : unanswered_)
+    request->is_outdated = true;
+}
+
+void request_actor::on_job_end(open_request& request) {
+  auto kept = *request.place;
+  auto ended = request.submitted;
+  auto news = take_report(*ended);
+  on_report(request, std::move(news));
+  if (request.is_outdated)
+    return;
+  // NOLINTNEXTLINE(bugprone-use-after-move): only the outputs' elements have been taken
+  spare_jobs_.keep(std::move(ended), std::move(news.outputs));
+  if (kept.use_count() == 1 && spare_requests_.size() < most_spare_requests) {
+    request.reply.reset();
+    request.answered = false;
+    spare_requests_.push_back(std::move(kept));
+  }
+}
+
+void request_actor::on_report(open_request& request, report&& news) {
   if (news.ends)
     request.charge.release();
   if (request.answered)

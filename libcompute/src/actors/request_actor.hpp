@@ -32,14 +32,16 @@ protected:
 
     /// These are set if `start` has returned without an answer.
     std::optional<reply_queue::place> reply;
-    std::list<std::shared_ptr<open_request>>::iterator place;
+    std::pmr::list<std::shared_ptr<open_request>>::iterator place;
     bool answered = false;
+    /// Whether its job is from an earlier planner.
+    bool is_outdated = false;
   };
 
   using request_ptr = std::shared_ptr<open_request>;
 
   /// Sets a request going, and returns what is known of it at once. It throws to refuse it.
-  virtual report start(const request_ptr& request, request_values values) = 0;
+  virtual report start(const request_ptr& request, request_values&& values) = 0;
 
   /// Runs what other threads have posted to `queue`.
   virtual void on_signal() { queue_->run(); }
@@ -48,7 +50,7 @@ protected:
   void charge(open_request& request, const request_values& values) const;
 
   /// Takes news of a request, on the actor's thread.
-  void on_report(open_request& request, report news);
+  void on_report(open_request& request, report&& news);
 
   /// Ends a request that no job ends, and answers it unless it has been. An answer that goes
   /// `at_once` does not wait for the sender's earlier ones.
@@ -57,8 +59,11 @@ protected:
   /// Answers such a request, which still counts against the limits until `finish`.
   void settle(open_request& request, reply_queue::result outcome, bool at_once);
 
-  /// Returns a function for any thread, which has a request answered from its job that has ended.
-  std::function<void(job&)> answerer(open_request& request);
+  /// Returns what has a request answered from its job when that has ended.
+  end_notice answerer(open_request& request);
+
+  /// Forgets the jobs of earlier requests, as later ones have another planner.
+  void drop_spare_jobs() noexcept;
 
   caf::error refusal(const failure& cause) const { return to_error(cause.within(record_->label)); }
 
@@ -73,6 +78,7 @@ protected:
 
 private:
   void on_request(caf::message& message, caf::response_promise& promise);
+  void on_job_end(open_request& request);
   caf::error decode(caf::message& message, request_values& values);
   void answer(open_request& request, reply_queue::result outcome, bool at_once);
 
@@ -81,7 +87,12 @@ private:
   std::shared_ptr<load_gauge> load_;
   std::shared_ptr<task_queue> queue_;
   reply_queue replies_;
-  std::list<request_ptr> unanswered_;
+  std::pmr::unsynchronized_pool_resource nodes_;
+  std::pmr::list<request_ptr> unanswered_{&nodes_};
+  /// What earlier requests have left, so that the next one allocates nothing.
+  spare_jobs spare_jobs_;
+  std::vector<request_ptr> spare_requests_;
+  request_values values_;
   /// The promise of the request that is being started.
   caf::response_promise* starting_ = nullptr;
 };

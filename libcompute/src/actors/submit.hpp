@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/planner.hpp"
+#include "actors/task_queue.hpp"
 #include "engine/job.hpp"
 #include "engine/load_gauge.hpp"
 #include "engine/terms.hpp"
@@ -30,6 +31,35 @@ inline report failed_with(const failure& cause) {
   return {.answers = true, .ends = true, .error = cause};
 }
 
+struct request_job;
+
+/// The jobs that one actor has had answered. Its later requests use their plans and their memory
+/// again.
+class spare_jobs {
+public:
+  /// Takes a job whose last report has been taken, and that report's `outputs` for their room.
+  void keep(std::shared_ptr<job> ended, std::vector<operand> outputs);
+
+  /// Returns a job that nobody else holds, or null.
+  std::shared_ptr<request_job> take();
+
+  void clear() noexcept { *this = {}; }
+
+private:
+  std::vector<std::shared_ptr<request_job>> jobs_;
+  /// The slots and steps of all of them.
+  std::size_t weight_ = 0;
+};
+
+/// For a submitter that holds the job and calls `take_report` on its own thread, which leaves the
+/// engine's threads free to launch.
+struct end_notice {
+  std::shared_ptr<task_queue> queue{};
+  /// Is posted there when the job has ended, unless it was answered on admission.
+  std::function<void()> action{};
+  spare_jobs* spare = nullptr;
+};
+
 /// A request on its way to a device, here or on another node.
 struct submission {
   request_values values;
@@ -41,9 +71,8 @@ struct submission {
   std::function<void(std::size_t, std::size_t)> reserve{};
   /// Counts it and its transient memory until its last report.
   std::shared_ptr<load_gauge> load{};
-  /// Replaces `tell` for a submitter that holds the job and calls `take_report` on its own thread,
-  /// which leaves the engine's thread free to launch. An answer on admission is not followed by it.
-  std::function<void(job&)> on_end{};
+  /// Replaces `tell` if it has a queue.
+  end_notice on_end{};
   /// How it is scheduled. If null, as the device's operations on buffers are.
   const terms* on = nullptr;
 };
@@ -61,7 +90,7 @@ struct admission {
 
 /// Plans a request, checks its limits and its ticket, and admits it to the planner's device. If it
 /// throws, there will be no report. Nothing need start before the device is flushed.
-admission submit(const planner& behavior, submission next);
+admission submit(const planner& behavior, submission&& next);
 
 /// Returns the last report of a submitted job that has ended.
 report take_report(job& ended);

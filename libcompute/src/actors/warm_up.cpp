@@ -69,12 +69,41 @@ void run_examples(message_adapter& typed, std::span<const caf::message> examples
 
 void run_examples(message_adapter& typed, std::span<const caf::message> examples,
                   const planner& behavior, const terms& usual) {
-  run_examples(typed, examples, [&](submission next) {
-    const auto tell = next.tell;
-    next.on = &usual;
-    tell(submit(behavior, std::move(next)).known);
-    behavior.owner->flush();
-  });
+  auto at_once = usual;
+  if (at_once.batching)
+    at_once.batching->wait = {};
+  // A merged launch may need other kernels than a lone one, and a large one others again.
+  const auto largest = std::min(usual.batching.value_or(batch_rule{}).most, scheduler::max_merged);
+  for (const auto& example : examples) {
+    const auto run = [&](std::size_t copies) {
+      const auto reports = std::make_shared<outstanding>();
+      while (copies-- > 0) {
+        const auto tell = outstanding::add(reports);
+        auto admitted = submit(
+            behavior, {.values = decode_example(typed, example), .tell = tell, .on = &at_once});
+        tell(std::move(admitted.known));
+      }
+      behavior.owner->flush();
+      reports->wait();
+    };
+    try {
+      job_plan trial{behavior.owner};
+      trial.may_merge = behavior.can_be_fused();
+      auto values = decode_example(typed, example);
+      behavior.plan(values, trial);
+      run(1);
+      // A second run shows how long it takes, which decides how later ones are scheduled.
+      if (!trial.changes_resident())
+        run(1);
+      if (trial.alike && (trial.alike->is_exact || usual.batching))
+        for (std::size_t copies = 2;
+             copies < 2 * largest && copies * trial.transient_bytes() < 2 * slab::capacity;
+             copies *= 2)
+          run(std::min(copies, largest));
+    } catch (const failure& error) {
+      throw error.within("warm_up");
+    }
+  }
 }
 
 } // namespace compute::detail

@@ -9,6 +9,11 @@
 #define NO_UNROLL _Pragma("unroll 1")
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 
+// A kernel whose last parameter is SLICED can be launched in parts. It must take the index of its work
+// group from GROUP_INDEX.
+#define SLICED uint first_group
+#define GROUP_INDEX ((uint)get_group_id(0) + first_group)
+
 // A CPU that runs the GPU strategy gains nothing from long code, and compiles it slowly.
 #if defined(__x86_64__) || defined(__aarch64__)
 #  define ON_HOST 1

@@ -7,13 +7,28 @@
 
 namespace compute::detail {
 
-void own_kernel::launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments) const {
+own_kernel::own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name)
+    : object_{std::make_shared<kernel_object>(program, name)} {
+  // Where they call any, that is on scratch memory.
+  object_->may_use_atomics = false;
+}
+
+void own_kernel::launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments,
+                        std::size_t wave) const {
+  std::optional<cutting> cut;
+  if (object_->info.parameters.back().name == "first_group") {
+    if (groups > UINT32_MAX)
+      throw failure{errc::unsupported, "the work needs over 2^32 work groups"};
+    arguments.push_back(plan.value(std::uint32_t{0}));
+    cut = {group_size(), wave, true};
+  }
   // The runtime guesses a kernel's need for alignment from its source, and would copy host arrays.
   std::vector<std::size_t> alignments;
   alignments.reserve(plan.slots.size());
   for (const auto& memory : plan.slots)
     alignments.push_back(memory.host_alignment);
-  plan.launch(object_, {.global = {checked_multiply(groups, group_size())}}, std::move(arguments));
+  plan.launch(object_, {.global = {checked_multiply(groups, group_size())}}, std::move(arguments),
+              cut);
   for (std::size_t i = 0; i < alignments.size(); ++i)
     plan.slots[i].host_alignment = alignments[i];
 }

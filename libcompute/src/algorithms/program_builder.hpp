@@ -22,13 +22,14 @@ class own_kernel {
 public:
   own_kernel() = default;
 
-  own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name)
-      : object_{std::make_shared<kernel_object>(program, name)} {}
+  own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name);
 
   std::size_t group_size() const { return object_->info.required_local_size[0]; }
 
-  /// Adds a launch of `groups` work groups.
-  void launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments) const;
+  /// Adds a launch of `groups` work groups. For a kernel that is SLICED, it adds that argument, and
+  /// `wave` is as in `cutting`.
+  void launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments,
+              std::size_t wave = 0) const;
 
 private:
   std::shared_ptr<kernel_object> object_;
@@ -82,6 +83,11 @@ protected:
 
   region place(job_plan& plan, operand input, usage how = usage::read) const {
     return place_input(plan, std::move(input), input_.where, how);
+  }
+
+  /// Tells whether requests may merge, as their arrays come from the host and go there.
+  bool may_merge(const job_plan& plan) const noexcept {
+    return plan.may_merge && !input_.where.resident && !result_.where.resident;
   }
 
   const array_type input_;

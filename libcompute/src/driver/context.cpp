@@ -72,6 +72,19 @@ memory context::make_pinned(std::size_t bytes) const {
   return create_buffer(native(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
 }
 
+memory context::make_host_located(std::size_t bytes) const {
+  using function = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+  constexpr cl_bitfield location_host = 1;
+  if (!quirks_.host_located_buffers)
+    return nullptr;
+  const auto call = reinterpret_cast<function>(
+      clGetExtensionFunctionAddressForPlatform(device_.platform, "clCreateBufferNV"));
+  if (call == nullptr)
+    return nullptr;
+  return memory{create("clCreateBufferNV", call, native(), cl_mem_flags{CL_MEM_READ_WRITE},
+                       location_host, bytes, nullptr)};
+}
+
 memory context::wrap(void* data, std::size_t bytes) const {
   return create_buffer(native(), CL_MEM_USE_HOST_PTR, bytes, data);
 }

@@ -31,6 +31,10 @@ public:
   /// Returns a buffer that, once mapped, is host memory which the device reads at full speed.
   memory make_pinned(std::size_t bytes) const;
 
+  /// Returns a buffer that stays in host memory, and that kernels may use while it is mapped.
+  /// Returns null if the driver has none.
+  memory make_host_located(std::size_t bytes) const;
+
   /// Returns a buffer that is stored at `data`.
   memory wrap(void* data, std::size_t bytes) const;
 

@@ -4,13 +4,19 @@
 
 #include <chrono>
 #include <mutex>
+#include <optional>
 
 namespace compute::detail {
 
 /// The commands of one upload, step or download.
 struct traced_commands {
   /// The queue that they ran on.
-  enum class track : std::uint8_t { upload = 1, main, download };
+  enum class track : std::uint8_t { upload = 1, main, download, second_lane };
+
+  static track lane_track(std::size_t lane) noexcept {
+    return lane == 0 ? track::main
+                     : static_cast<track>(static_cast<std::size_t>(track::second_lane) + lane - 1);
+  }
 
   std::string name;
   const char* category;
@@ -37,6 +43,12 @@ public:
 
   const std::chrono::steady_clock::time_point admitted = std::chrono::steady_clock::now();
   std::vector<traced_ptr> entries;
+  /// How it was scheduled: how long it stayed on the host if it started, the requests in its
+  /// launch, and so on.
+  std::optional<std::chrono::duration<double>> waited;
+  std::size_t batch_size = 1;
+  std::size_t slices = 0;
+  std::size_t priority = 0;
 
 private:
   std::mutex mutex_;

@@ -16,6 +16,8 @@ struct quirks {
   /// The compiler takes NVIDIA's options and inline PTX. A warp has 32 items, and a work group that
   /// has started keeps running while others wait for it.
   bool nvidia_compiler = false;
+  /// `clCreateBufferNV` makes a buffer that lies in host memory, which kernels then use directly.
+  bool host_located_buffers = false;
   /// Replaying a command buffer takes longer than enqueueing its commands.
   bool slow_command_buffers = false;
   /// It crashes when several threads wait for one queue.
@@ -30,6 +32,7 @@ inline quirks quirks_of(const device& info) {
           .understates_group_size = nvidia,
           .passes_failures_on = nvidia || pocl_cpu,
           .nvidia_compiler = nvidia,
+          .host_located_buffers = nvidia,
           .slow_command_buffers = pocl_cpu,
           .one_waiter_per_queue = info.platform.name == "Oclgrind"};
 }

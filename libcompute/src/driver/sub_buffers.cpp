@@ -15,12 +15,14 @@ memory_ref sub_buffers::find(memory_ref parent, std::size_t offset, std::size_t 
   const cl_buffer_region part{offset, bytes};
   by_age_.push_back(memory{create(COMPUTE_CL(clCreateSubBuffer), parent, cl_mem_flags{0},
                                   cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &part)});
+  full_ = by_age_.size() >= 2048 || overlaps_ >= 32;
   return by_place_[{offset, bytes}] = by_age_.back().get();
 }
 
 void sub_buffers::clear() noexcept {
   by_place_.clear();
   overlaps_ = 0;
+  full_ = false;
   while (!by_age_.empty())
     by_age_.pop_back();
 }

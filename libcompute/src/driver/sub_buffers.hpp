@@ -2,6 +2,7 @@
 
 #include "driver/handles.hpp"
 
+#include <atomic>
 #include <map>
 #include <vector>
 
@@ -20,8 +21,9 @@ public:
   /// Returns a view of a part of `parent`, which must not be such a view itself.
   memory_ref find(memory_ref parent, std::size_t offset, std::size_t bytes);
 
-  /// Tells whether it is time to `clear`. On NVIDIA, launches slow down with many that overlap.
-  bool is_full() const noexcept { return by_age_.size() >= 2048 || overlaps_ >= 32; }
+  /// Tells whether it is time to `clear`. On NVIDIA, launches slow down with many that overlap. Any
+  /// thread may ask.
+  bool is_full() const noexcept { return full_.load(std::memory_order_relaxed); }
 
   /// No command that uses one may be pending.
   void clear() noexcept;
@@ -31,6 +33,7 @@ private:
   std::vector<memory> by_age_;
   /// How many overlapped a neighbour when they were created.
   std::size_t overlaps_ = 0;
+  std::atomic<bool> full_{false};
 };
 
 } // namespace compute::driver

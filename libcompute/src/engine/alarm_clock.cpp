@@ -14,9 +14,21 @@ void alarm_clock::set(time_point when, const job_ptr& subject) {
     purge_at_ = 2 * alarms_.size() + 64;
   }
   const auto added = alarms_.emplace(when, subject);
+  wake(added == alarms_.begin());
+}
+
+void alarm_clock::tick_by(time_point when) {
+  const std::lock_guard lock{mutex_};
+  if (stopped_ || when >= tick_)
+    return;
+  tick_ = when;
+  wake(true);
+}
+
+void alarm_clock::wake(bool is_next) {
   if (!std::exchange(running_, true))
     thread_.post([this] { run(); });
-  else if (added == alarms_.begin())
+  else if (is_next)
     changed_.notify_one();
 }
 
@@ -25,6 +37,7 @@ void alarm_clock::stop() {
     const std::lock_guard lock{mutex_};
     stopped_ = true;
     alarms_.clear();
+    tick_ = time_point::max();
   }
   changed_.notify_one();
   thread_.stop();
@@ -32,15 +45,18 @@ void alarm_clock::stop() {
 
 void alarm_clock::run() {
   std::unique_lock lock{mutex_};
-  while (!alarms_.empty()) {
-    const auto when = alarms_.begin()->first;
+  while (!alarms_.empty() || tick_ != time_point::max()) {
+    const bool ticks = alarms_.empty() || tick_ < alarms_.begin()->first;
+    const auto when = ticks ? tick_ : alarms_.begin()->first;
     if (std::chrono::steady_clock::now() < when) {
       changed_.wait_until(lock, when);
       continue;
     }
-    auto subject = alarms_.extract(alarms_.begin()).mapped().lock();
+    auto subject = ticks ? nullptr : alarms_.extract(alarms_.begin()).mapped().lock();
+    if (ticks)
+      tick_ = time_point::max();
     lock.unlock();
-    if (subject)
+    if (subject || ticks)
       ring_(std::exchange(subject, nullptr));
     lock.lock();
   }

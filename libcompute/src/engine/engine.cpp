@@ -1,9 +1,12 @@
-// The engine's life cycle, and how jobs enter and leave it. engine_flow.cpp has the rest.
+// The engine's life cycle, and how jobs enter and leave it. engine_flow.cpp has their way between.
 
 #include "engine/engine.hpp"
 
 #include "engine/mover.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
 #include <utility>
 
 namespace compute::detail {
@@ -14,6 +17,22 @@ failure shut_down() {
   return {errc::shut_down, "the manager has shut down"};
 }
 
+/// A dropped job keeps a small place among the uses of its buffers until its gate opens.
+constexpr std::size_t most_dropped = 250'000;
+
+bool has_gated_writer(const allocation& memory) {
+  return !memory.uses.writers.empty() && memory.uses.writers.back()->is_gated();
+}
+
+bool is_behind_gate(const slot& memory) {
+  return memory.resident && has_gated_writer(*memory.resident);
+}
+
+/// A CPU takes longer to start a launch, and has less to gain from a short wait.
+double horizon_of(const device& info) {
+  return info.type == device_type::cpu ? 4e-3 : 1e-3;
+}
+
 } // namespace
 
 failure context_lost() {
@@ -21,13 +40,22 @@ failure context_lost() {
 }
 
 engine::opened::opened(const engine& owner)
-    : device{owner.device_, owner.adopted_.get(), owner.options_, owner.totals_} {}
+    : device{owner.device_, owner.adopted_.get(), owner.options_, owner.totals_,
+             owner.lane_count_} {
+  while (batches.size() < scheduler::max_batches)
+    spare.push_back(&batches.emplace_back(device));
+}
 
 engine::engine(driver::physical_device device, driver::handle<_cl_context> adopted,
                settings options, std::shared_ptr<counters> totals)
     : device_{std::move(device)}, quirks_{driver::quirks_of(device_.info)},
-      adopted_{std::move(adopted)}, options_{std::move(options)}, totals_{std::move(totals)} {
-  thread_.post([this] { serve(); });
+      adopted_{std::move(adopted)}, options_{std::move(options)}, totals_{std::move(totals)},
+      lane_count_{quirks_.one_waiter_per_queue ? 1 : max_lanes}, scheduler_{
+                                                                     lane_count_,
+                                                                     horizon_of(device_.info)} {}
+
+double engine::seconds_now() noexcept {
+  return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
 }
 
 device_context& engine::open() {
@@ -66,8 +94,7 @@ void engine::admit(const job_ptr& next) {
   if (ticket)
     ticket->check();
   const bool held = ticket && ticket->gate && ticket->gate->check_shut();
-  slab::assign(*next, info());
-  next->looping = next->plan.loop.has_value();
+  describe(*next);
   if (!enter(next, held, false)) {
     mover moves;
     for (auto& memory : next->plan.slots)
@@ -82,8 +109,34 @@ void engine::admit(const job_ptr& next) {
 }
 
 void engine::admit_in_place(const job_ptr& next) {
-  slab::assign(*next, info());
+  describe(*next);
   enter(next, false, true);
+}
+
+void engine::describe(job& next) {
+  using enum candidate::slicing;
+  if (!next.usual.payer)
+    next.usual.payer = direct_account_;
+  if (!next.book)
+    next.book = direct_book_;
+  if (!next.size)
+    next.size = extent_of(next.plan);
+  const auto& size = *next.size;
+  const auto& loop = next.plan.loop;
+  slab::assign(next, info());
+  next.payer = next.usual.payer.get();
+  next.priority =
+      (next.ticket ? next.ticket->priority.load() : std::nullopt).value_or(next.usual.priority);
+  next.batching = next.usual.batching;
+  next.arrival = seconds_now();
+  next.width = size.width;
+  next.cancellable = next.ticket != nullptr;
+  next.needs_first_lane = size.is_native;
+  next.slices = loop && loop->is_open_ended ? always
+                : !size.can_pause           ? never
+                : size.is_large             ? unless_brief
+                                            : if_long;
+  next.merge_key = merge_key_of(next);
 }
 
 bool engine::enter(const job_ptr& next, bool held, bool in_place) {
@@ -100,56 +153,94 @@ bool engine::enter(const job_ptr& next, bool held, bool in_place) {
   // A move begins with a job here, so under this lock it is either seen or comes later.
   if (!in_place && std::any_of(next->plan.slots.begin(), next->plan.slots.end(), may_be_away))
     return false;
+  const auto& slots = next->plan.slots;
+  const bool is_resident =
+      std::any_of(slots.begin(), slots.end(), [](const slot& x) { return x.resident != nullptr; });
+  if (is_resident && order_.dropped() >= most_dropped &&
+      (held || std::any_of(slots.begin(), slots.end(), is_behind_gate)))
+    throw failure{errc::overloaded,
+                  fmt::format("{} requests have been dropped behind gates that are still shut",
+                              order_.dropped())};
   ++unfinished_;
+  next->self = next;
+  const auto magnitude = static_cast<std::size_t>(std::ilogb(next->size->size + 1));
+  next->kind = 4 * magnitude + (next->size->is_native ? 2 : 0);
+  next->known = &(*next->book)[next->kind];
+  next->history = &next->known->time;
+  if (!is_resident && !held && next->blockers == 0) {
+    ready_.push_back(next.get());
+    return true;
+  }
+  next->mark = std::make_shared<milestone>();
+  auto& mark = *next->mark;
+  mark.owner = next.get();
+  mark.priority = next->priority;
+  mark.is_idle = next->is_idle();
+  for (std::size_t i = 0; i < next->blockers; ++i)
+    use_order::hold(mark, next->gated);
+  next->blocked_by_gate = next->gated;
   if (held) {
     held_.insert(next);
-    next->gated = true;
-    next->blockers = 1;
+    use_order::hold(mark, true);
   }
-  order_after_conflicts(next);
-  if (next->blockers == 0)
-    ready_.push_back(next);
+  order_after_conflicts(*next);
+  next->gated = mark.is_gated();
+  order_.admit(next->mark);
   return true;
 }
 
 void engine::unblock(const job_ptr& subject) {
   lock_type lock{mutex_};
-  if (--subject->blockers == 0)
-    ready_.push_back(subject);
-  wake_if_needed(lock);
+  order_.lift(subject->mark, subject->blocked_by_gate);
+  dispatch(lock, {.launches = false});
+  wake_lanes(lock);
 }
 
 bool engine::waits_for_gate(const allocation& memory) {
   const std::lock_guard lock{mutex_};
-  return memory.last_writer && memory.last_writer->gated && !memory.last_writer->passed;
+  return has_gated_writer(memory);
 }
 
 void engine::drop_hold(const job_ptr& subject) {
-  if (held_.erase(subject) > 0 && --subject->blockers == 0)
-    ready_.push_back(subject);
+  if (held_.erase(subject) > 0)
+    order_.lift(subject->mark, true);
 }
 
 void engine::lift_hold(const job_ptr& subject) {
   lock_type lock{mutex_};
   drop_hold(subject);
-  launch(lock, false);
-  wake_if_needed(lock);
+  dispatch(lock, {});
+  wake_lanes(lock);
+}
+
+void engine::drop(job& subject) {
+  subject.at = job::phase::ended;
+  if (subject.mark)
+    order_.drop(subject.mark);
+  ended_.push_back(std::move(subject.self));
 }
 
 void engine::cancel(const job_ptr& subject, const failure& reason) {
   lock_type lock{mutex_};
   subject->interrupted = subject->interrupted || reason.code() == errc::shut_down;
-  if (subject->started || subject->error)
+  if (subject->started || subject->at == job::phase::ended || subject->error)
     return;
-  // The job keeps its place among the others, so that their order holds, but it does nothing.
   subject->fail(reason);
   if (subject->ticket)
     subject->ticket->status = ticket_status::failed;
-  const auto on_done = std::exchange(subject->on_done, nullptr);
+  if (subject->at == job::phase::staging) {
+    // The uploader drops it when it has finished with its memory.
+    const auto on_done = std::exchange(subject->on_done, nullptr);
+    lock.unlock();
+    if (on_done)
+      on_done(*subject);
+    return;
+  }
+  leave_queue(*subject);
+  drop(*subject);
   drop_hold(subject);
-  wake_if_needed(lock);
-  if (on_done)
-    on_done(*subject);
+  dispatch(lock, {.launches = false});
+  wake_lanes(lock);
 }
 
 void engine::review(const job_ptr& subject) {
@@ -162,43 +253,62 @@ void engine::review(const job_ptr& subject) {
   }
 }
 
-void engine::write_trace(const job& subject) const {
-  std::vector<traced_ptr> producers;
-  for (const auto& producer : subject.producers)
-    if (subject.started && producer->last_step)
-      producers.push_back(producer->last_step);
-  const auto error = subject.labelled_error();
-  totals_->trace->write(info(), *subject.label, *subject.trace, producers,
-                        error ? error->what() : nullptr);
+void engine::release(job& subject) const {
+  if (subject.trace) {
+    std::vector<traced_ptr> producers;
+    for (const auto& producer : subject.producers)
+      if (subject.started && producer->last_step)
+        producers.push_back(producer->last_step);
+    const auto error = subject.labelled_error();
+    subject.trace->priority = static_cast<std::size_t>(subject.priority);
+    totals_->trace->write(info(), *subject.label, *subject.trace, producers,
+                          error ? error->what() : nullptr, subject.usual.record.get());
+  }
+  // The requester may reuse its memory as soon as it has the answer. The pool gives out last what
+  // it gets first, so this order gives the next such job the same blocks.
+  while (!subject.bindings.empty())
+    subject.bindings.pop_back();
+  subject.producers.clear();
+  if (!subject.keeps_steps) {
+    subject.plan.steps.clear();
+    subject.plan.alike.reset();
+  }
+  for (auto& memory : subject.plan.slots) {
+    memory.source = {};
+    memory.resident = nullptr;
+    if (subject.error)
+      memory.result = {};
+  }
 }
 
-void engine::finish(lock_type& lock, std::span<const job_ptr> jobs) {
-  if (jobs.empty())
-    return;
+void engine::finish(lock_type& lock) {
+  std::vector<job_ptr> jobs;
+  if (!spare_lists_.empty()) {
+    jobs = std::move(spare_lists_.back());
+    spare_lists_.pop_back();
+  }
+  jobs.swap(ended_);
+  const auto count = jobs.size();
+  std::vector<std::pair<std::shared_ptr<account>, std::size_t>> staged;
   lock.unlock();
-  for (const auto& subject : jobs) {
-    if (subject->trace)
-      write_trace(*subject);
-    // The requester may reuse its memory as soon as it has the answer. The pool gives out last
-    // what it gets first, so this order gives the next such job the same blocks.
-    while (!subject->bindings.empty())
-      subject->bindings.pop_back();
-    subject->producers.clear();
-    subject->plan.steps.clear();
-    for (auto& memory : subject->plan.slots) {
-      memory.source = {};
-      memory.resident = nullptr;
-    }
+  for (auto& subject : jobs) {
+    release(*subject);
+    if (subject->staged_bytes > 0)
+      staged.emplace_back(subject->usual.payer, subject->staged_bytes);
     if (subject->ticket && (subject->error || !subject->ticket->outlasts_job))
       subject->ticket->status = subject->error ? ticket_status::failed : ticket_status::complete;
     if (subject->on_done)
       std::exchange(subject->on_done, nullptr)(*subject);
+    subject = nullptr;
   }
+  jobs.clear();
   lock.lock();
-  unfinished_ -= jobs.size();
-  for (const auto& subject : jobs) {
-    staged_jobs_ -= subject->staged_bytes > 0 ? 1U : 0U;
-    staged_bytes_ -= subject->staged_bytes;
+  spare_lists_.push_back(std::move(jobs));
+  unfinished_ -= count;
+  for (const auto& [payer, bytes] : staged) {
+    --staged_jobs_;
+    --payer->staged;
+    staged_bytes_ -= bytes;
   }
   progress_.notify_all();
 }
@@ -206,6 +316,7 @@ void engine::finish(lock_type& lock, std::span<const job_ptr> jobs) {
 void engine::refuse_more() {
   lock_type lock{mutex_};
   refusing_ = true;
+  scheduler_.hurry();
   const auto held = held_;
   lock.unlock();
   for (const auto& subject : held)
@@ -219,10 +330,13 @@ void engine::close() {
   progress_.wait(lock, [this] { return unfinished_ == 0; });
   stopping_ = true;
   lock.unlock();
-  wake_.notify_one();
   alarms_.stop();
-  for (auto* threads : {&thread_, &uploader_, &downloader_})
-    threads->stop();
+  for (auto& next : lanes_) {
+    next.wake.notify_one();
+    next.thread.stop();
+  }
+  uploader_.stop();
+  downloader_.stop();
   if (auto* state = opened_.load())
     state->device.close();
 }

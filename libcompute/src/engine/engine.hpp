@@ -4,6 +4,7 @@
 #include "engine/load_gauge.hpp"
 #include "engine/queue/batch.hpp"
 #include "engine/queue/staging.hpp"
+#include "engine/schedule/scheduler.hpp"
 
 #include <unordered_set>
 
@@ -14,13 +15,13 @@ failure context_lost();
 
 /// Runs the jobs of one device. Only `open` and `close` block.
 ///
-///     admit -> (earlier jobs, gate) -> ready -> batch in flight -> on_done
-///                                      |   ^                   \      ^
-///                              allocate, upload              download
+///     admit -> (earlier jobs, gate) -> scheduler -> batch on a lane -> on_done
+///                                 \      ^    ^        |     \         ^
+///                            allocate, upload  next slice      download
 ///
-/// One in-order queue runs all steps, so a job may be queued as soon as the jobs that it conflicts
-/// with are. Whoever makes jobs ready may launch them. The engine's thread launches the rest and
-/// waits for the device; two more threads do the staging that blocks.
+/// The `scheduler` says what runs next and where. Whoever changes what it knows asks it, and
+/// launches what it gives unless that might block. Each lane has a thread that launches the rest
+/// and waits for the device; two more threads do the staging that blocks.
 class engine {
 public:
   /// Shares `adopted` if it is not null, and else creates a context when first needed.
@@ -51,6 +52,9 @@ public:
   /// Bounds the jobs that come from handles and not from actors.
   const std::shared_ptr<load_gauge>& direct_load() const noexcept { return direct_load_; }
 
+  /// Returns what has been measured of those jobs.
+  const std::shared_ptr<experience_book>& direct_book() const noexcept { return direct_book_; }
+
   /// Returns the opened device. The first call blocks.
   device_context& open();
 
@@ -69,12 +73,12 @@ public:
   /// Starts what is ready.
   void flush();
 
-  /// Has the engine's thread do that, so that the caller can go on admitting.
+  /// Leaves the launching to the lanes' threads, so that the caller can go on admitting.
   void hand_over();
 
   /// Starts what is ready. If that starts a lone batch, polls it for up to the poll time and
-  /// finishes it on this thread, which saves two thread switches. Returns false if the time ran
-  /// out.
+  /// finishes it on this thread, which saves two thread switches. So it does with a batch that has
+  /// called `on_ending`. Returns false if the time ran out.
   bool flush_and_poll();
 
   /// Answers a job with `reason` at once, unless it has started.
@@ -95,34 +99,71 @@ public:
 private:
   using lock_type = std::unique_lock<std::mutex>;
 
-  /// How many batches the driver holds at most. While it has that many, the next one grows.
-  static constexpr std::size_t window = 3;
+  /// Who is asking the scheduler: a lane's thread, or one that may or may not launch.
+  struct caller {
+    std::optional<std::size_t> lane{};
+    bool launches = true;
+  };
 
   struct opened {
     explicit opened(const engine& owner);
 
     device_context device;
     detail::staging staging{device};
-    std::array<batch, window> batches{batch{device}, batch{device}, batch{device}};
+    std::deque<batch> batches;
+    /// The one that was used last is at the back, so lone jobs get the same memory.
+    std::vector<batch*> spare;
   };
 
-  std::size_t in_flight() const noexcept { return launched_ - retired_; }
-  batch& batch_at(std::size_t number) const noexcept {
-    return opened_.load()->batches[(number - first_batch_) % window];
-  }
-  bool can_launch() const noexcept;
+  struct lane {
+    /// The batches that the driver has, oldest first.
+    std::vector<batch*> under_way;
+    /// A batch that this lane's thread is to enqueue.
+    batch* formed = nullptr;
+    /// Whether a thread waits for the oldest batch, and whether an actor has been asked to.
+    bool is_retiring = false;
+    bool is_offered = false;
+    bool has_thread = false;
+    bool is_asleep = false;
+    std::condition_variable wake;
+    thread_pool thread{1};
+  };
 
+  static double seconds_now() noexcept;
+
+  // engine.cpp
   bool enter(const job_ptr& next, bool held, bool in_place);
-  void serve();
-  void launch(lock_type& lock, bool blocking_allowed);
-  void select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped, bool blocking_allowed);
-  void retire(lock_type& lock);
-  void wake_if_needed(lock_type& lock);
-  void prepare(const job_ptr& subject);
-  void collect(const job_ptr& subject);
-  void finish(lock_type& lock, std::span<const job_ptr> jobs);
-  void write_trace(const job& subject) const;
+  void describe(job& next);
   void drop_hold(const job_ptr& subject);
+  void drop(job& subject);
+  void finish(lock_type& lock);
+  void release(job& subject) const;
+
+  // engine_flow.cpp
+  void dispatch(lock_type& lock, caller who);
+  void route(job& ready);
+  void raise(job& subject, priority_level level);
+  void leave_queue(job& subject) noexcept;
+  batch* form_batch();
+  bool can_start(job& subject);
+  void start(job& subject, std::size_t index);
+  void conclude(batch& done, double now);
+  bool continue_after(job& subject, double seconds);
+
+  // engine_lanes.cpp
+  void serve(std::size_t index);
+  void enqueue(lock_type& lock, batch& next, bool blocking_allowed);
+  bool offer_to_actor(lock_type& lock, lane& own);
+  bool poll(lock_type& lock, std::size_t index);
+  void retire(lock_type& lock, std::size_t index, caller who);
+  void wake_lanes(lock_type& lock);
+
+  // engine_staging.cpp
+  void count_as_staged(job& subject) noexcept;
+  bool prepare_at_once(job& subject);
+  void stage_next();
+  void prepare(job& subject);
+  void collect(job& subject);
 
   driver::physical_device device_;
   driver::quirks quirks_;
@@ -130,6 +171,9 @@ private:
   settings options_;
   std::shared_ptr<counters> totals_;
   std::shared_ptr<load_gauge> direct_load_ = std::make_shared<load_gauge>(limits{});
+  std::shared_ptr<experience_book> direct_book_ = std::make_shared<experience_book>();
+  std::shared_ptr<account> direct_account_ = make_account();
+  std::size_t lane_count_;
   bool follows_loss_ = false;
 
   std::mutex open_mutex_;
@@ -137,26 +181,34 @@ private:
   std::atomic<opened*> opened_{nullptr};
 
   std::mutex mutex_;
-  std::condition_variable wake_;     // For the engine's thread.
   std::condition_variable progress_; // For whoever waits until jobs end.
-  std::deque<job_ptr> ready_;
+  use_order order_{[this](candidate& ready) { ready_.push_back(&static_cast<job&>(ready)); },
+                   [this](candidate& subject, priority_level level) {
+                     raise(static_cast<job&>(subject), level);
+                   }};
+  scheduler scheduler_;
+  fair_queue unstaged_{fair_queue::purpose::staging};
+  /// The jobs that have become ready and are in neither queue yet, and those that are to be
+  /// finished.
+  std::vector<job*> ready_;
+  std::vector<job_ptr> ended_;
+  /// Vectors for `ended_` that have room.
+  std::vector<std::vector<job_ptr>> spare_lists_;
+  std::vector<candidate*> retired_;
   std::unordered_set<job_ptr> held_;
   std::size_t unfinished_ = 0;
-  std::size_t launched_ = 0;
-  std::size_t retired_ = 0;
-  std::size_t first_batch_ = 0; // An idle device starts over, so lone jobs get the same memory.
-  std::size_t finished_batches_ = 0; // Retired, and their jobs' memory is back in the pool.
+  /// The batches that have been formed, and those whose jobs' memory is back in the pool.
+  std::size_t formed_batches_ = 0;
+  std::size_t finished_batches_ = 0;
   std::size_t staged_jobs_ = 0;
   std::size_t staged_bytes_ = 0;
-  bool launching_ = false;
-  bool retiring_ = false;
+  bool uploading_ = false;
   bool refusing_ = false;
   bool stopping_ = false;
-
-  alarm_clock alarms_{[this](const job_ptr& subject) { review(subject); }};
+  alarm_clock alarms_{[this](const job_ptr& subject) { subject ? review(subject) : hand_over(); }};
   thread_pool uploader_{1};
   thread_pool downloader_{1};
-  thread_pool thread_{1};
+  std::array<lane, max_lanes> lanes_;
 };
 
 } // namespace compute::detail

@@ -1,229 +1,248 @@
-// How ready jobs get through the device.
+// How ready jobs get to the scheduler, into batches, and out of them again.
 
 #include "engine/engine.hpp"
+
+#include <bit>
 
 namespace compute::detail {
 
 namespace {
 
-/// Staged jobs are bounded. This many keep the upload, the kernel and the download busy.
-constexpr std::size_t always_staged = 3;
-
-/// More are staged only while all together are this small.
-constexpr std::size_t small_staged_bytes = std::size_t{32} << 20;
-
-/// A larger batch takes long enough to pay for a thread switch.
-constexpr std::size_t max_polled_jobs = 4;
-
-void apply_ticket(job& subject) {
+/// Fails a job that should not start or go on.
+void check(job& subject, bool shutting_down) {
   try {
-    if (subject.ticket && !subject.started)
+    if (subject.ticket && subject.started)
+      subject.ticket->check_running();
+    else if (subject.ticket)
       subject.ticket->check();
   } catch (const failure& reason) {
     subject.fail(reason);
   }
+  if (const auto& loop = subject.plan.loop;
+      subject.started && loop && loop->is_open_ended && (shutting_down || subject.interrupted))
+    subject.fail({errc::shut_down, "the loop was ended with its actor or manager"});
+  subject.inherit_failure();
 }
 
-void end_chunk(job& subject, bool shutting_down) {
-  const auto& loop = *subject.plan.loop;
-  if (subject.flag != 0 || *loop.done == loop.limit)
-    subject.looping = false;
-  else if (shutting_down || subject.interrupted)
-    subject.fail({errc::shut_down, "the loop was ended with its actor or manager"});
+void mark_started(job& subject) {
+  subject.started = true;
+  if (subject.ticket)
+    subject.ticket->status = ticket_status::running;
+}
+
+/// Tells whether a job may turn out to need a second run, before which its inputs must not change.
+bool may_repeat(const job& subject) {
+  const auto& slots = subject.plan.slots;
+  return subject.merge_key != 0 &&
+         std::any_of(slots.begin(), slots.end(), [](const slot& x) { return bool{x.check}; });
+}
+
+void note_start(const job& subject) {
+  const std::chrono::duration<double> waited{subject.waited};
+  if (const auto& record = subject.usual.record)
+    record->note_start(std::chrono::round<std::chrono::nanoseconds>(waited), subject.batch_size,
+                       subject.leads_batch);
+  if (subject.trace) {
+    subject.trace->waited = waited;
+    subject.trace->batch_size = subject.batch_size;
+  }
 }
 
 } // namespace
 
-bool engine::can_launch() const noexcept {
-  return !launching_ && !ready_.empty() && in_flight() < window;
-}
-
-void engine::wake_if_needed(lock_type& lock) {
-  const bool needed = can_launch() || (in_flight() > 0 && !retiring_);
-  lock.unlock();
-  if (needed)
-    wake_.notify_one();
-}
-
-void engine::serve() {
-  lock_type lock{mutex_};
-  while (!stopping_) {
-    if (can_launch()) {
-      launch(lock, true);
-    } else if (in_flight() > 0 && !retiring_) {
-      retiring_ = true;
-      retire(lock);
-    } else {
-      wake_.wait(lock);
-    }
-  }
-}
-
 void engine::flush() {
   lock_type lock{mutex_};
-  launch(lock, false);
-  wake_if_needed(lock);
+  dispatch(lock, {});
+  wake_lanes(lock);
 }
 
 void engine::hand_over() {
   lock_type lock{mutex_};
-  wake_if_needed(lock);
+  dispatch(lock, {.launches = false});
+  wake_lanes(lock);
 }
 
-bool engine::flush_and_poll() {
-  lock_type lock{mutex_};
-  const auto first = retired_;
-  const bool was_idle = in_flight() == 0;
-  launch(lock, false);
-  bool in_time = true;
-  if (was_idle && retired_ == first && in_flight() == 1 && !retiring_ && ready_.empty() &&
-      options_.poll_time.count() > 0) {
-    auto& lone = batch_at(first);
-    if (lone.jobs.size() <= max_polled_jobs) {
-      retiring_ = true;
-      lock.unlock();
-      const auto limit = std::chrono::steady_clock::now() + options_.poll_time;
-      bool ended = false;
-      while (!(ended = lone.has_ended()) && in_time) {
-        // A device on the host's cores needs this one.
-        if (info().type == device_type::cpu)
-          std::this_thread::yield();
-        in_time = std::chrono::steady_clock::now() < limit;
-      }
-      lock.lock();
-      if (ended)
-        retire(lock);
+void engine::dispatch(lock_type& lock, caller who) {
+  for (;;) {
+    if (auto* const next = form_batch()) {
+      if (who.lane == next->lane || (who.launches && !next->may_block()))
+        enqueue(lock, *next, who.lane == next->lane);
       else
-        retiring_ = false;
-    }
-  }
-  wake_if_needed(lock);
-  return in_time;
-}
-
-void engine::select(std::vector<job_ptr>* chosen, std::vector<job_ptr>& dropped,
-                    bool blocking_allowed) {
-  auto* const state = opened_.load();
-  auto room = slab::capacity;
-  while (!ready_.empty()) {
-    auto& next = *ready_.front();
-    apply_ticket(next);
-    next.inherit_failure();
-    if (next.error) {
-      pass(next, ready_);
-      dropped.push_back(std::move(ready_.front()));
-    } else if (!next.prepared &&
-               !(next.prepared =
-                     state != nullptr && state->staging.try_prepare(next, unfinished_ == 1))) {
-      uploader_.post([this, subject = std::move(ready_.front())] { prepare(subject); });
-    } else if (chosen == nullptr || chosen->size() == batch::max_jobs || next.slab_bytes > room ||
-               (!blocking_allowed && may_block(next))) {
-      return;
+        lanes_[next->lane].formed = next;
+    } else if (!ended_.empty()) {
+      // The lanes need not wait for this.
+      if (!who.launches || who.lane) {
+        wake_lanes(lock);
+        lock.lock();
+      }
+      finish(lock);
     } else {
-      next.started = true;
-      if (next.ticket)
-        next.ticket->status = ticket_status::running;
-      room -= next.slab_bytes;
-      if (!next.looping)
-        pass(next, ready_);
-      chosen->push_back(std::move(ready_.front()));
-    }
-    ready_.pop_front();
-  }
-}
-
-void engine::launch(lock_type& lock, bool blocking_allowed) {
-  if (launching_ || ready_.empty())
-    return;
-  if (in_flight() == 0)
-    first_batch_ = launched_;
-  auto* const next = opened_ != nullptr && in_flight() < window ? &batch_at(launched_) : nullptr;
-  std::vector<job_ptr> dropped;
-  select(next != nullptr ? &next->jobs : nullptr, dropped, blocking_allowed);
-  if (next != nullptr && !next->jobs.empty()) {
-    launching_ = true;
-    lock.unlock();
-    next->enqueue();
-    lock.lock();
-    launching_ = false;
-    ++launched_;
-  }
-  finish(lock, dropped);
-}
-
-void engine::retire(lock_type& lock) {
-  auto& oldest = batch_at(retired_);
-  lock.unlock();
-  auto jobs = oldest.retire();
-  std::erase_if(jobs, [this](const job_ptr& subject) {
-    const bool downloads = subject->heavy && !subject->looping;
-    if (downloads)
-      downloader_.post([this, subject] { collect(subject); });
-    return downloads;
-  });
-  lock.lock();
-  std::erase_if(jobs, [this](const job_ptr& subject) {
-    if (!subject->looping)
-      return false;
-    end_chunk(*subject, refusing_);
-    ready_.push_back(subject);
-    return true;
-  });
-  ++retired_;
-  retiring_ = false;
-  finish(lock, jobs);
-  ++finished_batches_;
-  progress_.notify_all();
-}
-
-void engine::prepare(const job_ptr& subject) {
-  const auto bytes = subject->plan.transient_bytes() + 1;
-  lock_type lock{mutex_};
-  progress_.wait(lock, [&] {
-    const auto total = staged_bytes_ + bytes;
-    return staged_jobs_ == 0 || (total <= info().global_memory / 2 &&
-                                 (staged_jobs_ < always_staged || total <= small_staged_bytes));
-  });
-  for (bool retried = false; !subject->error; retried = true) {
-    lock.unlock();
-    try {
-      open();
-      opened_.load()->staging.prepare(*subject);
-      lock.lock();
       break;
-    } catch (...) {
-      const auto cause = current_failure();
-      if (auto* const state = opened_.load();
-          state != nullptr && cause.code() == errc::driver_error)
-        state->device.probe();
-      lock.lock();
-      if (retried || cause.code() != errc::out_of_memory)
-        subject->fail(cause);
-      else // The work in flight may be holding the memory.
-        progress_.wait(lock, [this, last = launched_] {
-          return staged_jobs_ == 0 && finished_batches_ >= last;
-        });
     }
   }
-  subject->prepared = true;
-  subject->staged_bytes = bytes;
-  staged_bytes_ += bytes;
-  ++staged_jobs_;
-  ready_.push_back(subject);
-  launch(lock, false);
-  wake_if_needed(lock);
+  stage_next();
+  if (const auto when = scheduler_.next_review(); when && scheduler_.has_waiting())
+    alarms_.tick_by(
+        time_point{std::chrono::ceil<time_point::duration>(std::chrono::duration<double>{*when})});
 }
 
-void engine::collect(const job_ptr& subject) {
-  try {
-    if (!subject->error)
-      opened_.load()->staging.collect(*subject);
-  } catch (...) {
-    subject->mark = nullptr; // What the job wrote on the device is good.
-    subject->fail(current_failure());
+void engine::route(job& ready) {
+  if (ready.is_idle()) {
+    check(ready, refusing_);
+    if (!ready.error)
+      mark_started(ready);
+    drop(ready);
+  } else if (opened_ == nullptr || (ready.heavy && !prepare_at_once(ready))) {
+    ready.at = job::phase::unstaged;
+    unstaged_.add(ready, ready.heavy);
+  } else {
+    ready.at = job::phase::scheduled;
+    scheduler_.add(ready);
   }
-  lock_type lock{mutex_};
-  finish(lock, {&subject, 1});
+}
+
+void engine::leave_queue(job& subject) noexcept {
+  if (subject.at == job::phase::scheduled)
+    scheduler_.remove(subject);
+  else if (subject.at == job::phase::unstaged)
+    unstaged_.remove(subject);
+  else if (subject.at == job::phase::blocked &&
+           (!subject.mark || subject.mark->reached == milestone::stage::ready))
+    std::erase(ready_, &subject);
+}
+
+void engine::raise(job& subject, priority_level level) {
+  const bool is_queued = subject.at == job::phase::scheduled || subject.at == job::phase::unstaged;
+  if (is_queued)
+    leave_queue(subject);
+  subject.priority = level;
+  if (subject.at == job::phase::scheduled)
+    scheduler_.add(subject);
+  else if (is_queued)
+    unstaged_.add(subject, subject.heavy);
+}
+
+bool engine::can_start(job& subject) {
+  check(subject, refusing_);
+  if (!subject.error && (subject.prepared || prepare_at_once(subject)))
+    return true;
+  scheduler_.remove(subject);
+  if (subject.error) {
+    drop(subject);
+  } else {
+    subject.at = job::phase::unstaged;
+    unstaged_.add(subject, false);
+  }
+  return false;
+}
+
+void engine::start(job& subject, std::size_t index) {
+  auto& current = subject.current;
+  if (subject.is_sliced()) {
+    // The first slice is short, in case this job is slower than the earlier ones.
+    const auto seconds = scheduler_.horizon() / (subject.started ? 1 : 4);
+    current = subject.known->steps.next_slice(subject.plan, current.to, seconds);
+  } else {
+    current = {.to = end_of(subject.plan)};
+  }
+  subject.goes_on = current.reads_flag || current.to.step < subject.plan.steps.size();
+  subject.at = job::phase::running;
+  if (subject.trace)
+    ++subject.trace->slices;
+  mark_started(subject);
+  if (subject.mark && !subject.goes_on && !may_repeat(subject))
+    order_.queue(*subject.mark, index);
+}
+
+batch* engine::form_batch() {
+  batch* next = nullptr;
+  std::optional<double> now;
+  for (auto room = slab::capacity;;) {
+    // NOLINTNEXTLINE(modernize-loop-convert): routing a job can add others
+    for (std::size_t i = 0; i < ready_.size(); ++i)
+      route(*ready_[i]);
+    ready_.clear();
+    if (!scheduler_.has_waiting())
+      break;
+    if (!now)
+      now = seconds_now();
+    auto* const offered = static_cast<job*>(scheduler_.offer(*now));
+    if (offered == nullptr || offered->slab_bytes > room)
+      break;
+    if (!can_start(*offered))
+      continue;
+    if (next == nullptr) {
+      auto& spare = opened_.load()->spare;
+      next = spare.back();
+      spare.pop_back();
+    }
+    room -= offered->slab_bytes;
+    if (!offered->started)
+      offered->waited = *now - offered->arrival;
+    next->lane = scheduler_.accept(*offered);
+    next->jobs.push_back(offered);
+    start(*offered, next->lane);
+  }
+  if (next == nullptr)
+    return nullptr;
+  // Only a batch that has the device to itself shows which way is quicker.
+  next->route = scheduler_.batches() == 0 && next->can_be_direct()
+                    ? &next->jobs.front()->known->routes[std::bit_width(next->jobs.size())]
+                    : nullptr;
+  next->is_direct = next->route != nullptr && next->route->is_direct();
+  next->formed_at = *now;
+  scheduler_.close(*now);
+  next->number = formed_batches_++;
+  return next;
+}
+
+bool engine::continue_after(job& subject, double seconds) {
+  auto& [from, to, reads_flag] = subject.current;
+  if (from == cursor{} && !subject.must_repeat)
+    note_start(subject);
+  if (subject.is_sliced() && !subject.error)
+    subject.known->steps.learn(subject.plan, subject.current, seconds);
+  if (const auto& loop = subject.plan.loop) {
+    *loop->done = to.round;
+    if (reads_flag && subject.flag != 0)
+      to.step = loop->end;
+  }
+  if (subject.goes_on && !subject.error)
+    check(subject, refusing_);
+  if (subject.error || !(subject.goes_on || subject.must_repeat))
+    return false;
+  if (std::exchange(subject.must_repeat, false)) {
+    subject.merge_key = 0;
+    subject.batch_size = 1;
+    subject.leads_batch = true;
+  }
+  return true;
+}
+
+void engine::conclude(batch& done, double now) {
+  retired_.assign(done.jobs.begin(), done.jobs.end());
+  for (auto* const subject : done.jobs)
+    subject->is_atypical = subject->is_atypical || subject->error;
+  const auto seconds = scheduler_.end(done.lane, retired_, now);
+  if (done.route != nullptr && !done.jobs.front()->is_atypical)
+    done.route->note(done.is_direct, seconds / static_cast<double>(done.jobs.size()));
+  for (auto* const subject : done.jobs) {
+    if (continue_after(*subject, seconds)) {
+      subject->at = job::phase::scheduled;
+      scheduler_.add(*subject, true);
+      continue;
+    }
+    if (subject->mark)
+      order_.end(subject->mark);
+    if (subject->heavy && !subject->error) {
+      downloader_.post([this, subject] { collect(*subject); });
+    } else {
+      subject->at = job::phase::ended;
+      ended_.push_back(std::move(subject->self));
+    }
+  }
+  done.jobs.clear();
+  opened_.load()->spare.push_back(&done);
 }
 
 } // namespace compute::detail

@@ -13,14 +13,6 @@ void spoil(milestone* mark, const failure& cause) {
   }
 }
 
-void follow(const std::shared_ptr<milestone>& earlier, const job_ptr& next) {
-  if (!earlier || earlier->passed)
-    return;
-  earlier->successors.push_back(next);
-  ++next->blockers;
-  next->gated = next->gated || earlier->gated;
-}
-
 } // namespace
 
 void job::fail(const failure& cause) {
@@ -41,42 +33,31 @@ void job::inherit_failure() {
   }
 }
 
-void order_after_conflicts(const job_ptr& next) {
-  for (const auto& memory : next->plan.slots) {
-    if (!memory.resident || memory.use == usage::unordered)
-      continue;
-    if (!next->mark)
-      next->mark = std::make_shared<milestone>();
-    auto& root = *memory.resident;
-    follow(root.last_writer, next);
-    if (root.producer && memory.use != usage::overwrite)
-      next->producers.push_back(root.producer);
-    if (memory.use == usage::read) {
-      if (root.readers.size() == root.readers.capacity()) {
-        std::erase_if(root.readers, [](const auto& reader) { return reader->passed; });
-        root.readers.reserve(2 * root.readers.size());
-      }
-      root.readers.push_back(next->mark);
-      continue;
-    }
-    for (const auto& reader : root.readers)
-      follow(reader, next);
-    root.readers.clear();
-    root.last_writer = next->mark;
-    if (memory.use != usage::may_write)
-      root.producer = next->mark;
-  }
-  if (next->mark)
-    next->mark->gated = next->gated;
+void job::rewind() {
+  static_cast<candidate&>(*this) = {};
+  static_cast<job_state&>(*this) = {};
+  gated = false;
+  on_ending = nullptr;
 }
 
-void pass(job& done, std::deque<job_ptr>& ready) {
-  if (!done.mark)
-    return;
-  done.mark->passed = true;
-  for (auto& next : std::exchange(done.mark->successors, {}))
-    if (--next->blockers == 0)
-      ready.push_back(std::move(next));
+void order_after_conflicts(job& next) {
+  for (const auto& memory : next.plan.slots) {
+    if (!memory.resident)
+      continue;
+    auto& uses = memory.resident->uses;
+    if (memory.use == usage::unordered) {
+      use_order::add_early_reader(next.mark, uses);
+      continue;
+    }
+    if (uses.producer && memory.use != usage::overwrite)
+      next.producers.push_back(uses.producer);
+    if (memory.use == usage::read)
+      use_order::add_reader(next.mark, uses);
+    else
+      use_order::add_writer(next.mark, uses);
+    if (memory.use > usage::may_write)
+      uses.producer = next.mark;
+  }
 }
 
 } // namespace compute::detail

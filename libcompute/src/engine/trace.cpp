@@ -1,10 +1,12 @@
 #include "engine/trace.hpp"
 
 #include "compute/values/errc.hpp"
+#include "engine/schedule/candidate.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -78,6 +80,8 @@ void trace_file::describe(const device& where) {
   name("thread", 1, "large uploads");
   name("thread", 2, "main queue");
   name("thread", 3, "large downloads");
+  for (int lane = 2; lane <= static_cast<int>(max_lanes); ++lane)
+    name("thread", lane + 2, fmt::format("queue {}", lane));
 }
 
 trace_file::interval trace_file::times_of(const device& where, const traced_commands& commands) {
@@ -107,8 +111,33 @@ void trace_file::link(const device& where, const traced_commands& from, const tr
   put(head + R"(,"ph":"f","bp":"e")");
 }
 
+void trace_file::put_schedule(const device& where, const std::string& label, const job_trace& job,
+                              const actor_record* record) {
+  static constexpr std::array priorities{"low", "normal", "high"};
+  if (!job.waited)
+    return;
+  const auto waited = 1e6 * job.waited->count();
+  put(fmt::format(R"("name":"scheduled","cat":"schedule","ph":"i","s":"p","pid":{},"ts":{:.3f},)"
+                  R"("args":{{"request":{},"actor":{},"priority":"{}","waited_us":{:.3f},)"
+                  R"("batch_size":{},"slices":{}}})",
+                  where.index + 1, since_start(job.admitted) + waited, last_request_,
+                  json_string(label), priorities.at(job.priority), waited, job.batch_size,
+                  job.slices));
+  const auto answered = record != nullptr ? record->requests.load() : 0;
+  if (answered == 0 || (!std::has_single_bit(answered) && last_request_ % 64 != 0))
+    return;
+  const auto at = [&](double fraction) {
+    return static_cast<double>(record->latency.quantile(fraction)) / 1000;
+  };
+  put(fmt::format(R"("name":{},"cat":"schedule","ph":"C","pid":{},"ts":{:.3f},)"
+                  R"("args":{{"p50_us":{:.3f},"p99_us":{:.3f}}})",
+                  json_string("latency of " + label), where.index + 1,
+                  since_start(std::chrono::steady_clock::now()), at(0.5), at(0.99)));
+}
+
 void trace_file::write(const device& where, const std::string& label, const job_trace& job,
-                       std::span<const traced_ptr> producers, const char* error) noexcept {
+                       std::span<const traced_ptr> producers, const char* error,
+                       const actor_record* record) noexcept {
   const std::lock_guard lock{mutex_};
   if (file_ == nullptr || bytes_ > max_trace_bytes)
     return;
@@ -150,6 +179,7 @@ void trace_file::write(const device& where, const std::string& label, const job_
   mark('b', "wait", admitted, "");
   mark('e', "wait", started, "");
   mark('e', label, ended, "");
+  put_schedule(where, label, job, record);
 }
 
 } // namespace compute::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "driver/job_trace.hpp"
+#include "support/actor_record.hpp"
 
 #include <chrono>
 #include <cstdio>
@@ -21,8 +22,10 @@ public:
   ~trace_file() { close(); }
 
   /// Writes a job that has ended, with arrows from the last steps of the jobs that it waited for.
+  /// Now and then, it adds the quantiles of its actor's `record`, unless that is null.
   void write(const device& where, const std::string& label, const job_trace& job,
-             std::span<const traced_ptr> producers, const char* error) noexcept;
+             std::span<const traced_ptr> producers, const char* error,
+             const actor_record* record) noexcept;
 
   void close() noexcept;
 
@@ -37,6 +40,8 @@ private:
   interval times_of(const device& where, const traced_commands& commands);
   void describe(const device& where);
   void link(const device& where, const traced_commands& from, const traced_commands& to);
+  void put_schedule(const device& where, const std::string& label, const job_trace& job,
+                    const actor_record* record);
   void put(const std::string& fields);
 
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include "compute/values/errc.hpp"
 #include "memory/memory_pool.hpp"
+#include "memory/use_history.hpp"
 
 #include <atomic>
 #include <optional>
@@ -10,22 +11,6 @@ namespace compute::detail {
 
 class engine;
 class remote_memory;
-struct job;
-struct traced_commands;
-
-/// What later work needs to know of a job that used resident memory.
-struct milestone {
-  /// Whether the job's place in the device's queue is fixed. Later work may then be queued too.
-  bool passed = false;
-  /// Whether the job waits for a gate, itself or through earlier work.
-  bool gated = false;
-  std::vector<std::shared_ptr<job>> successors;
-  /// In a trace, the job's last step.
-  std::shared_ptr<const traced_commands> last_step;
-  /// Set once, before `failed`.
-  std::optional<failure> error;
-  std::atomic<bool> failed{false};
-};
 
 /// A root buffer or image, which handles and slices refer to. It gets its memory when the first
 /// job that uses it starts.
@@ -77,13 +62,7 @@ public:
   std::vector<std::shared_ptr<allocation>> copies;
   bool outdated = false;
 
-  // The engine's lock guards the rest.
-
-  std::shared_ptr<milestone> last_writer;
-  /// The readers since then.
-  std::vector<std::shared_ptr<milestone>> readers;
-  /// The last job that was declared to change the contents, which are bad if it failed.
-  std::shared_ptr<milestone> producer;
+  use_history uses;
 
 private:
   std::atomic<block*> held_{nullptr};

@@ -18,14 +18,29 @@ std::size_t host_memory_size() {
          static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 }
 
+std::unique_ptr<block> mapped_block(driver::memory object, std::size_t bytes,
+                                    const std::shared_ptr<driver::queue>& queue) {
+  auto result = std::make_unique<block>();
+  result->object = std::move(object);
+  result->host = queue->map(result->object.get(), bytes);
+  result->mapped = true;
+  result->free_host = [queue, held = result->object.get(), data = result->host] {
+    queue->unmap(held, data);
+  };
+  return result;
+}
+
 } // namespace
 
 device_context::device_context(const driver::physical_device& device, _cl_context* adopted,
-                               const settings& options, std::shared_ptr<counters> totals)
+                               const settings& options, std::shared_ptr<counters> totals,
+                               std::size_t lanes)
     : context_{std::make_shared<driver::context>(device, adopted, totals->trace != nullptr)},
       housekeeping_{std::make_shared<driver::queue>(*context_)}, totals_{std::move(totals)},
-      queue_{*context_}, in_place_{options.in_place && device.info.shares_host_memory},
+      in_place_{options.in_place && device.info.shares_host_memory},
       formats_2d_{context_->image_formats(2)}, formats_3d_{context_->image_formats(3)} {
+  while (queues_.size() < lanes)
+    queues_.emplace_back(*context_);
   make_device_block_ = [context = context_, queue = housekeeping_, totals = totals_,
                         coherent = coherent()](const block_kind& kind) {
     // Host memory of our own can have huge pages.
@@ -43,16 +58,8 @@ device_context::device_context(const driver::physical_device& device, _cl_contex
   make_host_block_ = [context = context_, queue = housekeeping_, totals = totals_,
                       in_place = in_place_](const block_kind& kind) {
     ++totals->host_allocations;
-    if (in_place)
-      return heap_block(kind.bytes);
-    auto result = std::make_unique<block>();
-    result->object = context->make_pinned(kind.bytes);
-    result->host = queue->map(result->object.get(), kind.bytes);
-    result->mapped = true;
-    result->free_host = [queue, object = result->object.get(), data = result->host] {
-      queue->unmap(object, data);
-    };
-    return result;
+    return in_place ? heap_block(kind.bytes)
+                    : mapped_block(context->make_pinned(kind.bytes), kind.bytes, queue);
   };
   const auto& info = device.info;
   const auto host_size = host_memory_size();
@@ -75,6 +82,11 @@ std::unique_ptr<block> device_context::make_device_block(const block_kind& kind)
 
 std::unique_ptr<block> device_context::make_host_block(const block_kind& kind) const {
   return make_host_block_(kind);
+}
+
+std::unique_ptr<block> device_context::make_host_located_block(std::size_t bytes) const {
+  auto object = context_->make_host_located(bytes);
+  return object ? mapped_block(std::move(object), bytes, housekeeping_) : nullptr;
 }
 
 void device_context::check_image(const image_shape& shape) const {
@@ -102,11 +114,12 @@ void device_context::check_image(const image_shape& shape) const {
                             dimensions, to_string(shape.format), list)};
 }
 
-void device_context::probe() noexcept {
+void device_context::probe(std::optional<std::size_t> lane) noexcept {
+  auto& probed = lane ? queues_[*lane] : *housekeeping_;
   // A lost context refuses everything. One failure more may be chance, so it takes two.
   for (int tries = 0; tries < 2; ++tries) {
     try {
-      queue_.wait(queue_.marker());
+      probed.wait(probed.marker());
       return;
     } catch (const std::exception&) {
       continue;

@@ -4,13 +4,15 @@
 #include "memory/memory_pool.hpp"
 #include "support/settings.hpp"
 
+#include <optional>
+
 namespace compute::detail {
 
-/// An opened device: its context, its queue for kernels, and its pools.
+/// An opened device: its context, its queues for kernels, and its pools.
 class device_context {
 public:
   device_context(const driver::physical_device& device, _cl_context* adopted,
-                 const settings& options, std::shared_ptr<counters> totals);
+                 const settings& options, std::shared_ptr<counters> totals, std::size_t lanes);
 
   device_context(const device_context&) = delete;
   device_context& operator=(const device_context&) = delete;
@@ -19,8 +21,11 @@ public:
 
   const driver::context& context() const noexcept { return *context_; }
 
-  /// Returns the queue on which all kernels and all changes to resident memory run.
-  driver::queue& queue() noexcept { return queue_; }
+  /// Returns one of the queues on which kernels and changes to resident memory run.
+  driver::queue& queue(std::size_t lane) noexcept { return queues_[lane]; }
+
+  /// Is held from finding a block's sub-buffer until the launch that uses it is enqueued.
+  std::mutex& views_mutex() noexcept { return views_mutex_; }
 
   memory_pool& device_pool() noexcept { return *device_pool_; }
 
@@ -40,11 +45,15 @@ public:
   /// Returns host memory outside the pool. It is pinned unless the device works in place.
   std::unique_ptr<block> make_host_block(const block_kind& kind) const;
 
+  /// Returns host memory that kernels can use directly, or null if the device has no such kind.
+  std::unique_ptr<block> make_host_located_block(std::size_t bytes) const;
+
   /// Throws unless the device can hold an image of this shape.
   void check_image(const image_shape& shape) const;
 
-  /// Finds out, after a failure, whether the context still works. Waits for the queue.
-  void probe() noexcept;
+  /// Finds out, after a failure, whether the context still works. Waits for a lane, or else for a
+  /// queue that runs no jobs.
+  void probe(std::optional<std::size_t> lane) noexcept;
 
   bool lost() const noexcept { return lost_; }
 
@@ -56,7 +65,8 @@ private:
   std::shared_ptr<driver::context> context_;
   std::shared_ptr<driver::queue> housekeeping_;
   std::shared_ptr<counters> totals_;
-  driver::queue queue_;
+  std::vector<driver::queue> queues_;
+  std::mutex views_mutex_;
   bool in_place_;
   std::atomic<bool> lost_{false};
   memory_pool::factory make_device_block_;

@@ -35,8 +35,11 @@ struct block {
 
   block_kind kind;
   driver::memory object;
-  /// Only the thread that fills the device's queue uses them.
+  /// The device's `views_mutex` guards these.
   driver::sub_buffers views;
+  /// A bit for each lane that has used a view, and how often the views have been cleared.
+  unsigned view_lanes = 0;
+  std::size_t view_rounds = 0;
   std::byte* host = nullptr;
   /// Whether `host` is a mapping of `object`.
   bool mapped = false;

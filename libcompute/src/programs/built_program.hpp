@@ -5,6 +5,7 @@
 #include "driver/program.hpp"
 
 #include <atomic>
+#include <mutex>
 
 namespace compute::detail {
 
@@ -34,7 +35,7 @@ struct built_program {
   std::shared_ptr<const program_origin> origin{};
 };
 
-/// A kernel ready to launch. Only the thread that fills the device's queue sets its arguments.
+/// A kernel ready to launch.
 struct kernel_object {
   /// Throws, with the names that exist, if `from` has no such kernel.
   kernel_object(std::shared_ptr<const built_program> from, const std::string& name);
@@ -42,8 +43,12 @@ struct kernel_object {
   const std::shared_ptr<const built_program> program;
   const kernel_info& info;
   driver::kernel object;
+  /// Is held from setting the arguments until the launch is enqueued.
+  std::mutex mutex;
   /// The samplers among its arguments.
   std::vector<driver::handle<_cl_sampler>> samplers;
+  /// Whether it may call atomic functions on the arrays of a request.
+  bool may_use_atomics = true;
   /// Whether it has been launched. A driver may load the code at the first launch, which blocks.
   std::atomic<bool> loaded{false};
 };

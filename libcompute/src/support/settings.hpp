@@ -19,7 +19,7 @@ struct settings {
   std::size_t cache_size = std::size_t{256} << 20;
   std::size_t pool_size = std::size_t{4} << 30;
   std::size_t memory_limit = 0;
-  std::chrono::nanoseconds poll_time = std::chrono::microseconds{100};
+  std::chrono::nanoseconds poll_time = std::chrono::microseconds{400};
   bool in_place = true;
   std::string replay;
   std::string trace;

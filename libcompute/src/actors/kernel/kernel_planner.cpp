@@ -1,5 +1,6 @@
 #include "actors/kernel/kernel_planner.hpp"
 
+#include "actors/kernel/independence.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "engine/plan/launch_checks.hpp"
 #include "values/checked.hpp"
@@ -18,15 +19,12 @@ bool is_input(const role& given) {
   return is_array_input(given) || given.kind == role_kind::scalar;
 }
 
-argument count_value(job_plan& plan, const element_type& type, std::size_t count) {
-  const auto bits = 8 * type.size - (type.kind == element_kind::signed_integer ? 1 : 0);
-  if (std::bit_width(count) > bits)
-    throw failure{errc::invalid_argument,
-                  fmt::format("{} cannot hold the count of {} work items", to_string(type), count)};
-  return type.size == 1   ? plan.value(static_cast<std::uint8_t>(count))
-         : type.size == 2 ? plan.value(static_cast<std::uint16_t>(count))
-         : type.size == 4 ? plan.value(static_cast<std::uint32_t>(count))
-                          : plan.value(count);
+/// Returns a kernel object, and notes what the program's text shows of it.
+std::shared_ptr<kernel_object> make_kernel(const std::shared_ptr<const built_program>& program,
+                                           const std::string& name) {
+  auto result = std::make_shared<kernel_object>(program, name);
+  result->may_use_atomics = may_mention(*program, "atom");
+  return result;
 }
 
 } // namespace
@@ -42,7 +40,8 @@ public:
       range_ = evaluate<nd_range>(kernel_.range_, roles_.size());
     if (range_.global.empty())
       range_.global = size_of_first_input();
-    padded_items_ = checked_product(fit_range(*kernel_.kernel_, range_).global);
+    const auto fitted = fit_range(*kernel_.kernel_, range_);
+    padded_items_ = checked_product(fitted.global);
     items_ = checked_product(range_.global);
     std::vector<argument> arguments;
     arguments.reserve(roles_.size());
@@ -53,12 +52,42 @@ public:
         throw error.within(fmt::format("argument '{}'", parameter(i).name));
       }
     }
-    plan_.launch(kernel_.kernel_, range_, arguments);
+    if (kernel_.independent_ && items_ > 0 && range_.global.size() == 1 &&
+        range_.offset.value_or(0, 0) == 0)
+      launch_independently(
+          {kernel_.kernel_, roles_, items_, fitted.local.value_or(0, 0), arguments});
+    else
+      plan_.launch(kernel_.kernel_, range_, arguments);
     add_downloads(arguments);
     return std::move(outputs_);
   }
 
 private:
+  void launch_independently(const independent_launch& launch) {
+    const bool divides = launch.divides();
+    const auto compare = divides && plan_.guardable && plan_.owner->options().check
+                             ? launch.add_trial(plan_)
+                             : nullptr;
+    plan_.launch(kernel_.kernel_, range_, launch.arguments,
+                 kernel_.can_be_cut_ ? std::optional{cutting{launch.group_size()}} : std::nullopt);
+    if (compare)
+      compare();
+    const auto is_on_host = [](const role& x) {
+      return x.kind == role_kind::fixed || (!x.request.resident && !x.reply.resident);
+    };
+    if (!plan_.may_merge || !divides || !std::all_of(roles_.begin(), roles_.end(), is_on_host))
+      return;
+    auto arguments = launch.arguments;
+    for (std::size_t i = 0; i < roles_.size(); ++i)
+      if (roles_[i].kind == role_kind::count)
+        arguments[i].where = {};
+    arguments.push_back(plan_.value(launch.group_size()));
+    plan_.alike = {.how = kernel_.share(&kernel_),
+                   .units = items_,
+                   .arguments = std::move(arguments),
+                   .total_granule = launch.group_size()};
+  }
+
   const parameter_info& parameter(std::size_t index) const {
     return kernel_.kernel_->info.parameters[index];
   }
@@ -248,11 +277,13 @@ private:
 kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& program,
                                const kernel_description& kernel, message_adapter& typed)
     : planner{program->owner, fmt::format("kernel '{}'", kernel.name)},
-      kernel_{std::make_shared<kernel_object>(program, kernel.name)}, roles_{kernel.roles},
-      range_{kernel.range} {
+      kernel_{make_kernel(program, kernel.name)}, roles_{kernel.roles}, range_{kernel.range},
+      independent_{kernel.independent}, can_be_cut_{independent_ && ignores_range(*program)} {
   try {
     check_device_support(kernel, owner->info());
     check_roles(roles_, kernel_->info);
+    if (independent_)
+      check_independent_roles(roles_, kernel_->info);
     for (std::size_t i = 0; i < roles_.size(); ++i)
       bind(i, typed);
     if (range_.function)
@@ -266,9 +297,9 @@ kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& progr
 
 kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& program,
                                const kernel_planner& other)
-    : planner{program->owner, *other.label}, kernel_{std::make_shared<kernel_object>(
-                                                 program, other.kernel_->info.name)},
-      roles_{other.roles_}, range_{other.range_} {
+    : planner{program->owner, *other.label},
+      kernel_{make_kernel(program, other.kernel_->info.name)}, roles_{other.roles_},
+      range_{other.range_}, independent_{other.independent_}, can_be_cut_{other.can_be_cut_} {
   for (auto& given : roles_)
     bind_sampler(given, *kernel_);
 }
@@ -290,6 +321,13 @@ void kernel_planner::bind(std::size_t index, message_adapter& typed) {
   if (given.kind == role_kind::fixed && given.request.resident)
     job_plan{owner}.use(given.value.resident, usage::read); // Refuses null and foreign handles now.
   bind_sampler(given, *kernel_);
+}
+
+void kernel_planner::plan_merged(job_plan& plan, std::size_t units,
+                                 std::vector<argument> arguments) const {
+  const auto local_size = plan.value_of<std::size_t>(arguments.back());
+  arguments.pop_back();
+  independent_launch{kernel_, roles_, units, local_size, std::move(arguments)}.add_to(plan);
 }
 
 bool kernel_planner::trims_outputs() const noexcept {

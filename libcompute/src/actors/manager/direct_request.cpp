@@ -10,8 +10,9 @@ namespace {
 
 class direct_planner final : public planner {
 public:
-  direct_planner(std::shared_ptr<engine> device, const char* name, direct_plan add_steps)
-      : planner{std::move(device), name}, add_steps_{std::move(add_steps)} {}
+  direct_planner(const std::shared_ptr<engine>& device, const char* name,
+                 const direct_plan& add_steps)
+      : planner{device, name, device->direct_book()}, add_steps_{add_steps} {}
 
   std::vector<output> plan(request_values&, job_plan& plan) const override {
     output result;
@@ -20,19 +21,14 @@ public:
   }
 
 private:
-  direct_plan add_steps_;
+  const direct_plan& add_steps_;
 };
 
 } // namespace
 
-void submit_direct(std::shared_ptr<engine> device, const char* label, const direct_plan& plan,
-                   std::shared_ptr<completion> done) {
-  bool only_waits = false;
-  const auto add_steps = [&](job_plan& steps, output& result) {
-    plan(steps, result);
-    only_waits = steps.steps.empty() && steps.transient_bytes() == 0;
-  };
-  const direct_planner behavior{std::move(device), label, std::cref(add_steps)};
+void submit_direct(const std::shared_ptr<engine>& device, const char* label,
+                   const direct_plan& plan, std::shared_ptr<completion> done) {
+  const direct_planner behavior{device, label, plan};
   auto& owner = *behavior.owner;
 
   auto tell = [label, done = std::move(done)](report news) {
@@ -42,19 +38,15 @@ void submit_direct(std::shared_ptr<engine> device, const char* label, const dire
       done->set(news.outputs.empty() ? std::any{} : std::any{std::move(news.outputs.front())});
   };
   submit(behavior, {.values = {}, .tell = std::move(tell), .load = owner.direct_load()});
-  // On an idle device, such a job ends at once and needs no other thread.
-  if (only_waits)
-    owner.flush_and_poll();
-  else
-    owner.flush();
+  owner.flush();
 }
 
 void submit_direct(const device_memory& memory, const char* label, const direct_plan& plan,
                    std::shared_ptr<completion> done) {
-  auto device = home_of(memory).device;
+  const auto device = home_of(memory).device;
   if (!device)
     throw failure{errc::unsupported, std::string{label} + ": the memory is on another node"};
-  submit_direct(std::move(device), label, plan, std::move(done));
+  submit_direct(device, label, plan, std::move(done));
 }
 
 } // namespace compute::detail

@@ -12,8 +12,8 @@ using direct_plan = std::function<void(job_plan&, output&)>;
 
 /// Submits and starts a request, or throws. If there is a `done`, it gets the request's error or
 /// its output when it has ended.
-void submit_direct(std::shared_ptr<engine> device, const char* label, const direct_plan& plan,
-                   std::shared_ptr<completion> done = nullptr);
+void submit_direct(const std::shared_ptr<engine>& device, const char* label,
+                   const direct_plan& plan, std::shared_ptr<completion> done = nullptr);
 
 /// Does the same on the device of `memory`. Throws for a null handle.
 void submit_direct(const device_memory& memory, const char* label, const direct_plan& plan,

@@ -231,22 +231,16 @@ private:
 fused_planner::fused_planner(segment parts)
     : planner{parts.device, "pipeline"}, parts_{std::move(parts)}, uses_(parts_.values.size()),
       containers_(parts_.values.size()) {
-  bool has_rules = false;
   for (auto& [stage, known, trims] : parts_.members) {
     labels_.push_back(std::make_shared<const std::string>(fmt::format(
         "stage '{}'{}", stage.name, known.behavior ? ": " + *known.behavior->label : "")));
     for (const auto value : stage.inputs)
       ++uses_[value];
-    has_rules = has_rules || (known.typed && known.typed->has_rules());
+    has_rules_ = has_rules_ || (known.typed && known.typed->has_rules());
     stage.handle = nullptr;
   }
-  std::vector<bool> is_scalar(parts_.values.size());
-  for (const auto& next : parts_.imports) {
+  for (const auto& next : parts_.imports)
     containers_[next.value] = next.container;
-    is_scalar[next.position] = parts_.values[next.value].is == port_type::kind::single;
-  }
-  if (!has_rules)
-    memo_ = std::make_unique<plan_memo>(std::move(is_scalar));
   for (const auto& next : parts_.exports)
     ++uses_[next.value];
 }
@@ -261,8 +255,7 @@ std::shared_ptr<const planner> fused_planner::renewed(manager_core& core) const 
 }
 
 std::vector<output> fused_planner::plan(request_values& request, job_plan& plan) const {
-  const auto make = [&] { return request_planning{*this, plan}.run(request); };
-  return memo_ ? memo_->plan(request, plan, std::cref(make)) : make();
+  return request_planning{*this, plan}.run(request);
 }
 
 } // namespace compute::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "actors/manager/manager_core.hpp"
-#include "actors/pipeline/plan_memo.hpp"
 #include "compute/actors/pipeline_graph.hpp"
 
 namespace compute::detail {
@@ -46,6 +45,9 @@ public:
   /// Its last step renumbers all of the work's slots.
   bool can_be_fused() const noexcept override { return false; }
 
+  /// The results of its members' size functions may change.
+  bool plans_alike() const noexcept override { return !has_rules_; }
+
   std::shared_ptr<const planner> renewed(manager_core& core) const override;
 
 private:
@@ -56,8 +58,7 @@ private:
   /// For each value, how often it is taken, and what holds it on the host.
   std::vector<std::size_t> uses_;
   std::vector<host_factory> containers_;
-  /// Null if a member has size functions, whose results may change.
-  std::unique_ptr<plan_memo> memo_;
+  bool has_rules_ = false;
 };
 
 } // namespace compute::detail

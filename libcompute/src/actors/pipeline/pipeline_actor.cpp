@@ -99,7 +99,7 @@ private:
     bool active = false;
   };
 
-  report start(const request_ptr& request, request_values values) override {
+  report start(const request_ptr& request, request_values&& values) override {
     charge(*request, values);
     const auto id = ++last_id_;
     auto known = values.ticket ? await_ticket(id, *request) : report{};

@@ -18,9 +18,9 @@ bool is_fusable(const pipeline_stage& stage, const actor_parts& parts) {
 
 /// Places the stages in order. Each has a level, which rises wherever a value has to leave a job.
 /// The fusable stages of one level and device form a segment, so no unit waits for itself.
-class scheduler {
+class stage_placer {
 public:
-  scheduler(const pipeline_graph& graph, std::shared_ptr<engine> device)
+  stage_placer(const pipeline_graph& graph, std::shared_ptr<engine> device)
       : result_{graph.values, graph.input_count},
         origins_(graph.values.size()), device_{std::move(device)} {}
 
@@ -158,7 +158,7 @@ std::optional<segment> pipeline_schedule::as_one_segment() const {
 
 pipeline_schedule make_schedule(pipeline_graph graph, const manager_core& core,
                                 const std::shared_ptr<engine>& device) {
-  scheduler placer{graph, device};
+  stage_placer placer{graph, device};
   for (auto& stage : graph.stages) {
     const auto parts = stage.handle ? core.parts_of(stage.handle.address()) : actor_parts{};
     if (is_fusable(stage, parts))

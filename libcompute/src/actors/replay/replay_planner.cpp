@@ -14,8 +14,8 @@ namespace compute::detail {
 
 namespace {
 
-/// A loop gives the driver about this many commands at once, and then lets other work in.
-constexpr std::size_t commands_per_chunk = 1024;
+/// A loop of more commands does not hold up the end of its actor or manager.
+constexpr std::size_t most_awaited_commands = 1024;
 
 bool wants_native_replay(const std::string& choice, engine& device) {
   const bool supported = driver::command_buffer::is_supported(device.open().context());
@@ -38,8 +38,9 @@ public:
   replay_planner(const recording_state& recorded, std::vector<recorded_result> results, bool native)
       : planner{recorded.device, "replay"}, inputs_{recorded.inputs},
         uses_(inputs_.size(), usage::read), results_{std::move(results)}, rounds_{recorded.rounds},
-        flag_{recorded.flag}, rounds_per_chunk_{std::max<std::size_t>(
-                                  commands_per_chunk / (recorded.commands.size() + 1), 1)} {
+        flag_{recorded.flag}, is_open_ended_{flag_ ||
+                                             rounds_ > most_awaited_commands /
+                                                           (recorded.commands.size() + 1)} {
     job_plan fixed_part{owner};
     const auto end_run = [&] {
       if (!fixed_part.steps.empty())
@@ -137,7 +138,7 @@ private:
       add_round(plan, inputs, handles);
     if (rounds_ <= 1)
       return std::make_shared<std::uint64_t>(rounds_);
-    return repeat_steps(plan, first, rounds_, flag ? 1 : rounds_per_chunk_, flag);
+    return repeat_steps(plan, first, rounds_, is_open_ended_, flag);
   }
 
   static output give_out(job_plan& plan, region memory, const operand& handle, form where) {
@@ -159,7 +160,7 @@ private:
   std::vector<recorded_result> results_;
   std::uint64_t rounds_;
   std::optional<device_memory> flag_;
-  std::size_t rounds_per_chunk_;
+  bool is_open_ended_;
   std::vector<std::variant<std::shared_ptr<recorded_run>, command_planner, call_planner>> pieces_;
 };
 

@@ -11,12 +11,13 @@ typedef struct {
 } factor;
 
 // The depth is cut into `splits` parts of `split_depth`. With more than one, C is a scratch array
-// with a batch of matrices for each part, which `add_splits` then sums.
+// with a batch of matrices for each part, which `add_splits` then sums. With one, a launch may take
+// only the part from `first_depth` on.
 typedef struct {
   ulong m, n, k, batch;
   factor a, b;
   ulong c_row_step, c_batch_step;
-  ulong splits, split_depth;
+  ulong splits, split_depth, first_depth;
 } product;
 
 #define PRODUCT_PARAMETERS                                                                         \
@@ -25,7 +26,7 @@ typedef struct {
 
 INLINE product read_product(ulong16 x) {
   const product result = {x.s0, x.s1, x.s2, x.s3, {x.s4, x.s5, x.s6}, {x.s7, x.s8, x.s9},
-                          x.sa, x.sb, x.sc, x.sd};
+                          x.sa, x.sb, x.sc, x.sd, x.se};
   return result;
 }
 
@@ -36,13 +37,12 @@ typedef struct {
   ulong c_start;
 } block;
 
-INLINE block find_block(product p, uint height, uint width) {
+INLINE block find_block(product p, uint index, uint height, uint width) {
   const uint across = DIVIDE_UP(p.n, width);
   const uint down = DIVIDE_UP(p.m, height);
-  const uint index = get_group_id(0);
   const uint layer = index / across / down;
   const uint matrix = layer % (uint)p.batch;
-  const ulong first = layer / (uint)p.batch * p.split_depth;
+  const ulong first = p.first_depth + layer / (uint)p.batch * p.split_depth;
   const block result = {(ulong)(index / across % down) * height,
                         (ulong)(index % across) * width,
                         matrix,

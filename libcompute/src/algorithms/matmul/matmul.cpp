@@ -54,7 +54,7 @@ bool is_zero(const operand& scalar, const element_type& type) {
   return type.size == 4 ? equals_zero(std::uint32_t{}) : equals_zero(std::uint64_t{});
 }
 
-class matmul_planner final : public algorithm_planner {
+class matmul_planner final : public algorithm_planner, public merger {
 public:
   matmul_planner(program_builder& builder, const algorithm_spec& what, product_kind kind)
       : algorithm_planner{builder, what}, kind_{kind},
@@ -81,13 +81,52 @@ public:
     const auto c =
         place_array(plan, result_.where, checked_multiply(sizes.c_batch_step, sizes.batch),
                     result_.type.size, result);
-    kernels_->multiply(plan, {sizes, place(plan, std::move(inputs[0])),
-                              place_input(plan, std::move(inputs[1]), right_, usage::read), c,
-                              kernels_->constant(plan, true), kernels_->constant(plan, false)});
+    const auto a = place(plan, std::move(inputs[0]));
+    const auto b = place_input(plan, std::move(inputs[1]), right_, usage::read);
+    multiply(plan, sizes, a, b, c);
+    if (plan.may_merge && kind_ == product_kind::matvec && input_.where.resident &&
+        !right_.resident && !result_.where.resident && sizes.batch == 1 && sizes.m * sizes.k > 0)
+      plan.alike = {.how = share(this),
+                    .units = 1,
+                    .arguments = {reads(a), reads(b), writes(c), plan.value(sizes)},
+                    .is_exact = input_.type.kind != element_kind::floating_point,
+                    .takes_scratch = true};
     return {deliver(plan, result_.where, c, std::move(result))};
   }
 
+  /// Plans one matrix times several vectors, which follow each other like the rows of a matrix.
+  void plan_merged(job_plan& plan, std::size_t units,
+                   std::vector<argument> arguments) const override {
+    auto lone = plan.value_of<product_sizes>(arguments[3]);
+    const auto matrix = arguments[0].where;
+    const auto vectors = arguments[1].where;
+    const auto results = arguments[2].where;
+    if (units >= least_rows) {
+      multiply(plan,
+               {.m = units,
+                .n = lone.m,
+                .k = lone.k,
+                .a = {lone.k, 1},
+                .b = lone.a,
+                .c_row_step = lone.m,
+                .c_batch_step = units * lone.m},
+               vectors, matrix, results);
+      return;
+    }
+    lone.batch = units;
+    lone.b.batch = lone.k;
+    multiply(plan, lone, matrix, vectors, results);
+  }
+
 private:
+  /// Fewer vectors are quicker one by one, in one launch.
+  static constexpr std::size_t least_rows = 8;
+
+  void multiply(job_plan& plan, const product_sizes& sizes, region a, region b, region c) const {
+    kernels_->multiply(
+        plan, {sizes, a, b, c, kernels_->constant(plan, true), kernels_->constant(plan, false)});
+  }
+
   std::size_t right_length(const operand& b) const {
     if (right_.resident)
       owner_of(b.resident);

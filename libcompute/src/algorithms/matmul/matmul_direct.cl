@@ -48,13 +48,13 @@ INLINE walk find_walk(factor f, uint tile, uint items) {
 
 // Products in which an element of a factor is used once or hardly more: a matrix times a vector, and
 // tiny matrices. A team of 2^shift items computes one element of C.
-KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift) {
+KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, SLICED) {
   local T sums[256];
   const product p = read_product(sizes);
   const uint id = get_local_id(0);
   const uint width = 1u << shift;
   const uint lane = id & (width - 1);
-  const ulong team = ((ulong)get_group_id(0) * 256 + id) >> shift;
+  const ulong team = ((ulong)GROUP_INDEX * 256 + id) >> shift;
   const ulong line = team / p.n;
   const ulong column = team - line * p.n;
   const ulong layer = line / p.m;
@@ -109,7 +109,7 @@ KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift) {
 }
 #endif
 
-KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS) {
+KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
   typedef JOIN(T, SPAN) run;
   typedef union {
     run vector;
@@ -119,7 +119,7 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS) {
   local run slice_a[SLICE][SIDE + 1];
   local run slice_b[SLICE][SIDE + 1];
   const product p = read_product(sizes);
-  const block own = find_block(p, TILE, TILE);
+  const block own = find_block(p, GROUP_INDEX, TILE, TILE);
   const uint rows = LEAST(TILE, p.m - own.row);
   const uint columns = LEAST(TILE, p.n - own.column);
   a += own.matrix * p.a.batch_step + own.row * p.a.outer_step + own.first * p.a.depth_step;

@@ -31,11 +31,11 @@ INLINE float round_to_tf32(float x) {
 // A group packs 64 rows or columns for 32 steps of k. The first `groups_a` groups take A.
 KERNEL(256)
 pack(global const T* restrict a, global const T* restrict b, global T* restrict panels_a,
-     global T* restrict panels_b, ulong16 sizes, uint groups_a) {
+     global T* restrict panels_b, ulong16 sizes, uint groups_a, SLICED) {
   local T tile[32][65];
   const product p = read_product(sizes);
-  const bool is_a = get_group_id(0) < groups_a;
-  const uint index = get_group_id(0) - (is_a ? 0 : groups_a);
+  const bool is_a = GROUP_INDEX < groups_a;
+  const uint index = GROUP_INDEX - (is_a ? 0 : groups_a);
   const ulong outer_step = is_a ? p.a.outer_step : p.b.outer_step;
   const ulong depth_step = is_a ? p.a.depth_step : p.b.depth_step;
   const ulong extent = is_a ? p.m : p.n;
@@ -215,10 +215,10 @@ INLINE void multiply_stage(local const QUAD* stage, uint x, uint y, T sums[][SUM
 
 #endif
 
-KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS) {
+KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
   local QUAD stages[STAGES][STAGE_A + STAGE_B];
   const product p = read_product(sizes);
-  const block own = find_block(p, HEIGHT, WIDTH);
+  const block own = find_block(p, GROUP_INDEX, HEIGHT, WIDTH);
   const uint id = get_local_id(0);
   const uint x = ITEM_X(id);
   const uint y = ITEM_Y(id);

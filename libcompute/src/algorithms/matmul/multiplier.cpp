@@ -64,14 +64,18 @@ void multiplier::launch(job_plan& plan, const own_kernel& kernel, const product&
     std::vector arguments{reads(part.a), reads(part.b), writes(part.c),
                           part.alpha,    part.beta,     plan.value(part.sizes)};
     arguments.insert(arguments.end(), more.begin(), more.end());
-    kernel.launch(plan, groups, std::move(arguments));
+    kernel.launch(plan, groups, std::move(arguments), tiles.wave);
   };
   constexpr std::size_t most_splits = 256;
   auto sizes = job.sizes;
   const auto splits =
       std::min({tiles.enough / tiles.blocks, sizes.k / tiles.least_depth, most_splits});
   if (splits < 2) {
-    run(job);
+    auto part = job;
+    if (tiles.most_depth > 0)
+      part.sizes.split_depth = std::min(sizes.k, tiles.most_depth);
+    for (run(part); (part.sizes.first_depth += part.sizes.split_depth) < sizes.k; run(part))
+      part.beta = constant(plan, true);
     return;
   }
   // Packed factors can be cut at each 32nd step.

@@ -25,7 +25,8 @@ struct product_sizes {
   std::uint64_t c_batch_step = 0;
   std::uint64_t splits = 1;
   std::uint64_t split_depth = 0;
-  std::array<std::uint64_t, 2> unused{};
+  std::uint64_t first_depth = 0;
+  std::uint64_t unused = 0;
 };
 
 /// One product to compute. C does not overlap the factors.
@@ -71,6 +72,11 @@ protected:
     /// A part of the depth is not shorter than this.
     std::size_t least_depth;
     std::size_t blocks_per_group = 1;
+    /// The groups of one slice of a long product, or zero for the usual number.
+    std::size_t wave = 0;
+    /// If not zero, one launch takes this much of the depth at most. The kernel must add to C at
+    /// such steps anyway, so that the order of the sums stays.
+    std::size_t most_depth = 0;
   };
 
   /// Launches a kernel that takes PRODUCT_PARAMETERS and then `more`.

@@ -13,6 +13,7 @@ public:
     strip_ = values.at("rows");
     panel_ = values.at("vectors") * vector_lanes(key);
     widest_ = values.at("panels") * panel_;
+    depth_ = values.at("depth");
     builder.define("LANES", vector_lanes(key));
     builder.define("VECTOR_ROWS", vector_rows);
     builder.add(
@@ -29,6 +30,9 @@ private:
   /// Less work than this many products is not worth a core of its own.
   static constexpr std::size_t least_work = std::size_t{1} << 18;
 
+  /// A block of more products keeps its core from other work for too long.
+  static constexpr std::size_t most_work = std::size_t{1} << 28;
+
   void add_steps(job_plan& plan, const product& job) const override {
     const auto& sizes = job.sizes;
     const auto least_depth = std::max<std::size_t>(least_work / (sizes.m * sizes.n), 256);
@@ -42,7 +46,8 @@ private:
     const auto [height, width] = choose_block(sizes);
     launch(plan, blocks_, job,
            {sizes.batch * divide_up(sizes.m, height) * divide_up(sizes.n, width), compute_units_,
-            least_depth},
+            least_depth, 1, 0,
+            std::max<std::size_t>(most_work / (height * width * depth_), 1) * depth_},
            {plan.value(static_cast<std::uint32_t>(height)),
             plan.value(static_cast<std::uint32_t>(width))});
   }
@@ -74,6 +79,7 @@ private:
   std::size_t strip_;
   std::size_t panel_;
   std::size_t widest_;
+  std::size_t depth_;
   own_kernel blocks_;
   own_kernel vector_;
 };

@@ -69,6 +69,17 @@ private:
            sizes.batch * sizes.m * sizes.n >= (compute_units_ << 20) / sizes.k;
   }
 
+  /// Returns a few groups less than the device holds at once. A group runs for milliseconds, and
+  /// meanwhile other work finds room. An item has about twice as many registers as its sums take.
+  std::size_t packed_wave() const {
+    constexpr std::size_t registers_per_unit = 65536;
+    const auto registers = 2 * height_ * width_ * type_.size / 4;
+    auto slots = compute_units_ * std::clamp<std::size_t>(registers_per_unit / registers, 1, 8);
+    if (const char* e = std::getenv("WAVE"))
+      return std::stoul(e);
+    return slots - slots / 128;
+  }
+
   /// Returns false if the device has no room for the packed factors.
   bool add_packed(job_plan& plan, const product& job) const {
     const auto& sizes = job.sizes;
@@ -92,7 +103,7 @@ private:
                   plan.value(static_cast<std::uint32_t>(count_a / per_group))});
     launch(plan, packed_, packed,
            {sizes.batch * divide_up(sizes.m, height_) * divide_up(sizes.n, width_),
-            compute_units_ * 192 / packed_.group_size(), 128});
+            compute_units_ * 192 / packed_.group_size(), 128, 1, packed_wave()});
     return true;
   }
 

@@ -18,9 +18,10 @@
   else                                                                                             \
     ((global ACC*)to)[PLACE(line, chunk, chunks)] = total
 
-KERNEL(GROUP) PASS(global void* to, ulong lines, ulong length, ulong chunks, uint shift PARAMETERS) {
+KERNEL(GROUP) PASS(global void* to, ulong lines, ulong length, ulong chunks, uint shift PARAMETERS,
+                   SLICED) {
   uint status = 0;
-  const ulong item = (ulong)get_group_id(0) * GROUP + get_local_id(0);
+  const ulong item = (ulong)GROUP_INDEX * GROUP + get_local_id(0);
 
 #if ACROSS
   // Neighbouring lines are neighbours in memory. An item takes ITEM_LINES of them.

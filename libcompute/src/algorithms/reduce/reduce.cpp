@@ -12,9 +12,7 @@ namespace {
 element_code stored_elements(const element_type& type, reduce_scope scope) {
   // Elements wider than 16 bytes may lie at less than their natural alignment.
   const auto scalar = to_string(type.scalar());
-  const auto* const place = scope == reduce_scope::array ? "i"
-                            : scope == reduce_scope::row ? "line * pitch + i"
-                                                         : "i * pitch + line";
+  const auto* const place = scope == reduce_scope::column ? "i * pitch + line" : "line * pitch + i";
   return {type,
           {{fmt::format("global const {}*", scalar), "x"}, {"ulong", "pitch"}},
           type.lanes == 1 ? fmt::format("x[{}]", place)
@@ -22,32 +20,68 @@ element_code stored_elements(const element_type& type, reduce_scope scope) {
                                         type.size / type.scalar().size)};
 }
 
-class reduce_planner final : public algorithm_planner {
+/// A reduction whose lines are the units that merge.
+class line_planner : public algorithm_planner, public merger {
+public:
+  /// The last two arguments are the results and the length of a line.
+  void plan_merged(job_plan& plan, std::size_t, std::vector<argument> arguments) const final {
+    const auto length = plan.value_of<std::size_t>(arguments.back());
+    const auto results = arguments[arguments.size() - 2].where;
+    arguments.resize(arguments.size() - 2);
+    passes_.add_passes(plan, results, length, std::move(arguments));
+  }
+
+protected:
+  line_planner(program_builder& builder, const algorithm_spec& what, const operation& op,
+               const element_code& elements, reduce_scope scope)
+      : algorithm_planner{builder, what}, passes_{builder, op, elements, result_.type, scope} {}
+
+  /// `are_rows` tells whether the inputs are nothing but their lines, one after the other.
+  output reduce(job_plan& plan, std::size_t lines, std::size_t length,
+                std::vector<argument> arguments, bool are_rows) const {
+    output result;
+    const auto results = place_array(plan, result_.where, lines, result_.type.size, result);
+    arguments.insert(arguments.end(), {writes(results), plan.value(length)});
+    if (may_merge(plan) && are_rows && length > 0)
+      plan.alike = {
+          .how = share(this), .units = lines, .arguments = arguments, .takes_scratch = true};
+    plan_merged(plan, lines, std::move(arguments));
+    return deliver(plan, result_.where, results, std::move(result));
+  }
+
+private:
+  reduction passes_;
+};
+
+class reduce_planner final : public line_planner {
 public:
   reduce_planner(program_builder& builder, const algorithm_spec& what)
-      : algorithm_planner{builder, what}, scope_{what.get<reduce_scope>("scope")},
-        passes_{builder, operation_of(what), stored_elements(input_.type, scope_), result_.type,
-                scope_} {}
+      : reduce_planner{builder, what, what.get<reduce_scope>("scope")} {}
 
   std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& input = request.inputs[0];
-    auto length = length_of(input);
+    const auto count = length_of(input);
     std::size_t lines = 1;
-    std::size_t pitch = 0;
+    auto length = count;
+    auto pitch = count;
     if (scope_ != reduce_scope::array) {
-      const matrix_layout layout{input, length, "the matrix"};
+      const matrix_layout layout{input, count, "the matrix"};
       layout.require_single();
       lines = scope_ == reduce_scope::row ? layout.rows : layout.columns;
       length = scope_ == reduce_scope::row ? layout.columns : layout.rows;
       pitch = layout.pitch;
     }
-    return {passes_.plan(plan, result_.where, length,
-                         {reads(place(plan, std::move(input))), plan.value(pitch)}, lines)};
+    return {reduce(plan, lines, length, {reads(place(plan, std::move(input))), plan.value(pitch)},
+                   scope_ != reduce_scope::column && count == lines * pitch)};
   }
 
 private:
+  reduce_planner(program_builder& builder, const algorithm_spec& what, reduce_scope scope)
+      : line_planner{builder, what, operation_of(what), stored_elements(what.types[0].type, scope),
+                     scope},
+        scope_{scope} {}
+
   reduce_scope scope_;
-  reduction passes_;
 };
 
 element_code products(const element_type& input, const element_type& result) {
@@ -58,16 +92,15 @@ element_code products(const element_type& input, const element_type& result) {
   const auto wrapping =
       result.kind == element_kind::floating_point ? result : unsigned_type(result.size);
   return {result,
-          {{pointer, "x"}, {pointer, "y"}},
-          fmt::format("({0})x[i] * ({0})y[i]", to_string(wrapping))};
+          {{pointer, "x"}, {pointer, "y"}, {"ulong", "pitch"}},
+          fmt::format("({0})x[line * pitch + i] * ({0})y[line * pitch + i]", to_string(wrapping))};
 }
 
-class dot_planner final : public algorithm_planner {
+class dot_planner final : public line_planner {
 public:
   dot_planner(program_builder& builder, const algorithm_spec& what)
-      : algorithm_planner{builder, what}, passes_{builder, reduce_op::sum,
-                                                  products(input_.type, result_.type),
-                                                  result_.type} {}
+      : line_planner{builder, what, reduce_op::sum,
+                     products(what.types[0].type, what.types[1].type), reduce_scope::array} {}
 
   std::vector<output> plan(request_values& request, job_plan& plan) const override {
     auto& x = request.inputs[0];
@@ -76,12 +109,11 @@ public:
     if (length != length_of(y))
       throw failure{errc::invalid_argument,
                     fmt::format("the arrays have {} and {} elements", length, length_of(y))};
-    return {passes_.plan(plan, result_.where, length,
-                         {reads(place(plan, std::move(x))), reads(place(plan, std::move(y)))})};
+    return {reduce(
+        plan, 1, length,
+        {reads(place(plan, std::move(x))), reads(place(plan, std::move(y))), plan.value(length)},
+        true)};
   }
-
-private:
-  reduction passes_;
 };
 
 actor_forms reduce_signature(const algorithm_spec& what) {

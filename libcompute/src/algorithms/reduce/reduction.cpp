@@ -87,14 +87,13 @@ reduction::division reduction::divide(std::size_t lines, std::size_t length) con
           static_cast<std::uint32_t>(std::countr_zero(team))};
 }
 
-output reduction::plan(job_plan& plan, form where, std::size_t length,
-                       const std::vector<argument>& arguments, std::size_t lines) const {
+void reduction::add_passes(job_plan& plan, region results, std::size_t length,
+                           std::vector<argument> arguments) const {
+  const auto lines = results.bytes / result_size_;
   if (length == 0 && lines > 0 && !op_.has_identity())
     throw failure{errc::invalid_argument,
                   fmt::format("the input is empty, and {} has no identity", op_.name())};
-  output result;
-  const auto results = place_array(plan, where, lines, result_size_, result);
-  auto inputs = arguments;
+  auto inputs = std::move(arguments);
   region status;
   if (verify_) {
     status = plan.scratch({sizeof(std::uint32_t)});
@@ -118,7 +117,6 @@ output reduction::plan(job_plan& plan, form where, std::size_t length,
       std::memcpy(&word, bytes.data(), sizeof word);
       verify(word);
     });
-  return deliver(plan, where, results, std::move(result));
 }
 
 kernel_family reduce_family(const family_key& key) {

@@ -28,17 +28,18 @@ struct element_code {
 };
 
 /// Reduces an array, or each row or column of a matrix, in passes. The order in which elements are
-/// combined depends only on the sizes and the tuning. See reduce.cl.
+/// combined depends only on the length and the tuning, so arrays of one length merge as rows. See
+/// reduce.cl.
 class reduction {
 public:
   /// Builds the kernels, which blocks. `builder` must not have been used.
   reduction(program_builder& builder, const operation& op, const element_code& elements,
             const element_type& result, reduce_scope scope = reduce_scope::array);
 
-  /// Adds the steps for `lines` results of `length` elements each, and returns the output in the
-  /// form `where`. `arguments` are those of the element code's parameters.
-  output plan(job_plan& plan, form where, std::size_t length,
-              const std::vector<argument>& arguments, std::size_t lines = 1) const;
+  /// Adds the steps that fill `results`, each from `length` elements. `arguments` are those of the
+  /// element code's parameters.
+  void add_passes(job_plan& plan, region results, std::size_t length,
+                  std::vector<argument> arguments) const;
 
 private:
   /// How one pass divides its work.

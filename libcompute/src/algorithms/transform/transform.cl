@@ -7,8 +7,9 @@
 #define POINTER(type, name) global const type *RESTRICT name,
 #define AT_I(type, name) name[i]
 
-KERNEL(GROUP) transform(INPUTS(POINTER) global RESULT* RESTRICT result, ulong count PARAMETERS) {
-  const ulong item = (ulong)get_group_id(0) * GROUP + get_local_id(0);
+KERNEL(GROUP) transform(INPUTS(POINTER) global RESULT* RESTRICT result, ulong count PARAMETERS,
+                        SLICED) {
+  const ulong item = (ulong)GROUP_INDEX * GROUP + get_local_id(0);
 
 #if FOR_GPU && LANES > 1
   // An item takes one vector. The items behind those take one of the last elements each.

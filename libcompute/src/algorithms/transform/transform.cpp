@@ -80,7 +80,7 @@ lang::routine lower_transform(const transform_description& what) {
   return code;
 }
 
-class transform_planner final : public planner {
+class transform_planner final : public planner, public merger {
 public:
   transform_planner(program_builder& builder, const transform_description& what, lang::routine code)
       : planner{builder.owner, "transform"}, roles_{what.roles}, code_{std::move(code)} {
@@ -115,30 +115,71 @@ public:
         results = place_changed(plan, std::move(values[index]), result);
       arguments.push_back(reads(index == result_ ? results : place(plan, index, values)));
     }
-    if (kernel_ && answer.kind == role_kind::out)
-      results = place_array(plan, answer.reply, count, answer.type.size, result);
-    if (kernel_)
-      arguments.push_back(writes(results));
-    arguments.push_back(plan.value(count));
-    const auto status = add_extras(plan, values, arguments);
-    if (reduction_)
-      result = reduction_->plan(plan, answer.reply, count, arguments);
-    else
-      kernel_->launch(plan, count, std::move(arguments));
-    if (status)
-      plan.check(*status, [limit = code_.options.step_limit](std::span<const std::byte> word) {
-        if (std::any_of(word.begin(), word.end(), [](std::byte x) { return x != std::byte{}; }))
-          lang::throw_too_many_steps(limit);
-      });
-    if (kernel_ && !answer.reply.resident)
+    if (answer.kind == role_kind::out)
+      results = place_array(plan, answer.reply, kernel_ ? count : 1, answer.type.size, result);
+    const auto units = kernel_ ? count : 1;
+    // A merged transform has its own count, and a merged reduction that of each request.
+    arguments.insert(arguments.end(), {writes(results), plan.value(kernel_ ? 0 : count)});
+    add_extras(plan, values, arguments);
+    if (plan.may_merge && count > 0 && merges())
+      plan.alike = {.how = share(this),
+                    .units = units,
+                    .arguments = arguments,
+                    .granule = kernel_ ? kernel_->lanes() : 1,
+                    .is_exact = !code_.options.fast_math,
+                    .takes_scratch = reduction_ || has_status()};
+    plan_merged(plan, units, std::move(arguments));
+    if (!answer.reply.resident)
       result.slot =
           fetch(plan, results, answer.reply,
                 answer.kind == role_kind::in_out && answer.request.make == answer.reply.make);
     return {std::move(result)};
   }
 
+  /// The arguments are the inputs, the results, a reduction's count, and the extras but the status.
+  void plan_merged(job_plan& plan, std::size_t units,
+                   std::vector<argument> arguments) const override {
+    const auto results = arguments.begin() + static_cast<std::ptrdiff_t>(inputs_.size());
+    const auto to = results->where;
+    const auto count = kernel_ ? units : plan.value_of<std::size_t>(results[1]);
+    if (kernel_)
+      results[1] = plan.value(count);
+    else
+      arguments.erase(results);
+    region status;
+    if (has_status()) {
+      status = plan.scratch({sizeof(std::uint32_t)});
+      plan.zero(status);
+      arguments.push_back(writes(status));
+    }
+    if (kernel_)
+      kernel_->launch(plan, count, std::move(arguments));
+    else
+      reduction_->add_passes(plan, to, count, std::move(arguments));
+    if (has_status())
+      plan.check(status, [limit = code_.options.step_limit](std::span<const std::byte> word) {
+        if (std::any_of(word.begin(), word.end(), [](std::byte x) { return x != std::byte{}; }))
+          lang::throw_too_many_steps(limit);
+      });
+  }
+
 private:
   const role& role_at(std::size_t index) const { return roles_[index].description; }
+
+  bool has_status() const {
+    return !extras_.empty() && extras_.back().is == lang::extra_parameter::kind::status;
+  }
+
+  /// Tells whether its elements come from the host and go there, and its tables are resident.
+  bool merges() const {
+    const auto is_on_host = [this](std::size_t i) { return !role_at(i).request.resident; };
+    const auto is_host_table = [&](std::size_t i) {
+      return role_at(i).kind == role_kind::in && is_on_host(i);
+    };
+    return !role_at(result_).reply.resident &&
+           std::all_of(inputs_.begin(), inputs_.end(), is_on_host) &&
+           std::none_of(bindings_.begin(), bindings_.end(), is_host_table);
+  }
 
   std::vector<operand> values_by_role(request_values& request) const {
     std::vector<operand> values(roles_.size());
@@ -184,17 +225,13 @@ private:
     return memory;
   }
 
-  /// Returns the status word, if there is one.
-  std::optional<region> add_extras(job_plan& plan, std::span<operand> values,
-                                   std::vector<argument>& arguments) const {
+  /// Adds the generated function's extras but the status.
+  void add_extras(job_plan& plan, std::span<operand> values,
+                  std::vector<argument>& arguments) const {
     using kind = lang::extra_parameter::kind;
     for (const auto& extra : extras_) {
-      if (extra.is == kind::status) {
-        const auto status = plan.scratch({sizeof(std::uint32_t)});
-        plan.zero(status);
-        arguments.push_back(writes(status));
-        return status;
-      }
+      if (extra.is == kind::status)
+        continue;
       const auto& variable = code_.variables[extra.variable];
       const auto index = bindings_[*variable.bound_to];
       const auto size = lang::storage_of(variable.held).size;
@@ -205,7 +242,6 @@ private:
       else
         arguments.push_back(convert_number(plan, index, values[index], variable));
     }
-    return std::nullopt;
   }
 
   argument convert_number(job_plan& plan, std::size_t index, const operand& number,

@@ -90,7 +90,8 @@ element_code elements_of(const device& where, const lang::routine& code, const o
     elements.parameters.push_back({fmt::format("global const {}*", stored), name});
     loaders += fmt::format("DEFINE_LOAD({}, load{}, {})\n", stored, name, lanes);
     arguments += (i > 0 ? ", " : "") +
-                 (lanes == 1 ? name + "[i]" : fmt::format("load{0}({0}, i, count)", name));
+                 (lanes == 1 ? name + "[line * count + i]"
+                             : fmt::format("load{0}({0} + line * count, i, count)", name));
   }
   elements.parameters.push_back({"ulong", "count"});
   for (const auto& extra : lang::extra_parameters(code)) {
@@ -121,6 +122,7 @@ transform_kernel::transform_kernel(program_builder& builder, const lang::routine
   // Going around the cache slows down code that is bound by its arithmetic.
   const bool streams = is_short && !in_place && !calls_functions(code, cheap_functions);
   spreads_rest_ = !for_cpu;
+  lanes_ = for_cpu ? lanes : 1;
   item_length_ = !for_cpu ? lanes : is_short ? 4096 : 16;
 
   std::string inputs;

@@ -14,8 +14,12 @@ public:
   /// `arguments` are the inputs, the result, the count and the generated function's extras.
   void launch(job_plan& plan, std::size_t count, std::vector<argument> arguments) const;
 
+  /// Returns the elements that the generated function takes at once.
+  std::size_t lanes() const noexcept { return lanes_; }
+
 private:
   own_kernel kernel_;
+  std::size_t lanes_ = 1;
   /// The elements that one work item takes.
   std::size_t item_length_ = 1;
   /// Whether what is left over takes one work item for each element.
@@ -29,10 +33,11 @@ public:
   transform_reduction(program_builder& builder, const lang::routine& code, const operation& op,
                       const element_type& result);
 
-  /// `arguments` are the inputs, the count and the generated function's extras.
-  output plan(job_plan& plan, form where, std::size_t count,
-              const std::vector<argument>& arguments) const {
-    return passes_.plan(plan, where, divide_up(count, lanes_), arguments);
+  /// Adds the steps that fill `results`, each from the next `count` elements. `arguments` are the
+  /// inputs, the count and the generated function's extras.
+  void add_passes(job_plan& plan, region results, std::size_t count,
+                  std::vector<argument> arguments) const {
+    passes_.add_passes(plan, results, divide_up(count, lanes_), std::move(arguments));
   }
 
 private:

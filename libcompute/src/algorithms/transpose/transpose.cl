@@ -2,11 +2,11 @@
 
 KERNEL(GROUP)
 transpose(global const T* restrict from, global T* restrict to, ulong rows, ulong columns,
-          ulong pitch) {
+          ulong pitch, SLICED) {
   local T tile[TILE][TILE + 1];
   const ulong across = DIVIDE_UP(columns, TILE);
   const ulong down = DIVIDE_UP(rows, TILE);
-  const ulong index = get_group_id(0);
+  const ulong index = GROUP_INDEX;
   const ulong matrix = index / across / down;
   const ulong row = index / across % down * TILE;
   const ulong column = index % across * TILE;

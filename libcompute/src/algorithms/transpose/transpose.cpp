@@ -5,7 +5,7 @@ namespace compute::detail {
 
 namespace {
 
-class transpose_planner final : public algorithm_planner {
+class transpose_planner final : public algorithm_planner, public merger {
 public:
   transpose_planner(program_builder& builder, const algorithm_spec& what)
       : algorithm_planner{builder, what} {
@@ -24,10 +24,23 @@ public:
     output result{.value = matrix_operand(from.columns, from.rows, from.batch)};
     const auto to = place_array(plan, result_.where, from.rows * from.columns * from.batch,
                                 result_.type.size, result);
-    kernel_.launch(plan, divide_up(from.rows, tile) * divide_up(from.columns, tile) * from.batch,
-                   {reads(place(plan, std::move(input))), writes(to), plan.value(from.rows),
-                    plan.value(from.columns), plan.value(from.pitch)});
+    const std::vector arguments{reads(place(plan, std::move(input))), writes(to),
+                                plan.value(from.rows), plan.value(from.columns),
+                                plan.value(from.pitch)};
+    plan_merged(plan, from.batch, arguments);
+    if (may_merge(plan) && to.bytes > 0 && arguments[0].where.bytes == to.bytes &&
+        from.pitch == from.columns)
+      plan.alike = {share(this), from.batch, arguments};
     return {deliver(plan, result_.where, to, std::move(result))};
+  }
+
+  void plan_merged(job_plan& plan, std::size_t units,
+                   std::vector<argument> arguments) const override {
+    const auto tiles = [&](std::size_t i) {
+      return divide_up(plan.value_of<std::size_t>(arguments[i]), tile);
+    };
+    const auto groups = tiles(2) * tiles(3) * units;
+    kernel_.launch(plan, groups, std::move(arguments));
   }
 
 private:

@@ -38,7 +38,7 @@ public:
   }
 
 private:
-  report start(const request_ptr& request, request_values values) override {
+  report start(const request_ptr& request, request_values&& values) override {
     charge(*request, values);
     dispatcher_->submit(std::move(values),
                         [this, request](report news) { on_report(*request, std::move(news)); });

@@ -50,6 +50,17 @@ void job_plan::begin_part(std::shared_ptr<const std::string> name) {
   total_bytes_ = 0;
 }
 
+void job_plan::clear() noexcept {
+  slots.clear();
+  steps.clear();
+  values.clear();
+  parts.clear();
+  loop.reset();
+  alike.reset();
+  guardable = true;
+  total_bytes_ = 0;
+}
+
 void job_plan::check_total() {
   total_bytes_ = 0;
   for (const auto& memory : slots)
@@ -122,7 +133,7 @@ void job_plan::note_write(region memory) {
 }
 
 void job_plan::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
-                      std::vector<argument> arguments) {
+                      std::vector<argument> arguments, std::optional<cutting> cut) {
   const auto fitted = fit_range(*kernel, range);
   if (checked_product(fitted.global) == 0)
     return;
@@ -155,9 +166,9 @@ void job_plan::launch(const std::shared_ptr<kernel_object>& kernel, const nd_ran
       copies_back.push_back({aligned, slice});
   }
   if (guardable && owner->options().check)
-    add_guarded_launch(*this, {kernel, fitted, std::move(arguments)});
+    add_guarded_launch(*this, {kernel, fitted, std::move(arguments), cut});
   else
-    steps.emplace_back(launch_step{kernel, fitted, std::move(arguments)});
+    steps.emplace_back(launch_step{kernel, fitted, std::move(arguments), cut});
   for (const auto& back : copies_back)
     copy(back.from, back.to);
 }

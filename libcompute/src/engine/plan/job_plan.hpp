@@ -6,6 +6,7 @@
 #include "programs/built_program.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <variant>
 
 namespace compute::detail {
@@ -68,10 +69,20 @@ struct argument {
   bool written = false;
 };
 
+/// How a launch of one dimension can run in parts, each of some runs of `grain` work items.
+struct cutting {
+  std::size_t grain;
+  /// The runs that keep the device busy once. If zero, that follows from the device.
+  std::size_t wave = 0;
+  /// Whether the last argument takes the first run of a part. Else the global offset gives it.
+  bool by_argument = false;
+};
+
 struct launch_step {
   std::shared_ptr<kernel_object> kernel;
   nd_range range;
   std::vector<argument> arguments;
+  std::optional<cutting> cut{};
 };
 
 /// Copies between buffers, images, or one of each.
@@ -109,16 +120,48 @@ struct recorded_step {
 using step =
     std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step, recorded_step>;
 
-/// Repeats the steps from `first` up to `end`. The work passes through the device's queue in chunks
-/// of some rounds each, and once more for the steps after them.
+/// Repeats the steps from `first` up to `end`, of which there are some.
 struct repetition {
   std::size_t first;
   std::size_t end;
   std::uint64_t limit;
-  std::uint64_t rounds_per_chunk;
-  /// An integer that ends the loop if it is not zero after a chunk.
+  /// Whether it is so long that it ends early with its actor or manager.
+  bool is_open_ended;
+  /// An integer that ends the loop if it is not zero after a round.
   std::optional<region> flag;
+  /// Gets the number of rounds that have run.
   std::shared_ptr<std::uint64_t> done = std::make_shared<std::uint64_t>();
+};
+
+class job_plan;
+
+/// Plans the work of several requests as one.
+class merger {
+public:
+  /// Adds the steps for `units`. The arguments are those of one request's `unit_work`, but its
+  /// arrays from and to the host now hold all the units.
+  virtual void plan_merged(job_plan& plan, std::size_t units,
+                           std::vector<argument> arguments) const = 0;
+
+protected:
+  ~merger() = default;
+};
+
+/// Says that all of a job computes units, such as elements or rows, alike and apart. Each transient
+/// slot among the arguments holds the same bytes for each unit, and the resident ones are only
+/// read.
+struct unit_work {
+  std::shared_ptr<const merger> how;
+  std::size_t units;
+  std::vector<argument> arguments;
+  /// Each request, and all together, are padded to a multiple of these with copies of their last
+  /// unit.
+  std::size_t granule = 1;
+  std::size_t total_granule = 1;
+  /// Whether a result has the same bits as when its request runs alone.
+  bool is_exact = true;
+  /// Whether the merged steps may need scratch memory.
+  bool takes_scratch = false;
 };
 
 /// The description of a job: memory, and steps that run on it in order. Building it checks all that
@@ -150,11 +193,19 @@ public:
     return bytes_value(std::as_bytes(std::span{&x, 1}));
   }
 
+  /// Returns what `value` was given.
+  template <class T>
+  T value_of(const argument& given) const {
+    T x;
+    std::memcpy(static_cast<void*>(&x), &values[given.where.offset], sizeof x);
+    return x;
+  }
+
   argument bytes_value(std::span<const std::byte> bytes);
 
   /// Adds a launch, unless the range is empty.
   void launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
-              std::vector<argument> arguments);
+              std::vector<argument> arguments, std::optional<cutting> cut = {});
 
   /// Copies `from.bytes`. The regions may overlap.
   void copy(region from, region to);
@@ -166,7 +217,7 @@ public:
 
   void zero(region to);
 
-  /// Has `verify` called with what the steps so far leave in a small region. If it throws a
+  /// Has `verify` called with what the steps so far leave in a region. If it throws a
   /// `failure`, the work fails, and so does all that uses its resident results.
   void check(region status, std::function<void(std::span<const std::byte>)> verify);
 
@@ -183,11 +234,17 @@ public:
   /// Returns the memory that exists for this work alone.
   std::size_t transient_bytes() const noexcept;
 
+  /// Empties the plan, and keeps its room.
+  void clear() noexcept;
+
   std::shared_ptr<engine> owner;
   std::vector<slot> slots;
   std::vector<step> steps;
   std::vector<std::byte> values;
   std::optional<repetition> loop;
+  /// Whether the planner should fill `alike`, as its steps are all of the job.
+  bool may_merge = false;
+  std::optional<unit_work> alike;
   /// Whether the checking mode may put guard zones around the launches that follow.
   bool guardable = true;
   /// Each part's first step, and its name.

@@ -18,8 +18,7 @@ std::vector<step> extract(std::vector<step>& steps, Predicate is_chosen) {
 } // namespace
 
 std::shared_ptr<std::uint64_t> repeat_steps(job_plan& plan, std::size_t first, std::uint64_t rounds,
-                                            std::uint64_t rounds_per_chunk,
-                                            std::optional<region> flag) {
+                                            bool is_open_ended, std::optional<region> flag) {
   auto& steps = plan.steps;
   std::vector round(steps.begin() + static_cast<std::ptrdiff_t>(first), steps.end());
   steps.resize(first);
@@ -37,12 +36,9 @@ std::shared_ptr<std::uint64_t> repeat_steps(job_plan& plan, std::size_t first, s
     steps.insert(steps.end(), more.begin(), more.end());
   };
   append(zeros);
-  const bool loops = rounds > rounds_per_chunk;
-  if (loops)
-    plan.loop =
-        repetition{steps.size(), steps.size() + round.size(), rounds, rounds_per_chunk, flag};
-  for (std::uint64_t i = 0; i < (loops ? 1 : rounds); ++i)
-    append(round);
+  if (!round.empty())
+    plan.loop = repetition{steps.size(), steps.size() + round.size(), rounds, is_open_ended, flag};
+  append(round);
   append(checks);
   return plan.loop ? plan.loop->done : std::make_shared<std::uint64_t>(rounds);
 }

@@ -5,11 +5,11 @@
 namespace compute::detail {
 
 /// Calls `visit` with each region of memory that a step names.
-template <class Visit>
-void for_each_region(step& any, Visit visit) {
+template <class Any, class Visit>
+void for_each_region(Any& any, Visit visit) {
   std::visit(
       [&]<class Step>(Step& next) {
-        if constexpr (std::is_same_v<Step, launch_step>) {
+        if constexpr (std::is_same_v<const Step, const launch_step>) {
           for (auto& given : next.arguments)
             if (given.is == argument::kind::memory)
               visit(given.where);

@@ -1,113 +1,65 @@
 #include "engine/queue/batch.hpp"
 
-#include "engine/queue/recorded_run.hpp"
-#include "engine/queue/step_runner.hpp"
+#include "engine/queue/job_commands.hpp"
 
 #include <utility>
 
 namespace compute::detail {
 
-namespace {
-
-std::shared_ptr<const std::string> part_at(const job_plan& plan, std::size_t index) {
-  const auto part = std::find_if(plan.parts.rbegin(), plan.parts.rend(),
-                                 [&](const auto& next) { return next.first <= index; });
-  return part != plan.parts.rend() ? part->second : nullptr;
+bool batch::may_block() const {
+  const auto merges_with_scratch = [this](const job& subject) {
+    return subject.merge_key != 0 && jobs.size() > 1 && subject.plan.alike->takes_scratch;
+  };
+  return std::any_of(jobs.begin(), jobs.end(), [&](const job* subject) {
+    return detail::may_block(*subject) || merges_with_scratch(*subject);
+  });
 }
 
-void enqueue_traced(const step_runner& runner, std::size_t index) {
-  static constexpr std::array names{"",     "copy",          "copy",
-                                    "fill", "lent commands", "recorded commands"};
-  auto& subject = runner.subject;
-  const auto& next = subject.plan.steps[index];
-  const auto* const launch = std::get_if<launch_step>(&next);
-  auto commands =
-      trace_commands({launch != nullptr ? launch->kernel->info.name : names.at(next.index()),
-                      "kernel", traced_commands::track::main, part_at(subject.plan, index)},
-                     [&] { std::visit(runner, next); });
-  if (subject.mark && !commands->events.empty())
-    subject.mark->last_step = commands;
-  subject.trace->add(std::move(commands));
-}
-
-/// Enqueues the steps from `first` up to `end`. The last one gives `done` its event.
-void enqueue_steps(device_context& device, job& subject, std::size_t first, std::size_t end,
-                   driver::event* done) {
-  try {
-    for (; first < end; ++first) {
-      const step_runner runner{device, subject, first + 1 == end ? done : nullptr};
-      if (subject.trace)
-        enqueue_traced(runner, first);
-      else
-        std::visit(runner, subject.plan.steps[first]);
-    }
-  } catch (const failure& error) {
-    const auto part = part_at(subject.plan, first);
-    throw part ? error.within(*part) : error;
-  }
-}
-
-void enqueue_chunk(device_context& device, job& subject, driver::event* done) {
-  const auto& [first, end, limit, rounds_per_chunk, flag, rounds] = *subject.plan.loop;
-  if (*rounds == 0)
-    enqueue_steps(device, subject, 0, first, nullptr);
-  for (auto left = std::min(rounds_per_chunk, limit - *rounds); left > 0; --left, ++*rounds)
-    enqueue_steps(device, subject, first, end, nullptr);
-  if (flag)
-    device.queue().read(step_runner{device, subject, nullptr}.address_of(*flag), &subject.flag,
-                        flag->bytes, done);
-}
-
-} // namespace
-
-bool may_block(const job& subject) {
-  const auto& steps = subject.plan.steps;
-  return subject.looping || steps.size() > quick_step_count ||
-         std::any_of(steps.begin(), steps.end(), [&](const step& next) {
-           if (const auto* const launch = std::get_if<launch_step>(&next))
-             return may_block(subject, *launch);
-           const auto* const recorded = std::get_if<recorded_step>(&next);
-           return recorded != nullptr ? recorded->run->may_block()
-                                      : std::holds_alternative<native_step>(next);
+bool batch::can_be_direct() const noexcept {
+  const auto& first = *jobs.front();
+  return slab_.can_be_direct() && first.slab_bytes > 0 && first.size->may_use_host &&
+         std::all_of(jobs.begin() + 1, jobs.end(), [&](const job* subject) {
+           return subject->merge_key != 0 && subject->merge_key == first.merge_key;
          });
 }
 
-void batch::enqueue(job& subject, driver::event* done) {
-  if (subject.looping) {
-    enqueue_chunk(device_, subject, done);
-    return;
-  }
-  const auto& plan = subject.plan;
-  const bool reads_back =
-      std::any_of(subject.bindings.begin(), subject.bindings.end(), [&](const binding& bound) {
-        return bound.direct || (bound.wrapper && !device_.coherent());
-      });
-  if (reads_back)
-    move_directly(subject, true, nullptr);
-  enqueue_steps(device_, subject, plan.loop ? plan.loop->end : 0, plan.steps.size(),
-                reads_back ? nullptr : done);
-  if (reads_back)
-    move_directly(subject, false, done);
-}
-
-void batch::move_directly(job& subject, bool uploads, driver::event* done) {
-  auto& queue = device_.queue();
-  for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
-    const auto& memory = subject.plan.slots[i];
-    const auto& bound = subject.bindings[i];
-    const auto& host = uploads ? memory.source : memory.result;
-    // Reading a buffer into its own storage is OpenCL's way to make the host see it.
-    if (host.bytes == 0 || !(bound.direct || (bound.wrapper && !uploads)))
+void batch::merge(bool blocking_allowed) {
+  auto room = slab::capacity;
+  for (const auto* const subject : jobs)
+    room -= subject->slab_bytes;
+  // Jobs that can merge only read resident memory, so they may pass each other but no other job.
+  std::size_t open = 0;
+  const auto close_launches = [&] {
+    for (; open < merged_count_; ++open) {
+      auto& next = merged_[open];
+      if (next.members.size() > 1 && next.prepare(device_, room, blocking_allowed)) {
+        runs_.push_back(&next.whole);
+        for (auto* const member : next.members) {
+          member->batch_size = next.members.size();
+          member->leads_batch = member == next.members.front();
+        }
+      } else {
+        runs_.insert(runs_.end(), next.members.begin(), next.members.end());
+        next.clear();
+      }
+    }
+  };
+  for (auto* const subject : jobs) {
+    subject->inherit_failure();
+    if (subject->merge_key == 0 || subject->error || jobs.size() == 1) {
+      close_launches();
+      runs_.push_back(subject);
       continue;
-    traced(subject.trace.get(), uploads ? "upload" : "download", traced_commands::track::main, [&] {
-      if (uploads)
-        queue.write(bound.place, host.data, host.bytes);
-      else
-        queue.read(bound.place, host.data, host.bytes, done);
-    });
-    if (bound.direct)
-      (uploads ? device_.totals().bytes_uploaded : device_.totals().bytes_downloaded) += host.bytes;
+    }
+    auto index = open;
+    while (index < merged_count_ && !merged_[index].takes(*subject))
+      ++index;
+    if (index == merged_.size())
+      merged_.emplace_back();
+    merged_count_ = std::max(merged_count_, index + 1);
+    merged_[index].members.push_back(subject);
   }
+  close_launches();
 }
 
 void batch::move_slab(const char* direction, const std::function<void()>& move) {
@@ -115,35 +67,40 @@ void batch::move_slab(const char* direction, const std::function<void()>& move) 
     move();
     return;
   }
-  const auto shared = trace_commands({direction, direction, traced_commands::track::main}, move);
-  for (const auto& subject : jobs)
+  const auto shared =
+      trace_commands({direction, direction, traced_commands::lane_track(lane)}, move);
+  for (auto* const subject : jobs)
     if (subject->slab_bytes > 0)
       subject->trace->add(shared);
 }
 
-void batch::enqueue() noexcept {
+void batch::enqueue(bool blocking_allowed) noexcept {
   std::optional<driver::command_log> log;
   if (!device_.context().quirks().passes_failures_on)
     log.emplace(commands_);
   try {
-    move_slab("upload", [this] { slab_.load(jobs); });
-    for (const auto& subject : jobs) {
+    merge(blocking_allowed);
+    slab_.place(runs_, is_direct);
+    for (std::size_t i = 0; i < merged_count_; ++i)
+      merged_[i].gather(slab_, device_.totals());
+    move_slab("upload", [this] { slab_.enqueue_upload(queue()); });
+    for (auto* const subject : runs_) {
       try {
         subject->inherit_failure();
         // The last command's own event is cheaper than a marker.
-        const bool last = subject == jobs.back() && !slab_.needs_download();
+        const bool last = subject == runs_.back() && !slab_.needs_download();
         if (!subject->error)
-          enqueue(*subject, last ? &done_ : nullptr);
+          enqueue_slice(device_, lane, *subject, last ? &done_ : nullptr);
       } catch (...) {
         subject->fail(current_failure());
         done_ = nullptr;
       }
     }
     if (slab_.needs_download())
-      move_slab("download", [this] { slab_.enqueue_download(&done_); });
+      move_slab("download", [this] { slab_.enqueue_download(queue(), &done_); });
     else if (!done_)
-      done_ = device_.queue().marker();
-    device_.queue().flush();
+      done_ = queue().marker();
+    queue().flush();
   } catch (...) {
     fail_all();
     done_ = nullptr;
@@ -152,41 +109,76 @@ void batch::enqueue() noexcept {
 
 bool batch::has_ended() noexcept {
   const auto state = done_ ? driver::progress_of(done_) : driver::progress::failed;
-  downloaded_ = state == driver::progress::complete && slab_.needs_download();
+  is_complete_ = state == driver::progress::complete && (slab_.needs_download() || is_direct);
   return state != driver::progress::under_way;
 }
 
-std::vector<job_ptr> batch::retire() noexcept {
+void batch::await() noexcept {
   try {
     if (!done_)
-      device_.queue().finish();
-    else if (!std::exchange(downloaded_, false))
-      device_.queue().wait(done_);
+      queue().finish();
+    else if (!std::exchange(is_complete_, false))
+      queue().wait(done_);
     for (const auto& command : commands_)
-      device_.queue().wait(command);
+      queue().wait(command);
   } catch (...) {
     fail_all();
   }
   commands_.clear();
   done_ = nullptr;
-  if (std::any_of(jobs.begin(), jobs.end(),
-                  [](const job_ptr& subject) { return subject->driver_failed; }))
-    device_.probe();
-  for (const auto& subject : jobs) {
+  const auto has_driver_failed = [](const job* subject) { return subject->driver_failed; };
+  if (std::any_of(jobs.begin(), jobs.end(), has_driver_failed) ||
+      std::any_of(runs_.begin(), runs_.end(), has_driver_failed))
+    device_.probe(lane);
+}
+
+void batch::settle(merged_launch& merged) noexcept {
+  auto& whole = merged.whole;
+  bool is_doubtful = false;
+  for (std::size_t i = 0; i < whole.bindings.size(); ++i) {
+    try {
+      if (const auto& memory = whole.plan.slots[i]; memory.check && !whole.error)
+        memory.check({slab_.host_address(whole.bindings[i]), memory.result.bytes});
+    } catch (...) {
+      is_doubtful = true; // It does not show whose fault that was.
+    }
+  }
+  for (auto* const member : merged.members) {
+    member->must_repeat = is_doubtful && !member->error;
+    member->is_atypical = whole.is_atypical || is_doubtful;
+    if (whole.error)
+      member->fail(*whole.error);
+    if (whole.trace)
+      for (const auto& commands : whole.trace->entries)
+        member->trace->add(commands);
+  }
+  merged.clear();
+}
+
+void batch::retire() noexcept {
+  await();
+  for (std::size_t i = 0; i < merged_count_; ++i)
+    settle(merged_[i]);
+  merged_count_ = 0;
+  runs_.clear();
+  for (auto* const subject : jobs) {
     try {
       subject->inherit_failure();
-      if (!subject->error && !subject->looping)
-        slab_.unload(*subject);
+      if (subject->error || subject->goes_on || subject->must_repeat)
+        continue;
+      slab_.unload(*subject);
+      for (const auto& memory : subject->plan.slots)
+        if (memory.check && subject->batch_size == 1)
+          memory.check({memory.result.data, memory.result.bytes});
     } catch (...) {
       subject->fail(current_failure());
     }
   }
-  return std::exchange(jobs, {});
 }
 
 void batch::fail_all() noexcept {
   const auto cause = current_failure();
-  for (const auto& subject : jobs)
+  for (auto* const subject : jobs)
     subject->fail(cause);
 }
 

@@ -19,6 +19,7 @@ recorded_run::recorded_run(job_plan steps, bool native)
     : state_{steps.owner}, wants_native_{native && std::all_of(steps.steps.begin(),
                                                                steps.steps.end(), can_be_native)} {
   state_.plan = std::move(steps);
+  width_ = extent_of(state_.plan).width;
   state_.bindings.resize(state_.plan.slots.size());
   for (const auto& next : state_.plan.steps)
     launches_ += std::holds_alternative<launch_step>(next) ? 1U : 0U;
@@ -36,7 +37,7 @@ bool recorded_run::may_block() const noexcept {
   return !bound_ || state_.plan.steps.size() > quick_step_count;
 }
 
-void recorded_run::bind(device_context& device, std::span<const driver::address> places) {
+void recorded_run::bind(const step_runner& outer, std::span<const driver::address> places) {
   bound_ = false;
   native_.reset();
   retained_.clear();
@@ -45,8 +46,9 @@ void recorded_run::bind(device_context& device, std::span<const driver::address>
     state_.bindings[i] = {.object = places[i].object, .place = places[i]};
   }
   if (wants_native_)
-    native_.emplace(device.context(), device.queue());
-  const step_runner runner{device, state_, nullptr};
+    native_.emplace(outer.device.context(), outer.queue());
+  lane_ = outer.lane;
+  const step_runner runner{outer.device, lane_, state_, nullptr};
   for (const auto& next : state_.plan.steps) {
     const auto* const launch = std::get_if<launch_step>(&next);
     if (launch != nullptr)
@@ -65,36 +67,40 @@ void recorded_run::bind(device_context& device, std::span<const driver::address>
   bound_ = true;
 }
 
-void recorded_run::bind_or_emulate(device_context& device,
+void recorded_run::bind_or_emulate(const step_runner& outer,
                                    std::span<const driver::address> places) {
   try {
-    bind(device, places);
+    bind(outer, places);
   } catch (const failure&) {
     // A driver need not record every kernel, for example one that calls printf.
     if (!wants_native_ || state_.plan.owner->options().replay == "native")
       throw;
     wants_native_ = false;
-    bind(device, places);
+    bind(outer, places);
   }
 }
 
-void recorded_run::enqueue(device_context& device, std::span<const driver::address> places,
-                           driver::event* done) {
+void recorded_run::enqueue(const step_runner& outer, std::span<const driver::address> places) {
+  const std::lock_guard lock{mutex_};
+  auto& device = outer.device;
+  outer.subject.is_atypical = outer.subject.is_atypical || !bound_;
   const auto is_bound = [](const driver::address& place, const binding& bound) {
     return place.object == bound.object;
   };
-  if (!bound_ || !std::equal(places.begin(), places.end(), state_.bindings.begin(), is_bound))
-    bind_or_emulate(device, places);
+  if (!bound_ || (native_ && lane_ != outer.lane) ||
+      !std::equal(places.begin(), places.end(), state_.bindings.begin(), is_bound))
+    bind_or_emulate(outer, places);
   if (native_) {
-    native_->enqueue(done);
+    native_->enqueue(outer.done);
     device.totals().launches += launches_;
     return;
   }
   const auto& steps = state_.plan.steps;
   for (const auto& next : steps) {
-    const step_runner runner{device, state_, &next == &steps.back() ? done : nullptr};
+    const step_runner runner{device, outer.lane, state_,
+                             &next == &steps.back() ? outer.done : nullptr};
     if (const auto* const launch = std::get_if<launch_step>(&next))
-      runner.start(*launch);
+      runner.start(*launch, launch->range);
     else
       std::visit(runner, next);
   }

@@ -6,6 +6,8 @@
 
 namespace compute::detail {
 
+struct step_runner;
+
 /// Steps that many jobs run unchanged, on resident memory and without sub-buffers. Each launch has
 /// a kernel object of its own, so arguments are set once, and again only if a buffer's storage has
 /// changed.
@@ -20,21 +22,28 @@ public:
   /// Tells whether `enqueue` could block.
   bool may_block() const noexcept;
 
-  /// Gets the memory of the regions that `add_to` listed. For the thread that fills the queue.
-  void enqueue(device_context& device, std::span<const driver::address> places,
-               driver::event* done);
+  /// Returns the largest part of the device that one of its steps takes.
+  double width() const noexcept { return width_; }
+
+  /// Enqueues it as `outer` would a step. Gets the memory of the regions that `add_to` listed.
+  void enqueue(const step_runner& outer, std::span<const driver::address> places);
 
 private:
-  void bind(device_context& device, std::span<const driver::address> places);
-  void bind_or_emulate(device_context& device, std::span<const driver::address> places);
+  void bind(const step_runner& outer, std::span<const driver::address> places);
+  void bind_or_emulate(const step_runner& outer, std::span<const driver::address> places);
 
+  /// Jobs on different lanes may run it.
+  std::mutex mutex_;
   job state_;
   bool wants_native_;
   std::atomic<bool> bound_{false};
   /// Keeps the bound objects' addresses from being given to others.
   std::vector<driver::memory> retained_;
   std::optional<driver::command_buffer> native_;
+  /// The lane that `native_` was recorded for.
+  std::size_t lane_ = 0;
   std::size_t launches_ = 0;
+  double width_ = 0;
 };
 
 } // namespace compute::detail

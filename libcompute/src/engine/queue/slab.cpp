@@ -4,21 +4,18 @@
 #include "values/checked.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace compute::detail {
-
-namespace {
-
-std::size_t footprint(const slot& memory, const device& info) {
-  return round_up(std::max<std::size_t>(memory.kind.bytes, 1), info.alignment);
-}
-
-} // namespace
 
 slab::slab(device_context& device)
     : device_{device}, on_device_{device.make_device_block({capacity})},
       on_host_{device.coherent() ? nullptr : device.make_host_block({capacity})},
-      host_{on_host_ ? on_host_->host : on_device_->host} {}
+      beside_host_{device.make_host_located_block(capacity)} {}
+
+std::size_t slab::footprint(std::size_t bytes, const device& info) {
+  return round_up(std::max<std::size_t>(bytes, 1), info.alignment);
+}
 
 void slab::assign(job& subject, const device& info) {
   subject.bindings.resize(subject.plan.slots.size());
@@ -26,68 +23,77 @@ void slab::assign(job& subject, const device& info) {
     const auto& memory = subject.plan.slots[i];
     if (!memory.transfers())
       continue;
-    const auto bytes = footprint(memory, info);
-    // A check must run before later work retires, so half of the slab is kept for checks.
-    const auto room = memory.check ? capacity : capacity / 2;
-    // A loop outlasts the slab of its first chunk. Its checks come after its last.
-    if (bytes <= small_transfer && subject.slab_bytes + bytes <= room &&
-        (!subject.plan.loop || memory.check)) {
+    const auto bytes = footprint(memory.kind.bytes, info);
+    if (bytes <= small_transfer && subject.slab_bytes + bytes <= capacity) {
       subject.bindings[i].in_slab = true;
       subject.slab_bytes += bytes;
     } else if (memory.check) {
-      throw failure{errc::unsupported, "the work has too many status checks"};
+      // A check must run before later work retires, so it cannot wait for the downloader.
+      subject.bindings[i].on_lane = subject.moves_pageable = true;
     } else {
       subject.heavy = true;
     }
   }
 }
 
-void slab::load(std::span<const job_ptr> jobs) {
-  auto& views = on_device_->views;
-  if (views.is_full())
-    views.clear();
+void slab::withdraw(job& subject) {
+  for (auto& bound : subject.bindings)
+    if (std::exchange(bound.in_slab, false))
+      bound.on_lane = subject.moves_pageable = true;
+  subject.slab_bytes = 0;
+}
+
+void slab::place(std::span<job* const> jobs, bool direct) {
+  auto& seen = direct ? *beside_host_ : *on_device_;
+  copies_ = !direct && on_host_;
+  host_ = copies_ ? on_host_->host : seen.host;
+  if (seen.views.is_full())
+    seen.views.clear();
   end_ = 0;
-  std::size_t uploaded = 0;
-  const auto place = [&](bool uploads, bool downloads) {
-    for (const auto& subject : jobs) {
+  const auto place_all = [&](bool uploads, bool downloads) {
+    for (auto* const subject : jobs) {
       for (std::size_t i = 0; i < subject->bindings.size(); ++i) {
         const auto& memory = subject->plan.slots[i];
         auto& bound = subject->bindings[i];
         if (!bound.in_slab || (memory.source.bytes > 0) != uploads || memory.downloads != downloads)
           continue;
-        const auto bytes = footprint(memory, device_.context().info());
-        bound.place = {on_device_->object.get(), end_};
-        bound.object = views.find(bound.place.object, end_, bytes);
-        std::copy_n(memory.source.data, memory.source.bytes, host_ + end_);
-        uploaded += memory.source.bytes;
+        const auto bytes = footprint(memory.kind.bytes, device_.context().info());
+        bound.place = {seen.object.get(), end_};
+        bound.object = seen.views.find(bound.place.object, end_, bytes);
+        if (memory.source.data != nullptr) {
+          std::copy_n(memory.source.data, memory.source.bytes, host_ + end_);
+          device_.totals().bytes_uploaded += memory.source.bytes;
+        }
         end_ += bytes;
       }
     }
     return end_;
   };
-  results_start_ = place(true, false);
-  const auto sources_end = place(true, true);
-  place(false, true);
-  device_.totals().bytes_uploaded += uploaded;
-  if (sources_end > 0 && !device_.coherent())
-    device_.queue().write({on_device_->object.get(), 0}, host_, sources_end);
+  results_start_ = place_all(true, false);
+  sources_end_ = place_all(true, true);
+  place_all(false, true);
 }
 
-void slab::enqueue_download(driver::event* done) {
-  device_.queue().read({on_device_->object.get(), results_start_}, host_ + results_start_,
-                       end_ - results_start_, done);
+void slab::enqueue_upload(driver::queue& queue) {
+  if (copies_ && sources_end_ > 0)
+    queue.write({on_device_->object.get(), 0}, host_, sources_end_);
+}
+
+void slab::enqueue_download(driver::queue& queue, driver::event* done) {
+  queue.read({on_device_->object.get(), results_start_}, host_ + results_start_,
+             end_ - results_start_, done);
 }
 
 void slab::unload(job& subject) {
   for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
     auto& memory = subject.plan.slots[i];
-    if (!memory.downloads || !subject.bindings[i].in_slab)
-      continue;
-    make_result(subject, memory, device_);
-    std::copy_n(host_ + subject.bindings[i].place.offset, memory.result.bytes, memory.result.data);
-    device_.totals().bytes_downloaded += memory.result.bytes;
-    if (memory.check)
-      memory.check({memory.result.data, memory.result.bytes});
+    // The check of a request in a merged launch has no place, as that launch has its own.
+    if (const auto& bound = subject.bindings[i];
+        memory.downloads && bound.in_slab && bound.place.object != nullptr) {
+      make_result(subject, memory, device_);
+      std::copy_n(host_address(bound), memory.result.bytes, memory.result.data);
+      device_.totals().bytes_downloaded += memory.result.bytes;
+    }
   }
 }
 

@@ -11,23 +11,38 @@ namespace compute::detail {
 ///     |<---------------- write ---------------->|
 ///                     |<------------------ read ----------------->|
 ///
-/// Kernels see their parts as sub-buffers. A coherent device needs neither command.
+/// Kernels see their parts as sub-buffers. A coherent device needs neither command, and nor does a
+/// batch whose kernels use host memory directly.
 class slab {
 public:
   static constexpr std::size_t capacity = std::size_t{2} << 20;
 
   explicit slab(device_context& device);
 
+  /// Returns the room that an array takes.
+  static std::size_t footprint(std::size_t bytes, const device& info);
+
   /// Decides which slots of a new job travel in a slab.
   static void assign(job& subject, const device& info);
 
-  /// Places the jobs' values, and enqueues their upload.
-  void load(std::span<const job_ptr> jobs);
+  /// Has these slots travel on the job's lane, as a job in slices outlasts its first slab.
+  static void withdraw(job& subject);
+
+  bool can_be_direct() const noexcept { return beside_host_ != nullptr; }
+
+  /// Gives the jobs' slots their places, and copies their sources there unless those have no data.
+  void place(std::span<job* const> jobs, bool direct);
+
+  std::byte* host_address(const binding& bound) const noexcept {
+    return host_ + bound.place.offset;
+  }
+
+  void enqueue_upload(driver::queue& queue);
 
   /// Tells whether `enqueue_download` has a command to enqueue.
-  bool needs_download() const noexcept { return !device_.coherent() && end_ > results_start_; }
+  bool needs_download() const noexcept { return copies_ && end_ > results_start_; }
 
-  void enqueue_download(driver::event* done);
+  void enqueue_download(driver::queue& queue, driver::event* done);
 
   /// Copies a job's results out, once the download has ended.
   void unload(job& subject);
@@ -36,8 +51,12 @@ private:
   device_context& device_;
   std::unique_ptr<block> on_device_;
   std::unique_ptr<block> on_host_;
-  std::byte* host_;
+  std::unique_ptr<block> beside_host_;
+  std::byte* host_ = nullptr;
+  /// Whether the values placed last need the two commands.
+  bool copies_ = false;
   std::size_t results_start_ = 0;
+  std::size_t sources_end_ = 0;
   std::size_t end_ = 0;
 };
 

@@ -46,7 +46,7 @@ bool staging::try_pin(job& subject) const {
   for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
     auto& memory = subject.plan.slots[i];
     auto& result = memory.result;
-    if (subject.bindings[i].in_slab)
+    if (subject.bindings[i].in_slab || subject.bindings[i].on_lane)
       continue;
     if (memory.source.bytes > 0 && memory.source.pool.lock() != pool)
       return false;
@@ -61,7 +61,7 @@ bool staging::try_pin(job& subject) const {
 }
 
 bool staging::try_prepare(job& subject, bool alone) {
-  if (subject.heavy && (!alone || subject.looping || device_.in_place() || !try_pin(subject)))
+  if (subject.heavy && (!alone || subject.is_sliced() || device_.in_place() || !try_pin(subject)))
     return false;
   const auto acquire = [this](const block_kind& kind) {
     return device_.device_pool().try_acquire(kind);
@@ -71,12 +71,13 @@ bool staging::try_prepare(job& subject, bool alone) {
     if (!bindings[i].in_slab && !bind(subject.plan.slots[i], bindings[i], acquire)) {
       // The job may wait long for `prepare`, and should hold nothing meanwhile.
       for (auto& bound : bindings)
-        bound = {.in_slab = bound.in_slab};
+        bound = {.in_slab = bound.in_slab, .on_lane = bound.on_lane};
       return false;
     }
-    bindings[i].direct = !bindings[i].in_slab && subject.plan.slots[i].transfers();
   }
-  subject.heavy = false;
+  if (std::exchange(subject.heavy, false))
+    for (std::size_t i = 0; i < bindings.size(); ++i)
+      bindings[i].on_lane = !bindings[i].in_slab && subject.plan.slots[i].transfers();
   return true;
 }
 
@@ -105,12 +106,13 @@ void staging::prepare(job& subject) {
   for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
     auto& memory = subject.plan.slots[i];
     auto& bound = subject.bindings[i];
-    if (bound.in_slab || bound.object != nullptr || use_in_place(memory, bound))
+    if (bound.in_slab || bound.object != nullptr || (!bound.on_lane && use_in_place(memory, bound)))
       continue;
     bind(memory, bound,
          [this](const block_kind& kind) { return device_.device_pool().acquire(kind); });
     try {
-      upload_.run(memory.source, bound.object, subject.trace.get());
+      if (!bound.on_lane)
+        upload_.run(memory.source, bound.object, subject.trace.get());
     } catch (...) {
       bound = {};
       throw;
@@ -122,7 +124,7 @@ void staging::collect(job& subject) {
   for (std::size_t i = 0; i < subject.bindings.size(); ++i) {
     auto& memory = subject.plan.slots[i];
     const auto& bound = subject.bindings[i];
-    if (!memory.downloads || bound.in_slab || bound.wrapper)
+    if (!memory.downloads || bound.in_slab || bound.on_lane || bound.wrapper)
       continue;
     make_result(subject, memory, device_);
     download_.run(memory.result, bound.object, subject.trace.get());

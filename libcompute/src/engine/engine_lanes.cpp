@@ -1,0 +1,176 @@
+// Which thread launches a batch, and which one waits for it.
+
+#include "engine/engine.hpp"
+
+#include <utility>
+
+namespace compute::detail {
+
+namespace {
+
+/// A larger batch has so many answers to give that a thread switch does not matter.
+constexpr std::size_t max_polled_jobs = 32;
+
+/// A device on the host's cores needs the one that polls, so it is polled for no longer than this.
+constexpr std::chrono::microseconds longest_poll_on_cpu{100};
+
+double seconds_of(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>{time}.count();
+}
+
+/// Returns when a batch should end if nothing holds it up, or nothing if that is not known.
+std::optional<double> expected_end(const batch& subject) {
+  auto end = subject.formed_at;
+  for (const auto* const next : subject.jobs) {
+    const auto known = next->history->least_seconds();
+    if (!known || next->is_sliced())
+      return std::nullopt;
+    end += *known;
+  }
+  return end;
+}
+
+} // namespace
+
+void engine::wake_lanes(lock_type& lock) {
+  std::array<bool, max_lanes> wakes{};
+  for (std::size_t i = 0; i < lane_count_; ++i) {
+    auto& next = lanes_[i];
+    if (next.formed == nullptr && (next.under_way.empty() || next.is_retiring || next.is_offered))
+      continue;
+    wakes[i] = std::exchange(next.is_asleep, false);
+    if (!std::exchange(next.has_thread, true))
+      next.thread.post([this, i] { serve(i); });
+  }
+  lock.unlock();
+  for (std::size_t i = 0; i < lane_count_; ++i)
+    if (wakes[i])
+      lanes_[i].wake.notify_one();
+}
+
+void engine::enqueue(lock_type& lock, batch& next, bool blocking_allowed) {
+  // This may take long, and other lanes should go on meanwhile.
+  if (blocking_allowed)
+    wake_lanes(lock);
+  else
+    lock.unlock();
+  next.enqueue(blocking_allowed);
+  lock.lock();
+  lanes_[next.lane].under_way.push_back(&next);
+  scheduler_.launched(next.lane);
+}
+
+void engine::serve(std::size_t index) {
+  auto& own = lanes_[index];
+  lock_type lock{mutex_};
+  while (!stopping_) {
+    if (own.formed != nullptr) {
+      enqueue(lock, *std::exchange(own.formed, nullptr), true);
+      dispatch(lock, {index});
+    } else if (own.under_way.empty() || own.is_retiring) {
+      own.is_asleep = true;
+      own.wake.wait(lock);
+      own.is_asleep = false;
+      continue;
+    } else if (!offer_to_actor(lock, own)) {
+      retire(lock, index, {index});
+    }
+    wake_lanes(lock);
+    lock.lock();
+  }
+}
+
+bool engine::offer_to_actor(lock_type& lock, lane& own) {
+  auto& lone = *own.under_way.front();
+  auto& subject = *lone.jobs.front();
+  const auto lead = seconds_of(options_.poll_time) / 2;
+  const auto end = expected_end(lone);
+  if (info().type == device_type::cpu || lead <= 0 || unfinished_ > 1 || !end ||
+      *end < seconds_now() + lead || subject.heavy || subject.on_ending == nullptr)
+    return false;
+  auto kept = subject.self;
+  const auto on_ending = std::exchange(subject.on_ending, nullptr);
+  own.is_retiring = true;
+  lock.unlock();
+  bool ended = false;
+  while (!(ended = lone.has_ended()) && seconds_now() < *end - lead)
+    std::this_thread::yield();
+  lock.lock();
+  own.is_retiring = false;
+  if (ended || own.formed != nullptr)
+    return false;
+  own.is_offered = true;
+  lock.unlock();
+  on_ending(*std::exchange(kept, nullptr));
+  lock.lock();
+  own.is_asleep = true;
+  if (own.is_offered && own.formed == nullptr)
+    own.wake.wait_for(lock, options_.poll_time / 2);
+  own.is_asleep = false;
+  own.is_offered = false;
+  return true;
+}
+
+bool engine::flush_and_poll() {
+  lock_type lock{mutex_};
+  const auto before = formed_batches_;
+  dispatch(lock, {});
+  bool in_time = true;
+  for (std::size_t i = 0; i < lane_count_ && options_.poll_time.count() > 0; ++i) {
+    const auto& next = lanes_[i];
+    if (next.under_way.size() != 1 || next.is_retiring || scheduler_.has_waiting())
+      continue;
+    const auto& lone = *next.under_way.front();
+    if (next.is_offered || (lone.number == before && lone.jobs.size() <= max_polled_jobs)) {
+      in_time = poll(lock, i);
+      break;
+    }
+  }
+  wake_lanes(lock);
+  return in_time;
+}
+
+bool engine::poll(lock_type& lock, std::size_t index) {
+  auto& own = lanes_[index];
+  auto& lone = *own.under_way.front();
+  const bool on_cpu = info().type == device_type::cpu;
+  const auto time = seconds_of(
+      on_cpu ? std::min<std::chrono::nanoseconds>(options_.poll_time, longest_poll_on_cpu)
+             : options_.poll_time);
+  const auto limit = seconds_now() + time;
+  // A time that was measured with thread switches is longer than it will be here.
+  if (expected_end(lone).value_or(0) > limit + (on_cpu ? time : 0))
+    return true;
+  own.is_retiring = true;
+  own.is_offered = false;
+  wake_lanes(lock);
+  bool ended = false;
+  while (!(ended = lone.has_ended()) && seconds_now() < limit)
+    if (on_cpu)
+      std::this_thread::yield();
+  lock.lock();
+  own.is_retiring = false;
+  if (ended)
+    retire(lock, index, {});
+  return ended;
+}
+
+void engine::retire(lock_type& lock, std::size_t index, caller who) {
+  auto& own = lanes_[index];
+  auto& oldest = *own.under_way.front();
+  own.is_retiring = true;
+  lock.unlock();
+  oldest.retire();
+  lock.lock();
+  own.under_way.erase(own.under_way.begin());
+  own.is_retiring = false;
+  conclude(oldest, seconds_now());
+  // Answers go first: their senders' next requests then join those that wait.
+  if (!ended_.empty())
+    finish(lock);
+  ++finished_batches_;
+  progress_.notify_all();
+  dispatch(lock, who);
+}
+
+} // namespace compute::detail
