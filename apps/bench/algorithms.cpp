@@ -233,7 +233,7 @@ void measure_arrays(run& on) {
     return goals{{"CUB", cub}, {"Boost.Compute", on.on_gpu() ? 0 : boost}};
   };
   array_rows(on, fmt::format("2^{}", power), length,
-             {against(1.15, 1 / 4.0), against(1.25, 1 / 2.0), against(2, 1 / 5.0)});
+             {against(1.1, 1 / 4.0), against(1.25, 1 / 2.0), against(2, 1 / 5.0)});
   if (!on.sweep)
     return;
   const goals best{{on.on_gpu() ? "CUB" : "Boost.Compute", 0}};

@@ -49,7 +49,7 @@ struct run {
   manager& mgr;
   device info;
   std::string filter;
-  /// Whether to add the rows that show rate against size.
+  /// Whether to add the rows that show rate against size, and latency against load.
   bool sweep;
   report& results;
 };

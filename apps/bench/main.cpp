@@ -22,7 +22,7 @@ void measure(std::vector<std::string> words) {
   line.option("--filter", filter, "Run the rows whose name has this text");
   line.option("--device", selector, "An index, gpu, cpu or part of a name; or set COMPUTE_DEVICE");
   line.flag("--json", as_json, "Print a list of rows as JSON");
-  line.flag("--sweep", sweep, "Add the rows that show rate against size");
+  line.flag("--sweep", sweep, "Add the rows that show rate against size, and latency against load");
   if (!line.parse(std::move(words)))
     return;
 

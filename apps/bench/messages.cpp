@@ -92,7 +92,7 @@ void measure_messages(run& on) {
     return value_of(on.mgr.spawn(increment_source, "increment", in<int>{}, out<int>{}));
   };
   if (on.wants("trip"))
-    compare_small(on, "trip", spawn(), 1, 1, 1.5);
+    compare_small(on, "trip", spawn(), 1, 1, on.on_gpu() ? 1.25 : 1);
   if (on.wants("in-flight"))
     compare_small(on, "in-flight", spawn(), 1, 1000, on.on_gpu() ? 0.6 : 1.25);
   if (on.wants("chain")) {

@@ -24,12 +24,17 @@ void report::add(row next) {
     fmt::print(out, "{}{}\n", rows_.empty() ? "" : "\n", next.device);
     fmt::print(out, layout, "row", "ours", "baseline", "ratio", "target", "against");
   }
-  const auto ratio = next.seconds / next.baseline_seconds;
   auto against = next.baseline;
   for (const auto& [key, value] : next.extra)
-    against += key.ends_with("error") ? fmt::format(", {} {:.2g}", key, value) : "";
+    if (key.ends_with("error"))
+      against += fmt::format(", {} {:.2g}", key, value);
+    else if (key == "p50_us" || key == "p99_us" || key == "max_us")
+      against += fmt::format(", {} {}", key.substr(0, 3), duration_text(value / 1e6));
+  const bool compared = next.baseline_seconds > 0;
+  const auto ratio = compared ? next.seconds / next.baseline_seconds : 0;
   fmt::print(out, layout, next.name, duration_text(next.seconds),
-             duration_text(next.baseline_seconds), fmt::format("{:.3g}", ratio),
+             compared ? duration_text(next.baseline_seconds) : "",
+             compared ? fmt::format("{:.3g}", ratio) : "",
              next.target == 0
                  ? ""
                  : fmt::format("{:.3g} {}", next.target, ratio <= next.target ? "met" : "MISSED"),

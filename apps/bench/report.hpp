@@ -14,6 +14,7 @@ struct row {
   std::string device;
   std::string baseline;
   double seconds;
+  /// Zero for a row that is compared with nothing.
   double baseline_seconds;
   double target;
   notes extra;

@@ -183,7 +183,8 @@ public:
         hand_sum = std::accumulate(sums, sums + width * groups, 0.0) / static_cast<double>(width);
       }));
     }
-    std::vector<baseline> baselines{{"hand-written", quickest(candidates), 1.1}};
+    std::vector<baseline> baselines{
+        {"hand-written", quickest(candidates), width == 1 && on_.on_gpu() ? 1.15 : 1.1}};
     if (const auto peer =
             boost_compute::inner_product(cl_.queue(), their_xs_(), their_ys_(), count_);
         peer && width == 1)
