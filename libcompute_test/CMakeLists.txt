@@ -1,4 +1,5 @@
 find_package(doctest REQUIRED)
+find_package(OpenCL REQUIRED)
 find_package(rapidcheck REQUIRED)
 # The first Python on the path need not be the one that has the tests' modules.
 function(compute_has_python_modules result candidate)
@@ -25,9 +26,10 @@ function(compute_add_script name script)
     "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
 endfunction()
 
-add_library(compute-test-support STATIC support/fixture.cpp)
+add_library(compute-test-support STATIC support/fixture.cpp support/busy_device.cpp)
 target_include_directories(compute-test-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(compute-test-support PUBLIC compute::compute compute-internal doctest::doctest)
+target_link_libraries(compute-test-support PUBLIC compute::compute compute-internal doctest::doctest
+  PRIVATE OpenCL::OpenCL)
 # Tests spend far longer compiling than running.
 target_compile_options(compute-test-support PUBLIC -O0)
 compute_warnings(compute-test-support)

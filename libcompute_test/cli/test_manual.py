@@ -25,6 +25,9 @@ weighted 2
 dot 20
 largest 22
 own 6 3 4
+model [3, 7]
+shared [3, 6]
+1 requests in 1 batches
 cluster [-1] [-2] 3
 """
 

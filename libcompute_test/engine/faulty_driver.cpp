@@ -250,3 +250,21 @@ cl_int clGetEventInfo(cl_event command, cl_event_info name, std::size_t size, vo
   return status;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+// NVIDIA's buffers in host memory come from a function that the loader does not export.
+extern "C" void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform,
+                                                          const char* name) {
+  using create = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+  static std::atomic<create> real;
+  auto* const found = reinterpret_cast<decltype(&clGetExtensionFunctionAddressForPlatform)>(
+      ::dlsym(RTLD_NEXT, "clGetExtensionFunctionAddressForPlatform"))(platform, name);
+  if (found == nullptr || std::string_view{name} != "clCreateBufferNV")
+    return found;
+  real = reinterpret_cast<create>(found);
+  const create counted = [](auto... args) {
+    auto* const object = real.load()(args...);
+    test::faulty_driver::note_object(object);
+    return object;
+  };
+  return reinterpret_cast<void*>(counted);
+}

@@ -1,11 +1,6 @@
 #include "trial.hpp"
 
-#include "compute/native.hpp"
-
 #include <thread>
-
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 
 namespace test {
 
@@ -50,7 +45,8 @@ caf::actor spawn_kind(const manager& owner, kind wanted, target where, const lim
   case kind::node:
     return untyped(spawn_sum(owner, where, bounds));
   case kind::built_in:
-    return untyped(must(owner.spawn_matvec<number>(matmul_options{.transpose_a = true}, bounds)));
+    return untyped(
+        must(owner.spawn_matvec<number>(matmul_options{.transpose_a = true}, ticket{}, bounds)));
   case kind::transform:
     return untyped(must(owner.spawn(addition(), bounds)));
   case kind::fused:
@@ -81,34 +77,9 @@ world::world(const std::string& trace)
   server.listen();
 }
 
-busy_devices::busy_devices(const world& on) {
-  const auto [first, second] = two_devices(on.owner.value());
-  occupy(on.owner.value(), first);
-  occupy(on.owner.value(), second);
-  occupy(on.serving.mgr, must(on.serving.mgr.default_device()));
-}
-
-void busy_devices::occupy(const manager& owner, const device& where) {
-  auto* const end =
-      ends_.emplace_back(clCreateUserEvent(must(native::context_of(owner, where)).handle, nullptr));
-  const auto started = std::make_shared<std::promise<void>>();
-  const auto wait = [end, started](cl_command_queue queue, std::span<const native::memory>) {
-    clEnqueueBarrierWithWaitList(queue, 1, &end, nullptr);
-    started->set_value();
-  };
-  auto has_started = started->get_future();
-  works_.push_back(native::lend(wait, must(owner.make_buffer<number>(1, where))));
-  has_started.wait();
-}
-
-busy_devices::~busy_devices() {
-  for (auto* const end : ends_)
-    clSetUserEventStatus(end, CL_COMPLETE);
-  for (auto& work : works_)
-    std::ignore = std::move(work).get();
-  for (auto* const end : ends_)
-    clReleaseEvent(end);
-}
+busy_devices::busy_devices(const world& on)
+    : first_{on.owner.value(), two_devices(on.owner.value()).first},
+      second_{on.owner.value(), two_devices(on.owner.value()).second}, served_{on.serving.mgr} {}
 
 void expect(bool holds, const std::string& what) {
   if (!holds)
@@ -150,7 +121,7 @@ void trial::post(ints x, ints y, const ticket& control, bool anonymously) {
   }
   const auto size = x.size();
   x.insert(x.end(), y.begin(), y.end());
-  deliver(matrix<number>{std::move(x), 2, size}, ints{1, 1});
+  deliver(matrix<number>{std::move(x), 2, size}, ints{1, 1}, control);
 }
 
 void trial::send(std::size_t size, std::int32_t first, const ticket& control) {

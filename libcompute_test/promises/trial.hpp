@@ -4,6 +4,7 @@
 
 #include "cluster/server/server_core.hpp"
 #include "compute/cluster.hpp"
+#include "support/busy_device.hpp"
 
 namespace test {
 
@@ -34,15 +35,11 @@ struct world {
 class busy_devices {
 public:
   explicit busy_devices(const world& on);
-  busy_devices(const busy_devices&) = delete;
-  busy_devices& operator=(const busy_devices&) = delete;
-  ~busy_devices();
 
 private:
-  void occupy(const manager& owner, const device& where);
-
-  std::vector<struct _cl_event*> ends_;
-  std::vector<pending<void>> works_;
+  busy_device first_;
+  busy_device second_;
+  busy_device served_;
 };
 
 /// What is thrown when an actor does not do what was promised.

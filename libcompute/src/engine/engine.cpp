@@ -207,10 +207,8 @@ void engine::drop_hold(const job_ptr& subject) {
 }
 
 void engine::lift_hold(const job_ptr& subject) {
-  lock_type lock{mutex_};
+  const std::lock_guard lock{mutex_};
   drop_hold(subject);
-  dispatch(lock, {});
-  wake_lanes(lock);
 }
 
 void engine::drop(job& subject) {

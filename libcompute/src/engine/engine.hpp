@@ -87,7 +87,7 @@ public:
   /// Cancels a job if its ticket says so, now or at a later time.
   void review(const job_ptr& subject);
 
-  /// Lets a job pass its gate.
+  /// Lets a job pass its gate. A `flush` must follow.
   void lift_hold(const job_ptr& subject);
 
   /// Refuses new jobs, and fails those that wait for a gate.

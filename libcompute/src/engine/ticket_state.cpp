@@ -34,6 +34,9 @@ void gate_state::settle(const std::optional<failure>& refusal) {
   }
   for (const auto& waiter : waiters)
     resolve(waiter, refusal);
+  // They start together, so that they can share launches.
+  for (const auto& waiter : waiters)
+    waiter->plan.owner->flush();
   for (const auto& listener : std::exchange(listeners_, {}))
     listener();
 }
@@ -60,6 +63,7 @@ void gate_state::enlist(const job_ptr& waiter) {
   if (settled_) {
     lock.unlock();
     resolve(waiter, refusal_);
+    waiter->plan.owner->flush();
     return;
   }
   if (waiters_.size() == waiters_.capacity()) {

@@ -21,9 +21,9 @@ bool is_input(const role& given) {
 
 /// Returns a kernel object, and notes what the program's text shows of it.
 std::shared_ptr<kernel_object> make_kernel(const std::shared_ptr<const built_program>& program,
-                                           const std::string& name) {
+                                           const std::string& name, bool independent) {
   auto result = std::make_shared<kernel_object>(program, name);
-  result->may_use_atomics = may_mention(*program, "atom");
+  result->may_use_atomics = !independent && may_mention(*program, "atom");
   return result;
 }
 
@@ -277,8 +277,9 @@ private:
 kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& program,
                                const kernel_description& kernel, message_adapter& typed)
     : planner{program->owner, fmt::format("kernel '{}'", kernel.name)},
-      kernel_{make_kernel(program, kernel.name)}, roles_{kernel.roles}, range_{kernel.range},
-      independent_{kernel.independent}, can_be_cut_{independent_ && ignores_range(*program)} {
+      kernel_{make_kernel(program, kernel.name, kernel.independent)}, roles_{kernel.roles},
+      range_{kernel.range}, independent_{kernel.independent}, can_be_cut_{independent_ &&
+                                                                          ignores_range(*program)} {
   try {
     check_device_support(kernel, owner->info());
     check_roles(roles_, kernel_->info);
@@ -297,9 +298,10 @@ kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& progr
 
 kernel_planner::kernel_planner(const std::shared_ptr<const built_program>& program,
                                const kernel_planner& other)
-    : planner{program->owner, *other.label},
-      kernel_{make_kernel(program, other.kernel_->info.name)}, roles_{other.roles_},
-      range_{other.range_}, independent_{other.independent_}, can_be_cut_{other.can_be_cut_} {
+    : planner{program->owner, *other.label}, kernel_{make_kernel(program, other.kernel_->info.name,
+                                                                 other.independent_)},
+      roles_{other.roles_}, range_{other.range_}, independent_{other.independent_},
+      can_be_cut_{other.can_be_cut_} {
   for (auto& given : roles_)
     bind_sampler(given, *kernel_);
 }

@@ -69,15 +69,14 @@ private:
            sizes.batch * sizes.m * sizes.n >= (compute_units_ << 20) / sizes.k;
   }
 
-  /// Returns a few groups less than the device holds at once. A group runs for milliseconds, and
+  /// Returns one group less than the device holds at once. A group runs for milliseconds, and
   /// meanwhile other work finds room. An item has about twice as many registers as its sums take.
   std::size_t packed_wave() const {
     constexpr std::size_t registers_per_unit = 65536;
     const auto registers = 2 * height_ * width_ * type_.size / 4;
-    auto slots = compute_units_ * std::clamp<std::size_t>(registers_per_unit / registers, 1, 8);
-    if (const char* e = std::getenv("WAVE"))
-      return std::stoul(e);
-    return slots - slots / 128;
+    const auto slots =
+        compute_units_ * std::clamp<std::size_t>(registers_per_unit / registers, 1, 8);
+    return std::max<std::size_t>(slots - 1, 1);
   }
 
   /// Returns false if the device has no room for the packed factors.

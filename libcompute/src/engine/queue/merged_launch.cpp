@@ -3,6 +3,7 @@
 #include "engine/engine.hpp"
 #include "values/checked.hpp"
 
+#include <bit>
 #include <string_view>
 
 namespace compute::detail {
@@ -81,7 +82,8 @@ void merged_launch::plan() {
       const auto unit_bytes = where.bytes / alike.units;
       const auto bytes = units * unit_bytes;
       const auto all = plan.upload({.bytes = own.source.bytes > 0 ? bytes : 0}, bytes);
-      plan.slots[all.slot].downloads = own.downloads;
+      if (own.downloads)
+        plan.download(all.part(0, bytes), nullptr);
       known = arrays_.insert(known, {where.slot, unit_bytes, all.part(0, bytes)});
     }
     where = known->all;
@@ -116,6 +118,15 @@ bool merged_launch::prepare(device_context& device, std::size_t& room, bool may_
   if (needed > available)
     return false;
   room = available - needed;
+  // Each new size needs a sub-buffer, which is slow to make and to release.
+  for (const auto& array : arrays_) {
+    auto& bytes = whole.plan.slots[array.all.slot].kind.bytes;
+    const auto now = slab::footprint(bytes, device.context().info());
+    if (const auto more = std::bit_ceil(now) - now; more <= room) {
+      bytes = now + more;
+      room -= more;
+    }
+  }
   if (members.front()->trace)
     whole.trace = std::make_unique<job_trace>();
   whole.label = members.front()->label;

@@ -16,10 +16,14 @@ public:
     if (counts_[0] < samples || best(false) > longest_tried)
       return false;
     const auto ratio = best(true) / best(false);
-    if (counts_[1] < 2 || (counts_[1] < samples && ratio < 2))
+    // The first runs of either way create objects in the driver.
+    if (counts_[1] < 3 || (counts_[1] < 2 * samples && ratio < 4))
       return true;
     // The slower way is tried again now and then, the more rarely the slower it was.
-    const bool retries = (counts_[0] + counts_[1]) % (ratio < 2 ? 256 : 65536) == 0;
+    const bool retries = (counts_[0] + counts_[1]) % (ratio < 1.5 ? 256
+                                                      : ratio < 4 ? 2048
+                                                                  : 65536) ==
+                         0;
     return (ratio < 1) != retries;
   }
 

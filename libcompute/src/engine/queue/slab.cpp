@@ -49,7 +49,8 @@ void slab::place(std::span<job* const> jobs, bool direct) {
   host_ = copies_ ? on_host_->host : seen.host;
   if (seen.views.is_full())
     seen.views.clear();
-  end_ = 0;
+  std::size_t next = 0;
+  sources_end_ = results_end_ = 0;
   const auto place_all = [&](bool uploads, bool downloads) {
     for (auto* const subject : jobs) {
       for (std::size_t i = 0; i < subject->bindings.size(); ++i) {
@@ -58,19 +59,23 @@ void slab::place(std::span<job* const> jobs, bool direct) {
         if (!bound.in_slab || (memory.source.bytes > 0) != uploads || memory.downloads != downloads)
           continue;
         const auto bytes = footprint(memory.kind.bytes, device_.context().info());
-        bound.place = {seen.object.get(), end_};
-        bound.object = seen.views.find(bound.place.object, end_, bytes);
+        bound.place = {seen.object.get(), next};
+        bound.object = seen.views.find(bound.place.object, next, bytes);
         if (memory.source.data != nullptr) {
-          std::copy_n(memory.source.data, memory.source.bytes, host_ + end_);
+          std::copy_n(memory.source.data, memory.source.bytes, host_ + next);
           device_.totals().bytes_uploaded += memory.source.bytes;
         }
-        end_ += bytes;
+        if (uploads)
+          sources_end_ = next + memory.source.bytes;
+        if (downloads)
+          results_end_ = next + std::max<std::size_t>(memory.result.bytes, 1);
+        next += bytes;
       }
     }
-    return end_;
+    return next;
   };
   results_start_ = place_all(true, false);
-  sources_end_ = place_all(true, true);
+  place_all(true, true);
   place_all(false, true);
 }
 
@@ -81,7 +86,7 @@ void slab::enqueue_upload(driver::queue& queue) {
 
 void slab::enqueue_download(driver::queue& queue, driver::event* done) {
   queue.read({on_device_->object.get(), results_start_}, host_ + results_start_,
-             end_ - results_start_, done);
+             results_end_ - results_start_, done);
 }
 
 void slab::unload(job& subject) {

@@ -40,7 +40,7 @@ public:
   void enqueue_upload(driver::queue& queue);
 
   /// Tells whether `enqueue_download` has a command to enqueue.
-  bool needs_download() const noexcept { return copies_ && end_ > results_start_; }
+  bool needs_download() const noexcept { return copies_ && results_end_ > 0; }
 
   void enqueue_download(driver::queue& queue, driver::event* done);
 
@@ -57,7 +57,7 @@ private:
   bool copies_ = false;
   std::size_t results_start_ = 0;
   std::size_t sources_end_ = 0;
-  std::size_t end_ = 0;
+  std::size_t results_end_ = 0;
 };
 
 } // namespace compute::detail
