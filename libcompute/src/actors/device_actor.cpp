@@ -31,6 +31,9 @@ private:
   /// A long mailbox should not keep the device idle, so work starts after this many requests.
   static constexpr std::size_t flush_interval = 32;
 
+  /// With more open requests than this, the actor leaves the device to the engine's threads.
+  static constexpr std::size_t largest_polled_crowd = 4;
+
   engine& device() const { return *planner_->owner; }
 
   report start(const request_ptr& request, request_values&& values) override {
@@ -63,10 +66,15 @@ private:
   }
 
   void flush() {
-    if (const auto admitted = std::exchange(unflushed_, 0); admitted >= flush_interval)
+    const auto admitted = std::exchange(unflushed_, 0);
+    if (admitted == 0)
+      return;
+    // Clients that have been answered wait for this very thread, so it must not stay with a few.
+    crowd_ = std::max(owed_answers(), crowd_ - (crowd_ + 15) / 16);
+    if (admitted >= flush_interval || crowd_ > largest_polled_crowd)
       device().hand_over();
-    else if (admitted > 0)
-      flusher_.flush(device(), owes_answers());
+    else
+      flusher_.flush(device(), owed_answers() > 0);
   }
 
   /// Has the manager make the planner again, for a fresh context.
@@ -109,6 +117,8 @@ private:
   /// The requests that wait for a fresh context.
   std::vector<std::pair<request_ptr, request_values>> deferred_;
   std::size_t unflushed_ = 0;
+  /// The most requests that have lately been open at once.
+  std::size_t crowd_ = 0;
   flusher flusher_;
 };
 

@@ -74,7 +74,7 @@ protected:
 
   const std::shared_ptr<load_gauge>& load() const noexcept { return load_; }
 
-  bool owes_answers() const noexcept { return !unanswered_.empty(); }
+  std::size_t owed_answers() const noexcept { return unanswered_.size(); }
 
 private:
   void on_request(caf::message& message, caf::response_promise& promise);

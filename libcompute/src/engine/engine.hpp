@@ -145,7 +145,7 @@ private:
   void raise(job& subject, priority_level level);
   void leave_queue(job& subject) noexcept;
   batch* form_batch();
-  bool can_start(job& subject);
+  bool can_start(job& subject, bool is_first);
   void start(job& subject, std::size_t index);
   void conclude(batch& done, double now);
   bool continue_after(job& subject, double seconds);

@@ -122,9 +122,13 @@ void engine::raise(job& subject, priority_level level) {
     unstaged_.add(subject, subject.heavy);
 }
 
-bool engine::can_start(job& subject) {
+bool engine::can_start(job& subject, bool is_first) {
   check(subject, refusing_);
-  if (!subject.error && (subject.prepared || prepare_at_once(subject)))
+  // A merged launch has scratch memory of its own. The batch finds some for a job that stays alone.
+  const bool may_wait = subject.merge_key != 0 && subject.plan.alike->takes_scratch &&
+                        !scheduler_.would_slice(subject);
+  if (!subject.error &&
+      (subject.prepared || (may_wait && !is_first) || prepare_at_once(subject) || may_wait))
     return true;
   scheduler_.remove(subject);
   if (subject.error) {
@@ -169,7 +173,7 @@ batch* engine::form_batch() {
     auto* const offered = static_cast<job*>(scheduler_.offer(*now));
     if (offered == nullptr || offered->slab_bytes > room)
       break;
-    if (!can_start(*offered))
+    if (!can_start(*offered, next == nullptr))
       continue;
     if (next == nullptr) {
       auto& spare = opened_.load()->spare;
@@ -212,6 +216,7 @@ bool engine::continue_after(job& subject, double seconds) {
   if (subject.error || !(subject.goes_on || subject.must_repeat))
     return false;
   if (std::exchange(subject.must_repeat, false)) {
+    subject.slices = candidate::slicing::never;
     subject.merge_key = 0;
     subject.batch_size = 1;
     subject.leads_batch = true;

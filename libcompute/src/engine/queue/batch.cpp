@@ -1,17 +1,15 @@
 #include "engine/queue/batch.hpp"
 
 #include "engine/queue/job_commands.hpp"
+#include "engine/queue/staging.hpp"
 
 #include <utility>
 
 namespace compute::detail {
 
 bool batch::may_block() const {
-  const auto merges_with_scratch = [this](const job& subject) {
-    return subject.merge_key != 0 && jobs.size() > 1 && subject.plan.alike->takes_scratch;
-  };
-  return std::any_of(jobs.begin(), jobs.end(), [&](const job* subject) {
-    return detail::may_block(*subject) || merges_with_scratch(*subject);
+  return std::any_of(jobs.begin(), jobs.end(), [](const job* subject) {
+    return !subject->prepared || detail::may_block(*subject);
   });
 }
 
@@ -89,8 +87,11 @@ void batch::enqueue(bool blocking_allowed) noexcept {
         subject->inherit_failure();
         // The last command's own event is cheaper than a marker.
         const bool last = subject == runs_.back() && !slab_.needs_download();
-        if (!subject->error)
-          enqueue_slice(device_, lane, *subject, last ? &done_ : nullptr);
+        if (subject->error)
+          continue;
+        if (!std::exchange(subject->prepared, true))
+          bind_memory(*subject, device_, true);
+        enqueue_slice(device_, lane, *subject, last ? &done_ : nullptr);
       } catch (...) {
         subject->fail(current_failure());
         done_ = nullptr;

@@ -1,6 +1,7 @@
 #include "engine/queue/merged_launch.hpp"
 
 #include "engine/engine.hpp"
+#include "engine/queue/staging.hpp"
 #include "values/checked.hpp"
 
 #include <bit>
@@ -98,24 +99,15 @@ bool merged_launch::prepare(device_context& device, std::size_t& room, bool may_
   whole.bindings.resize(slots.size());
   std::size_t needed = 0;
   for (std::size_t i = 0; i < slots.size(); ++i) {
-    auto& bound = whole.bindings[i];
-    auto& pool = device.device_pool();
-    if (slots[i].transfers()) {
-      bound.in_slab = true;
+    whole.bindings[i].in_slab = slots[i].transfers();
+    if (slots[i].transfers())
       needed += slab::footprint(slots[i].kind.bytes, device.context().info());
-      continue;
-    }
-    if (!slots[i].resident)
-      bound.storage = may_block ? pool.acquire(slots[i].kind) : pool.try_acquire(slots[i].kind);
-    if (!slots[i].resident && !bound.storage)
-      return false;
-    bound.object = (slots[i].resident ? slots[i].resident->storage() : *bound.storage).object.get();
-    bound.place = {bound.object, 0};
   }
+  whole.prepared = bind_memory(whole, device, may_block);
   auto available = room;
   for (const auto* const member : members)
     available += member->slab_bytes;
-  if (needed > available)
+  if (!whole.prepared || needed > available)
     return false;
   room = available - needed;
   // Each new size needs a sub-buffer, which is slow to make and to release.

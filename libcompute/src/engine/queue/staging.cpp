@@ -21,6 +21,22 @@ bool bind(const slot& memory, binding& bound, Acquire acquire) {
 
 } // namespace
 
+bool bind_memory(job& subject, device_context& device, bool may_block) {
+  const auto acquire = [&pool = device.device_pool(), may_block](const block_kind& kind) {
+    return may_block ? pool.acquire(kind) : pool.try_acquire(kind);
+  };
+  auto& bindings = subject.bindings;
+  for (std::size_t i = 0; i < bindings.size(); ++i) {
+    if (!bindings[i].in_slab && !bind(subject.plan.slots[i], bindings[i], acquire)) {
+      // The job may wait long for its memory, and should hold nothing meanwhile.
+      for (auto& bound : bindings)
+        bound = {.in_slab = bound.in_slab, .on_lane = bound.on_lane};
+      return false;
+    }
+  }
+  return true;
+}
+
 void make_result(slot& memory, const device_context& device) {
   if (memory.result.owner || memory.result.data != nullptr)
     return;
@@ -63,18 +79,9 @@ bool staging::try_pin(job& subject) const {
 bool staging::try_prepare(job& subject, bool alone) {
   if (subject.heavy && (!alone || subject.is_sliced() || device_.in_place() || !try_pin(subject)))
     return false;
-  const auto acquire = [this](const block_kind& kind) {
-    return device_.device_pool().try_acquire(kind);
-  };
+  if (!bind_memory(subject, device_, false))
+    return false;
   auto& bindings = subject.bindings;
-  for (std::size_t i = 0; i < bindings.size(); ++i) {
-    if (!bindings[i].in_slab && !bind(subject.plan.slots[i], bindings[i], acquire)) {
-      // The job may wait long for `prepare`, and should hold nothing meanwhile.
-      for (auto& bound : bindings)
-        bound = {.in_slab = bound.in_slab, .on_lane = bound.on_lane};
-      return false;
-    }
-  }
   if (std::exchange(subject.heavy, false))
     for (std::size_t i = 0; i < bindings.size(); ++i)
       bindings[i].on_lane = !bindings[i].in_slab && subject.plan.slots[i].transfers();

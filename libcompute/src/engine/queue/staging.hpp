@@ -32,6 +32,10 @@ private:
   transfer download_{device_, transfer::direction::download};
 };
 
+/// Gives the slots that are not in a slab their memory from the pool. Unless it `may_block`, it
+/// returns false if the pool does not have all at hand, and leaves them without any.
+bool bind_memory(job& subject, device_context& device, bool may_block);
+
 /// Gives a slot the container for its result, unless it has one.
 void make_result(slot& memory, const device_context& device);
 
