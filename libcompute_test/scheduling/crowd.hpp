@@ -69,7 +69,7 @@ inline constexpr auto shared_kernels = R"(
       x = (x ^ (x >> 15)) * 2654435761u + i;
     values[get_global_id(0)] = x;
   }
-  kernel void stamp(global int* log, int name) { log[++log[0]] = name; }
+  kernel void stamp(global int* names, int name) { names[++names[0]] = name; }
   kernel void number(global int* values) { values[get_global_id(0)] += get_global_id(0); }
   kernel void guarded(global int* values, int count) {
     if (get_global_id(0) < count)

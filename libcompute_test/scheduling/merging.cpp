@@ -201,7 +201,7 @@ TEST_CASE("a kernel merges only if it is independent, and only with equal scalar
 
   fails(mgr().spawn(shared_kernels, "stamp", nd_range{.global = {1}},
                     fixed{must(mgr().make_buffer<int>(2))}, scalar<int>{}, independent{}),
-        errc::signature_mismatch, {"independent", "'log'"});
+        errc::signature_mismatch, {"independent", "'names'"});
 }
 
 TEST_CASE("the checking mode reports a false declaration") {

@@ -126,12 +126,17 @@ TEST_CASE("random traffic that never ends starves nobody") {
       next.merges = false;
       world.saturate(next, 4);
     }
-    world.run_for(1);
+    world.run_for(0.1);
     for (auto& next : senders)
       next.served = 0;
-    world.run_for(6);
-    for (const auto& next : senders)
-      CHECK(next.served > 0);
+    // A client's low priority has a small part of what is itself a small part.
+    const auto are_served = [&] {
+      return std::all_of(senders.begin(), senders.end(),
+                         [](const sender& x) { return x.served > 1.5 * x.seconds; });
+    };
+    while (!are_served() && world.now() < 60)
+      world.run_for(0.1);
+    CHECK(are_served());
   }
 }
 

@@ -114,10 +114,10 @@ TEST_CASE("a warm-up runs its examples, and a wrong one fails the spawn") {
   CHECK(host.mgr.statistics().device_allocations == before.device_allocations);
   CHECK(host.mgr.statistics().builds == before.builds);
 
-  const auto log = must(host.mgr.make_buffer<int>(4));
-  must(host.mgr.spawn(shared_kernels, "stamp", nd_range{.global = {1}}, fixed{log}, scalar<int>{},
+  const auto names = must(host.mgr.make_buffer<int>(4));
+  must(host.mgr.spawn(shared_kernels, "stamp", nd_range{.global = {1}}, fixed{names}, scalar<int>{},
                       warm_up{7}));
-  CHECK(must(log.read()) == ints{1, 7, 0, 0});
+  CHECK(must(names.read()) == ints{1, 7, 0, 0});
   fails(host.mgr.spawn(increment(), warm_up{floats(5)}), errc::signature_mismatch,
         {"transform: warm_up", "float"});
   fails(host.mgr.spawn_dot<int>(warm_up{ints(2), ints(3)}), errc::invalid_argument,
@@ -140,6 +140,18 @@ TEST_CASE("a plan serves the next request only if its shapes, numbers and buffer
     for (auto& x : right)
       x = x * factor + (is_fresh ? i : static_cast<int>(first));
     CHECK(must(ask<ints>(actor, iota<int>(size, i), factor, offsets)) == right);
+  }
+}
+
+TEST_CASE("lone requests are right whichever way their values travel") {
+  const auto same = must(mgr().spawn(transform{expr::_1 + 0, in<int>{}, out<int>{}}));
+  const auto stir = must(mgr().spawn(shared_kernels, "guarded", in_out<int>{}, scalar<int>{}));
+  for (int i = 0; i < 600; ++i) {
+    auto values = iota<int>(1021, i);
+    CHECK(must(ask<ints>(stir, values, 1021)) == iota<int>(1021, i + 1));
+    // The engine fills a result that it watches with this word.
+    values[static_cast<std::size_t>(i)] = i % 3 == 0 ? static_cast<int>(0xFFA5C3E1) : 0;
+    CHECK(must(ask<ints>(same, values)) == values);
   }
 }
 
@@ -208,18 +220,18 @@ TEST_CASE("the checking mode guards any number of written arguments in one job")
   test_system host{[](auto& config) { config.set("compute.check", true); }};
   const auto code = must(host.mgr.build(shared_kernels));
   for (const std::size_t room : {301U, 300U}) {
-    const auto log = must(host.mgr.make_buffer<int>(room));
+    const auto names = must(host.mgr.make_buffer<int>(room));
     recording<> steps;
     for (int i = 1; i <= 300; ++i)
-      must(steps.launch(code, "stamp", nd_range{.global = {1}}, log, i));
+      must(steps.launch(code, "stamp", nd_range{.global = {1}}, names, i));
     const auto answer =
-        post_from<ints>(host.self, must(host.mgr.spawn(steps.finish(log))), launch{}).get();
+        post_from<ints>(host.self, must(host.mgr.spawn(steps.finish(names))), launch{}).get();
     auto right = iota<int>(301);
     right[0] = 300;
     if (room == 301)
       CHECK(must(answer) == right);
     else
-      fails(answer, errc::out_of_bounds, {"'log'", "byte 1200"});
+      fails(answer, errc::out_of_bounds, {"'names'", "byte 1200"});
   }
 }
 

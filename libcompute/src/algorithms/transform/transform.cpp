@@ -129,6 +129,9 @@ public:
                     .is_exact = !code_.options.fast_math,
                     .takes_scratch = reduction_ || has_status()};
     plan_merged(plan, units, std::move(arguments));
+    if (plan.may_merge && kernel_ && plan.steps.size() == 1 && answer.kind == role_kind::out &&
+        answer.type.size % 4 == 0)
+      plan.written_once = results;
     if (!answer.reply.resident)
       result.slot =
           fetch(plan, results, answer.reply,

@@ -17,6 +17,7 @@ constexpr std::size_t usual_group = 64;
 
 constexpr std::size_t many_waves = 8;
 constexpr std::size_t many_steps = 16;
+constexpr double least_large_size = 65536;
 
 std::size_t units_of(const device& info) {
   return std::max<std::size_t>(info.compute_units, 1);
@@ -69,7 +70,8 @@ extent extent_of(const job_plan& plan) {
       if (launch->cut) {
         const auto waves = ratio(runs_of(next), wave_of(*launch, info));
         result.can_pause = result.can_pause || waves > 1;
-        result.is_large = result.is_large || waves >= many_waves;
+        result.is_large =
+            result.is_large || (waves >= many_waves && result.size >= least_large_size);
       }
     } else if (const auto* const recorded = std::get_if<recorded_step>(&next)) {
       width = recorded->run->width();

@@ -57,6 +57,7 @@ void job_plan::clear() noexcept {
   parts.clear();
   loop.reset();
   alike.reset();
+  written_once.reset();
   guardable = true;
   total_bytes_ = 0;
 }

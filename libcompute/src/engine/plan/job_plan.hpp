@@ -245,6 +245,8 @@ public:
   /// Whether the planner should fill `alike`, as its steps are all of the job.
   bool may_merge = false;
   std::optional<unit_work> alike;
+  /// Set if all of the job is one launch, which writes each word of this result exactly once.
+  std::optional<region> written_once;
   /// Whether the checking mode may put guard zones around the launches that follow.
   bool guardable = true;
   /// Each part's first step, and its name.

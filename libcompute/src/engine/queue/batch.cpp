@@ -7,6 +7,14 @@
 
 namespace compute::detail {
 
+namespace {
+
+/// What a watched result holds until it is written. A result that is this word is seen by its
+/// event.
+constexpr std::uint32_t unwritten_word = 0xFFA5C3E1;
+
+} // namespace
+
 bool batch::may_block() const {
   return std::any_of(jobs.begin(), jobs.end(), [](const job* subject) {
     return !subject->prepared || detail::may_block(*subject);
@@ -60,6 +68,19 @@ void batch::merge(bool blocking_allowed) {
   close_launches();
 }
 
+// Such a result reaches host memory some microseconds before the driver reports the launch's end.
+void batch::mark_unwritten() {
+  const auto& subject = *jobs.front();
+  const auto& result = subject.plan.written_once;
+  if (!is_direct || jobs.size() > 1 || !result || !subject.bindings[result->slot].in_slab ||
+      subject.trace || subject.error)
+    return;
+  auto* const start = slab_.host_address(subject.bindings[result->slot]);
+  unwritten_.emplace(reinterpret_cast<std::uint32_t*>(start),
+                     result->bytes / sizeof unwritten_word);
+  std::fill(unwritten_->begin(), unwritten_->end(), unwritten_word);
+}
+
 void batch::move_slab(const char* direction, const std::function<void()>& move) {
   if (!device_.totals().trace) {
     move();
@@ -81,6 +102,7 @@ void batch::enqueue(bool blocking_allowed) noexcept {
     slab_.place(runs_, is_direct);
     for (std::size_t i = 0; i < merged_count_; ++i)
       merged_[i].gather(slab_, device_.totals());
+    mark_unwritten();
     move_slab("upload", [this] { slab_.enqueue_upload(queue()); });
     for (auto* const subject : runs_) {
       try {
@@ -109,6 +131,16 @@ void batch::enqueue(bool blocking_allowed) noexcept {
 }
 
 bool batch::has_ended() noexcept {
+  // Asking the driver takes as long as many looks at the result.
+  for (int looks = 0; unwritten_ && done_ && looks < 256; ++looks) {
+    const auto first =
+        std::find_if(unwritten_->begin(), unwritten_->end(), [](std::uint32_t& word) {
+          return std::atomic_ref{word}.load(std::memory_order_acquire) == unwritten_word;
+        });
+    unwritten_.emplace(first, unwritten_->end());
+    if (unwritten_->empty())
+      return is_complete_ = true;
+  }
   const auto state = done_ ? driver::progress_of(done_) : driver::progress::failed;
   is_complete_ = state == driver::progress::complete && (slab_.needs_download() || is_direct);
   return state != driver::progress::under_way;
@@ -126,6 +158,7 @@ void batch::await() noexcept {
     fail_all();
   }
   commands_.clear();
+  unwritten_.reset();
   done_ = nullptr;
   const auto has_driver_failed = [](const job* subject) { return subject->driver_failed; };
   if (std::any_of(jobs.begin(), jobs.end(), has_driver_failed) ||

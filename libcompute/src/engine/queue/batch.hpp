@@ -41,6 +41,7 @@ private:
   /// Lists what is enqueued: merged launches, and the jobs that are in none.
   void merge(bool blocking_allowed);
   void move_slab(const char* direction, const std::function<void()>& move);
+  void mark_unwritten();
   void await() noexcept;
   void settle(merged_launch& merged) noexcept;
   void fail_all() noexcept;
@@ -57,6 +58,8 @@ private:
   /// All its commands, for a driver on which the last one's event does not show the others'
   /// failure.
   std::vector<driver::event> commands_;
+  /// The words of a result in host memory that have not been seen written, if it is watched.
+  std::optional<std::span<std::uint32_t>> unwritten_;
   /// Whether `done_` has been seen complete, which leaves nothing to wait for.
   bool is_complete_ = false;
 };

@@ -115,8 +115,11 @@ scheduler::verdict scheduler::place(const candidate& head, const survey& device)
   if (!required && !head.needs_first_lane)
     return place_freely(head, device);
   const auto index = required.value_or(0);
-  return {!device.saturated && !lanes_[index].is_filling && may_follow(head, index) ? run : wait,
-          index};
+  // A first launch can block the lane's thread, which then answers nothing that is ahead of it.
+  const bool is_clear =
+      lanes_[index].under_way.empty() ||
+      (length_of(head) != length::unknown && !lanes_[index].is_filling && may_follow(head, index));
+  return {is_clear && !device.saturated ? run : wait, index};
 }
 
 scheduler::verdict scheduler::place_freely(const candidate& head, const survey& device) const {
