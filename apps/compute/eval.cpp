@@ -3,6 +3,7 @@
 #include "files/npy.hpp"
 #include "files/print.hpp"
 #include "host.hpp"
+#include "load.hpp"
 #include "terminal/progress.hpp"
 
 #include "compute/actors/stream.hpp"
@@ -31,9 +32,11 @@ raw_chunk borrow(std::span<const std::byte> bytes) {
       std::make_shared<std::byte>(), const_cast<std::byte*>(bytes.data()), bytes.size()});
 }
 
-chunk_adapter::handle spawn_transform(host& on, const eval_job& job) {
+caf::actor spawn_transform(host& on, const eval_job& job, const detail::actor_options& actor,
+                           std::shared_ptr<detail::message_adapter> typed) {
   using detail::role_kind;
-  detail::transform_description what{.code = job.code, .options = job.environment.options};
+  detail::transform_description what{
+      .code = job.code, .options = job.environment.options, .actor = actor};
   what.actor.add(on.where());
   for (const auto& input : job.inputs)
     what.roles.push_back({{role_kind::in, input.type}});
@@ -53,10 +56,9 @@ chunk_adapter::handle spawn_transform(host& on, const eval_job& job) {
   what.roles.push_back({{role_kind::out, lang::storage_of(job.routine.result_type())}});
   if (job.reduction)
     what.reduction = *job.reduction;
-  const auto spawned = value_of(
-      detail::run_now(*detail::access::state(on.mgr()),
-                      detail::algorithm_task(spec_of(what), std::make_shared<chunk_adapter>())));
-  return caf::actor_cast<chunk_adapter::handle>(std::any_cast<caf::actor>(spawned));
+  const auto spawned = value_of(detail::run_now(
+      *detail::access::state(on.mgr()), detail::algorithm_task(spec_of(what), std::move(typed))));
+  return std::any_cast<caf::actor>(spawned);
 }
 
 /// Returns the elements of a chunk, such that those in flight fill half of the device at most.
@@ -72,8 +74,10 @@ std::size_t chunk_length(const device& where, const eval_job& job) {
   return std::max<std::size_t>(bytes / element_bytes / 16, 1) * 16;
 }
 
-void run_on_device(host& on, const eval_job& job, eval_results& results) {
-  const auto receiver = spawn_transform(on, job);
+void run_on_device(host& on, const eval_job& job, const detail::actor_options& actor,
+                   eval_results& results) {
+  const auto receiver = caf::actor_cast<chunk_adapter::handle>(
+      spawn_transform(on, job, actor, std::make_shared<chunk_adapter>()));
   const auto count = job.count();
   const auto length = chunk_length(value_of(on.mgr().default_device()), job);
   const std::array<std::byte, 1> no_input{};
@@ -102,9 +106,33 @@ void run_on_device(host& on, const eval_job& job, eval_results& results) {
   value_of(stream_through(on.system(), receiver, produce, consume, {.chunks = chunks_in_flight}));
 }
 
-void evaluate_line(host& on, const eval_options& options) {
+/// Each request holds the whole inputs.
+load_run run_under_load(host& on, const eval_job& job, const detail::actor_options& actor,
+                        const load_options& load) {
+  std::vector<detail::operand> request;
+  request.reserve(job.inputs.size());
+  for (const auto& input : job.inputs)
+    request.push_back(shared_input(on, input.bytes));
+  if (request.empty())
+    request.push_back(shared_input(on, std::array<std::byte, 1>{}));
+  return {on, load, spawn_transform(on, job, actor, std::make_shared<detail::operand_adapter>()),
+          request};
+}
+
+void check_options(const eval_options& options, const load_options& load) {
   if (options.emit && (options.on_host || !options.out.empty()))
     throw usage_error{"--emit runs nothing, and so takes neither --host nor --out"};
+  load.check();
+  if ((options.emit || options.on_host) && (load.wanted() || options.batching))
+    throw usage_error{fmt::format("{} uses no device, and so takes none of --clients, --seconds "
+                                  "and --batching",
+                                  options.emit ? "--emit" : "--host")};
+  if (load.as_json && options.out == "-")
+    throw usage_error{"--json takes standard output for itself, so --out needs a file"};
+}
+
+void evaluate_line(host& on, const eval_options& options, const load_options& load) {
+  check_options(options, load);
   const eval_job job{options};
   if (options.emit) {
     if (job.reduction)
@@ -116,15 +144,26 @@ void evaluate_line(host& on, const eval_options& options) {
   const bool is_constant =
       job.inputs.empty() && job.routine.body.empty() && job.routine.result.size() == 1;
   eval_results results{job};
-  if (options.on_host || is_constant)
+  detail::actor_options actor{.bounds = load.bounds()};
+  if (options.batching)
+    actor.add(detail::batch_rule{});
+  std::optional<load_run> clients;
+  if (load.wanted()) {
+    const auto& answer = clients.emplace(run_under_load(on, job, actor, load)).last_answer().at(0);
+    results.add({answer.host.data, answer.host.bytes});
+  } else if (options.on_host || is_constant) {
     run_on_host(job, results);
-  else
-    run_on_device(on, job, results);
+  } else {
+    run_on_device(on, job, actor, results);
+  }
   const auto values = std::move(results).finish();
-  if (options.out.empty() || options.out == "-")
-    files::print(stdout, values, isatty(STDOUT_FILENO) != 0);
-  else
+  const bool has_file = !options.out.empty() && options.out != "-";
+  if (has_file)
     files::write_npy(options.out, values);
+  else if (!load.as_json)
+    files::print(stdout, values, isatty(STDOUT_FILENO) != 0);
+  if (clients)
+    clients->report(!has_file);
 }
 
 action declare_eval(arguments& line) {
@@ -143,10 +182,14 @@ action declare_eval(arguments& line) {
   line.flag("--fast-math", options->fast_math, "Let the device fuse, reorder and approximate");
   line.flag("--host", options->on_host, "Use the interpreter, and no device");
   line.flag("--emit", options->emit, "Print the kernel 'transform', and run nothing");
+  line.flag("--batching", options->batching,
+            "Let waiting requests merge also where that changes the last digits");
+  const auto load = std::make_shared<load_options>();
+  load->declare(line);
   line.footer("Examples:\n"
               "  compute eval 'pi * sqrt(2 + _1)' a.npy --out r.npy\n"
               "  compute eval 'k * _1 * _2' a.npy b.npy --let k=0.5 --reduce sum");
-  return [options](host& on) { evaluate_line(on, *options); };
+  return [options, load](host& on) { evaluate_line(on, *options, *load); };
 }
 
 const command eval_command{"eval", "Evaluate an expression for each element of arrays",

@@ -20,6 +20,7 @@ struct eval_options {
   std::string real;
   std::optional<std::size_t> step_limit;
   bool fast_math = false;
+  bool batching = false;
   bool on_host = false;
   bool emit = false;
 };

@@ -1,6 +1,6 @@
 #include "command.hpp"
 #include "host.hpp"
-#include "run_data.hpp"
+#include "run_request.hpp"
 
 #include "programs/source_text.hpp"
 
@@ -21,23 +21,22 @@ struct run_options {
   std::vector<std::string> macros;
   std::vector<std::string> include_dirs;
   std::optional<std::size_t> repeat;
+  bool independent = false;
+  load_options load;
   std::vector<std::string> words;
 };
 
 /// An array or picture on the device, which each run starts from its host contents.
 class resident_data {
 public:
-  resident_data(manager& mgr, run_data data, bool as_integers, std::string output)
+  resident_data(manager& mgr, run_data data, std::string output)
       : data_{std::move(data)}, output_{std::move(output)} {
-    auto shape = data_.image;
+    const auto shape = data_.device_shape();
     if (shape.size.empty()) {
       array_ = value_of(mgr.make_buffer<std::byte>(data_.size_in_bytes));
       values_ = value_of(mgr.make_host_array<std::byte>(data_.bytes.size()));
       std::copy(data_.bytes.begin(), data_.bytes.end(), values_.begin());
     } else {
-      if (as_integers)
-        shape.format.type = shape.format.type == channel_type::unorm8 ? channel_type::unsigned8
-                                                                      : channel_type::unsigned16;
       picture_ = value_of(mgr.make_image(shape));
       pixels_ = value_of(mgr.make_host_image(shape));
       data_.bytes.resize(pixels_.bytes().size());
@@ -120,15 +119,19 @@ void check_output_folder(const std::string& output) {
     throw std::runtime_error{output + ": the folder does not exist"};
 }
 
-/// Loads the ARGs, fills in the range, and gives `kernel` a role for each.
-std::vector<resident_data> bind_arguments(manager& mgr, const run_options& options,
-                                          const kernel_info& info, nd_range& range,
-                                          detail::kernel_description& kernel) {
+/// Takes an array or a picture, and returns its role.
+using memory_binder = std::function<detail::role(const run_argument&, run_data)>;
+
+/// Loads the ARGs, and gives `kernel` its range and a role for each.
+void bind_arguments(const run_options& options, const kernel_info& info, nd_range range,
+                    detail::kernel_description& kernel, const memory_binder& bind) {
   using kind = run_argument::kind;
   const auto given = parse_run_arguments(options.words, info);
   std::vector<run_data> data(given.size());
   std::optional<pixel_format> format;
   for (std::size_t i = 0; i < given.size(); ++i) {
+    if (given[i].output == "-" && options.load.as_json)
+      throw usage_error{"--json takes standard output for itself, so each output needs a file"};
     check_output_folder(given[i].output);
     if (given[i].is != kind::in && given[i].is != kind::inout)
       continue;
@@ -140,8 +143,8 @@ std::vector<resident_data> bind_arguments(manager& mgr, const run_options& optio
   }
   if (range.global.empty())
     throw usage_error{"--global is needed, as there is no input to take a range from"};
+  kernel.range = {range};
 
-  std::vector<resident_data> memory;
   for (std::size_t i = 0; i < given.size(); ++i) {
     const auto& parameter = info.parameters[i];
     const auto& [is, input, output, count, sampling] = given[i];
@@ -151,6 +154,8 @@ std::vector<resident_data> bind_arguments(manager& mgr, const run_options& optio
       data[i] = describe_zeros(parameter, count, range.global);
     if (takes_image(parameter) && data[i].image.size.size() != 2)
       throw usage_error{"an output image needs a range of two dimensions"};
+    if (takes_image(parameter) && uses_integer_pixels(options.file))
+      data[i].reads_integers = true;
 
     if (is == kind::sampler)
       kernel.roles.push_back(fixed{sampling}.description);
@@ -160,14 +165,17 @@ std::vector<resident_data> bind_arguments(manager& mgr, const run_options& optio
       kernel.roles.push_back({.kind = detail::role_kind::fixed,
                               .type = parameter.type,
                               .value = detail::to_operand(load_value(input, parameter.type))});
+    else if (is == kind::count)
+      kernel.roles.push_back({detail::role_kind::count, parameter.type});
     else
-      kernel.roles.push_back(
-          memory
-              .emplace_back(mgr, std::move(data[i]),
-                            takes_image(parameter) && uses_integer_pixels(options.file), output)
-              .role());
+      kernel.roles.push_back(bind(given[i], std::move(data[i])));
   }
-  return memory;
+}
+
+caf::actor spawn_kernel(host& on, const detail::kernel_description& kernel,
+                        std::shared_ptr<detail::message_adapter> typed) {
+  return std::any_cast<caf::actor>(value_of(detail::run_now(
+      *detail::access::state(on.mgr()), detail::spawn_task(kernel, std::move(typed)))));
 }
 
 /// The times of one part of each run.
@@ -188,19 +196,17 @@ struct stopwatch {
   std::vector<std::chrono::duration<double, std::milli>> samples;
 };
 
-void run_kernel(host& on, const run_options& options) {
-  nd_range range{parse_dims(options.global, "--global"), parse_dims(options.local, "--local"),
-                 parse_dims(options.offset, "--offset")};
-  if (options.repeat == 0U)
-    throw usage_error{"--repeat needs at least 1"};
-  auto& mgr = on.mgr();
-  const auto built = build_file(mgr, options);
+/// Runs the kernel on arrays that stay on the device, so that each part of a run can be timed.
+void run_resident(host& on, const run_options& options, const program& built,
+                  const nd_range& range) {
   detail::kernel_description kernel{built, options.kernel};
-  auto memory = bind_arguments(mgr, options, kernel_named(built, options), range, kernel);
-  kernel.range = {range};
-  const auto spawned = value_of(detail::run_now(
-      *detail::access::state(mgr), detail::spawn_task(kernel, detail::make_adapter())));
-  const auto receiver = caf::actor_cast<actor_of<void(launch)>>(std::any_cast<caf::actor>(spawned));
+  std::vector<resident_data> memory;
+  bind_arguments(options, kernel_named(built, options), range, kernel,
+                 [&](const run_argument& given, run_data data) {
+                   return memory.emplace_back(on.mgr(), std::move(data), given.output).role();
+                 });
+  const auto receiver =
+      caf::actor_cast<actor_of<void(launch)>>(spawn_kernel(on, kernel, detail::make_adapter()));
 
   caf::scoped_actor self{on.system()};
   const auto each = [&](auto action) {
@@ -233,6 +239,48 @@ void run_kernel(host& on, const run_options& options) {
   downloads.report("transfer to host");
 }
 
+/// Runs the kernel on arrays that come with each request, as the clients of a service send them.
+void run_requests(host& on, const run_options& options, const program& built,
+                  const nd_range& range) {
+  detail::kernel_description kernel{.code = built,
+                                    .name = options.kernel,
+                                    .actor = {.bounds = options.load.bounds()},
+                                    .independent = options.independent};
+  run_request request;
+  bool prints = false;
+  bind_arguments(options, kernel_named(built, options), range, kernel,
+                 [&](const run_argument& given, run_data data) {
+                   prints = prints || given.output == "-";
+                   return request.add(on, given, std::move(data));
+                 });
+  const auto receiver = spawn_kernel(on, kernel, std::make_shared<detail::operand_adapter>());
+  if (!options.load.wanted()) {
+    using message = detail::operand_message;
+    request.save(on.ask<message>(receiver, message{request.values()}).values);
+    return;
+  }
+  const load_run clients{on, options.load, receiver, request.values()};
+  request.save(clients.last_answer());
+  clients.report(prints);
+}
+
+void run_kernel(host& on, const run_options& options) {
+  const nd_range range{parse_dims(options.global, "--global"), parse_dims(options.local, "--local"),
+                       parse_dims(options.offset, "--offset")};
+  if (options.repeat == 0U)
+    throw usage_error{"--repeat needs at least 1"};
+  options.load.check();
+  const bool as_requests = options.independent || options.load.wanted();
+  if (as_requests && options.repeat)
+    throw usage_error{"--repeat times the parts of a lone run, and so takes none of --clients, "
+                      "--seconds and --independent"};
+  const auto built = build_file(on.mgr(), options);
+  if (as_requests)
+    run_requests(on, options, built, range);
+  else
+    run_resident(on, options, built, range);
+}
+
 action declare_run(arguments& line) {
   const auto options = std::make_shared<run_options>();
   line.option("FILE", options->file, "An OpenCL C file");
@@ -246,12 +294,16 @@ action declare_run(arguments& line) {
   line.option("-D", options->macros, "Define a macro: NAME or NAME=VALUE");
   line.option("-I", options->include_dirs, "Search a folder for headers");
   line.option("--repeat", options->repeat, "Run N times from the same inputs, and report times");
+  line.flag("--independent", options->independent,
+            "Declare that each work item uses only its own elements, so that requests may merge");
+  options->load.declare(line);
   line.footer("ARG is one of:\n"
               "  in:a.npy                 an input; for an image, a PNG or JPEG file\n"
               "  out:c.npy[:COUNT]        a zeroed output, shaped like the range; - prints it\n"
               "  inout:x.npy:y.npy        read x, write y\n"
               "  local:N, scratch:N       N elements\n"
               "  sampler:linear,repeat,normalized\n"
+              "  count                    an integer that gets the number of work items\n"
               "  7, -2.5e3, 1,2,3,4       a scalar or vector");
   return [options](host& on) { run_kernel(on, *options); };
 }

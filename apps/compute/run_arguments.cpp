@@ -76,6 +76,8 @@ run_argument parse_inout(const std::string& text) {
 }
 
 run_argument parse_word(const std::string& word) {
+  if (word == "count")
+    return {.is = argument_kind::count};
   const auto colon = word.find(':');
   if (colon == std::string::npos)
     return {.input = word.substr(word.starts_with(' ') ? 1 : 0)};
@@ -97,6 +99,12 @@ run_argument parse_word(const std::string& word) {
 }
 
 void check_value(const run_argument& given, const element_type& type) {
+  if (given.is == argument_kind::count) {
+    if (type.lanes != 1 ||
+        (type.kind != element_kind::signed_integer && type.kind != element_kind::unsigned_integer))
+      throw usage_error{"only an integer can hold the count"};
+    return;
+  }
   if (given.is != argument_kind::value)
     throw usage_error{"it needs a number"};
   if (const auto count = files::parse_values(given.input, type.scalar()).size();

@@ -9,7 +9,7 @@ namespace compute::cli {
 
 /// One ARG of `compute run`.
 struct run_argument {
-  enum class kind : std::uint8_t { in, out, inout, local, scratch, sampler, value };
+  enum class kind : std::uint8_t { in, out, inout, local, scratch, sampler, value, count };
 
   kind is = kind::value;
   /// The file to read, or the text of a value.

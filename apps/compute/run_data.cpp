@@ -39,6 +39,14 @@ files::array with_type(files::array values, const parameter_info& parameter,
 
 } // namespace
 
+image_shape run_data::device_shape() const {
+  auto result = image;
+  if (reads_integers)
+    result.format.type = image.format.type == channel_type::unorm8 ? channel_type::unsigned8
+                                                                   : channel_type::unsigned16;
+  return result;
+}
+
 dims run_data::items() const {
   return image.size.empty() ? dims{size_in_bytes / type.size} : image.size;
 }

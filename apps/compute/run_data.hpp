@@ -19,6 +19,11 @@ struct run_data {
   std::size_t size_in_bytes = 0;
   /// Empty for memory that starts as zeros.
   std::vector<std::byte> bytes{};
+  /// Whether the kernel takes a picture's channels as integers.
+  bool reads_integers = false;
+
+  /// Returns the shape of a picture on the device.
+  image_shape device_shape() const;
 
   /// Returns the range with one work item for each element or pixel.
   dims items() const;

@@ -1,4 +1,5 @@
 compute_add_script(cli-run test_run.py)
+compute_add_script(cli-load test_load.py)
 compute_add_script(cli-manage test_manage.py)
 compute_add_script(manual test_manual.py)
 compute_add_script(examples test_examples.py Examples)

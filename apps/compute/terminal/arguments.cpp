@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cmath>
 
 namespace compute::terminal {
 
@@ -44,6 +45,20 @@ void arguments::option(const std::string& names, std::optional<std::size_t>& val
                        const std::string& help) {
   const auto set = [&value, names](const std::string& text) { value = parse_count(text, names); };
   app_->add_option_function<std::string>(names, set, help)->type_name("N");
+}
+
+void arguments::option(const std::string& names, std::optional<double>& value,
+                       const std::string& help) {
+  const auto set = [&value, names](const std::string& word) {
+    const auto text = word.substr(word.starts_with(" -") ? 1 : 0);
+    const auto* const last = text.data() + text.size();
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), last, number);
+    if (error != std::errc{} || end != last || !std::isfinite(number))
+      throw usage_error{fmt::format("{}: '{}' is not a number", names, text)};
+    value = number;
+  };
+  app_->add_option_function<std::string>(names, set, help)->type_name("X");
 }
 
 void arguments::option(const std::string& names, std::vector<std::string>& values,

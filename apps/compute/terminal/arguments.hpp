@@ -36,6 +36,9 @@ public:
   /// Takes a whole number.
   void option(const std::string& names, std::optional<std::size_t>& value, const std::string& help);
 
+  /// Takes a finite decimal number.
+  void option(const std::string& names, std::optional<double>& value, const std::string& help);
+
   /// Takes one value each time that it is given, or all remaining positional values.
   void option(const std::string& names, std::vector<std::string>& values, const std::string& help);
 
