@@ -174,8 +174,7 @@ std::vector<kernel_info> program::kernels() const {
 }
 
 kernel program::make_kernel(const std::string& name) const {
-  return kernel{
-      handle<_cl_kernel>{create(COMPUTE_CL(clCreateKernel), object_.get(), name.c_str())}};
+  return kernel{stock_->take(object_.get(), name)};
 }
 
 } // namespace compute::driver

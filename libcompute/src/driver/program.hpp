@@ -2,6 +2,7 @@
 
 #include "compute/values/kernel_info.hpp"
 #include "driver/context.hpp"
+#include "driver/kernel_stock.hpp"
 
 #include <span>
 #include <string>
@@ -11,7 +12,10 @@ namespace compute::driver {
 /// A kernel object. Its arguments are state, so one thread at a time may use it.
 class kernel {
 public:
-  explicit kernel(handle<_cl_kernel> object) : object_{std::move(object)} {}
+  explicit kernel(std::shared_ptr<_cl_kernel> object) : object_{std::move(object)} {}
+
+  kernel(kernel&&) = default;
+  kernel& operator=(kernel&&) = default;
 
   _cl_kernel* native() const noexcept { return object_.get(); }
 
@@ -33,7 +37,7 @@ private:
 
   void set(std::size_t index, const void* value, std::size_t bytes, std::uint64_t generation);
 
-  handle<_cl_kernel> object_;
+  std::shared_ptr<_cl_kernel> object_;
   std::vector<known_argument> known_;
 };
 
@@ -61,12 +65,14 @@ public:
   kernel make_kernel(const std::string& name) const;
 
 private:
-  program(_cl_program* object, _cl_device_id* device) : object_{object}, device_{device} {}
+  program(_cl_program* object, _cl_device_id* device)
+      : object_{object}, device_{device}, stock_{std::make_shared<kernel_stock>()} {}
 
   void build(const char* options);
 
   handle<_cl_program> object_;
   _cl_device_id* device_ = nullptr;
+  std::shared_ptr<kernel_stock> stock_;
 };
 
 } // namespace compute::driver
