@@ -17,9 +17,30 @@ std::string key_of(const device& info, const snapshot& text) {
 
 } // namespace
 
+class program_cache::compiler_turn {
+public:
+  explicit compiler_turn(program_cache& cache) : cache_{cache} {
+    std::unique_lock lock{cache_.mutex_};
+    cache_.compiler_freed_.wait(lock, [this] { return cache_.free_compilers_ > 0; });
+    --cache_.free_compilers_;
+  }
+
+  compiler_turn(const compiler_turn&) = delete;
+  compiler_turn& operator=(const compiler_turn&) = delete;
+
+  ~compiler_turn() {
+    const std::lock_guard lock{cache_.mutex_};
+    ++cache_.free_compilers_;
+    cache_.compiler_freed_.notify_one();
+  }
+
+private:
+  program_cache& cache_;
+};
+
 program_cache::program_ptr
 program_cache::load_or_compile(const build_site& site, const std::shared_ptr<const snapshot>& text,
-                               const std::string& key) const {
+                               const std::string& key) {
   const auto& context = site.context;
   const auto finish = [&](driver::program object, cache_entry& entry) {
     const auto alignment = text->may_use_wide_types() ? site.context.info().alignment : 16;
@@ -42,6 +63,7 @@ program_cache::load_or_compile(const build_site& site, const std::shared_ptr<con
       // The driver no longer takes this binary. The build below replaces it.
     }
   }
+  const compiler_turn turn{*this};
   ++site.totals.builds;
   cache_entry fresh{key, site.context.info().name, text->name(), {}, {}, {}};
   auto object = compile(context, *text, fresh);
@@ -69,6 +91,8 @@ program_cache::program_ptr program_cache::build(const build_site& site,
     return load_or_compile(site, text, "");
   const std::pair<const engine*, std::string> key{site.owner.get(),
                                                   key_of(site.context.info(), *text)};
+  // Releasing a program can wait for the driver's compiler, so this outlives the lock.
+  decltype(programs_)::node_type evicted;
   std::unique_lock lock{mutex_};
   if (const auto known = programs_.find(key); known != programs_.end()) {
     known->second.last_used = ++clock_;
@@ -78,9 +102,9 @@ program_cache::program_ptr program_cache::build(const build_site& site,
     return result.get();
   }
   if (programs_.size() >= max_programs)
-    programs_.erase(std::min_element(programs_.begin(), programs_.end(), [](auto& x, auto& y) {
-      return x.second.last_used < y.second.last_used;
-    }));
+    evicted = programs_.extract(
+        std::min_element(programs_.begin(), programs_.end(),
+                         [](auto& x, auto& y) { return x.second.last_used < y.second.last_used; }));
   std::promise<program_ptr> promise;
   programs_.emplace(key, known_program{promise.get_future(), ++clock_});
   lock.unlock();
@@ -97,8 +121,9 @@ program_cache::program_ptr program_cache::build(const build_site& site,
 }
 
 void program_cache::clear() {
+  decltype(programs_) dropped;
   const std::lock_guard lock{mutex_};
-  programs_.clear();
+  dropped.swap(programs_);
 }
 
 } // namespace compute::detail

@@ -6,6 +6,7 @@
 #include "support/counters.hpp"
 #include "support/settings.hpp"
 
+#include <condition_variable>
 #include <future>
 #include <mutex>
 
@@ -23,7 +24,9 @@ class program_cache {
 public:
   using program_ptr = std::shared_ptr<const built_program>;
 
-  explicit program_cache(const settings& options) : disk_{options.cache_dir, options.cache_size} {}
+  /// At most `compilers` programs are compiled at once. Those that are in a cache wait for none.
+  program_cache(const settings& options, std::size_t compilers)
+      : disk_{options.cache_dir, options.cache_size}, free_compilers_{compilers} {}
 
   /// Returns the program. Callers that ask for the same one at once share one build.
   program_ptr build(const build_site& site, const source& code, const build_options& options);
@@ -40,14 +43,19 @@ private:
     std::uint64_t last_used;
   };
 
+  /// Holds one of the compilers.
+  class compiler_turn;
+
   /// `key` is empty for a program that cannot be cached.
   program_ptr load_or_compile(const build_site& site, const std::shared_ptr<const snapshot>& text,
-                              const std::string& key) const;
+                              const std::string& key);
 
   disk_cache disk_;
   std::mutex mutex_;
   std::map<std::pair<const engine*, std::string>, known_program> programs_;
   std::uint64_t clock_ = 0;
+  std::size_t free_compilers_;
+  std::condition_variable compiler_freed_;
 };
 
 } // namespace compute::detail

@@ -2,19 +2,47 @@
 
 #include <algorithm>
 #include <memory>
+#include <system_error>
 
 namespace compute::detail {
 
-void thread_pool::post(std::function<void()> work) {
-  {
-    const std::lock_guard lock{mutex_};
-    if (stopping_)
-      return;
-    tasks_.push_back(std::move(work));
-    if (idle_ < tasks_.size() && threads_.size() < max_threads_)
-      threads_.emplace_back([this] { serve(); });
+std::thread try_thread(std::function<void()> body) {
+  try {
+    return std::thread{std::move(body)};
+  } catch (const std::system_error&) {
+    return {};
   }
-  wake_.notify_one();
+}
+
+failure out_of_threads() {
+  return {errc::out_of_memory, "the system has no more threads to give"};
+}
+
+bool thread_pool::add_thread() {
+  if (!threads_.emplace_back(try_thread([this] { serve(); })).joinable()) {
+    threads_.pop_back();
+    return false;
+  }
+  return true;
+}
+
+void thread_pool::post(std::function<void()> work) {
+  constexpr std::chrono::milliseconds pause{10};
+  std::unique_lock lock{mutex_};
+  for (auto tries = longest_wait_for_thread / pause; !stopping_; --tries) {
+    const bool grows = idle_ <= tasks_.size() && threads_.size() < max_threads_;
+    if (!grows || add_thread() || !threads_.empty()) {
+      tasks_.push_back(std::move(work));
+      lock.unlock();
+      wake_.notify_one();
+      return;
+    }
+    if (tries == 0)
+      throw out_of_threads();
+    lock.unlock();
+    std::this_thread::sleep_for(pause);
+    lock.lock();
+  }
 }
 
 void thread_pool::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
@@ -48,10 +76,8 @@ void thread_pool::for_each(std::size_t count, const std::function<void(std::size
   for (std::size_t helper = 1; helper < count; ++helper) {
     {
       const std::lock_guard lock{mutex_};
-      if (stopping_)
+      if (stopping_ || (threads_.size() < std::min(helper, max_threads_) && !add_thread()))
         break;
-      if (threads_.size() < std::min(helper, max_threads_))
-        threads_.emplace_back([this] { serve(); });
       tasks_.emplace_back(run);
     }
     wake_.notify_one();

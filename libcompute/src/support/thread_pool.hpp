@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compute/values/errc.hpp"
+
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -8,6 +10,15 @@
 #include <vector>
 
 namespace compute::detail {
+
+/// How long work waits for the system to have a thread for it.
+inline constexpr std::chrono::seconds longest_wait_for_thread{2};
+
+/// Starts a thread. If the system has none to give, the result is not joinable.
+std::thread try_thread(std::function<void()> body);
+
+/// Returns the error of work for which no thread could be started.
+failure out_of_threads();
 
 /// Runs tasks in the order of posting, on threads that start when needed and sleep when idle.
 class thread_pool {
@@ -19,7 +30,8 @@ public:
 
   ~thread_pool() { stop(); }
 
-  /// Queues `work`, which must not throw. After `stop`, drops it.
+  /// Queues `work`, which must not throw. After `stop`, drops it. If the system has no thread
+  /// to give, the work waits for those that the pool has. If it has none, this throws.
   void post(std::function<void()> work);
 
   /// Calls `body` with 0 to `count` - 1, at once where threads are free, and waits for all calls.
@@ -31,6 +43,9 @@ public:
   void stop();
 
 private:
+  /// Returns false if the system has no thread to give. Needs the lock.
+  bool add_thread();
+
   void serve();
 
   std::size_t max_threads_;

@@ -12,9 +12,18 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 namespace compute::detail {
 
 namespace {
+
+/// More builders than usual run only while those wait for compilers.
+constexpr std::size_t most_builders = 256;
+
+std::size_t usual_threads() {
+  return std::clamp(std::thread::hardware_concurrency(), 4U, 16U);
+}
 
 failure has_shut_down() {
   return {errc::shut_down, "the manager has shut down"};
@@ -22,6 +31,18 @@ failure has_shut_down() {
 
 build_site site_of(const std::shared_ptr<engine>& device) {
   return {device, device->open().context(), device->totals()};
+}
+
+/// Ends a pool without waiting. An actor lives until its tasks have ended and then joins its
+/// threads, so the actor system waits for them.
+void retire(caf::actor_system& system, const std::shared_ptr<elastic_pool>& threads) {
+  if (!threads->close())
+    return;
+  const auto join = [](const std::shared_ptr<elastic_pool>& pool) -> caf::behavior {
+    return {[pool](signal) { pool->stop(); }};
+  };
+  threads->when_drained(
+      [joiner = system.spawn(join, threads)] { send_anonymously(joiner, signal{}); });
 }
 
 class manager_actor final : public caf::event_based_actor {
@@ -66,8 +87,11 @@ struct posted_task {
 };
 
 manager_core::manager_core(caf::actor_system& system, settings options)
-    : system_{system}, options_{std::move(options)}, programs_{options_},
-      builders_{std::clamp(std::thread::hardware_concurrency(), 4U, 16U)} {}
+    : system_{system}, options_{std::move(options)}, programs_{options_, usual_threads()},
+      builders_{usual_threads(), most_builders, std::chrono::milliseconds{10}},
+      function_threads_{std::make_shared<elastic_pool>(
+          usual_threads(), std::numeric_limits<std::size_t>::max(), std::chrono::milliseconds{1})} {
+}
 
 std::shared_ptr<manager_core> manager_core::start(caf::actor_system& system,
                                                   std::string_view selector) {
@@ -245,10 +269,15 @@ void manager_core::send(task work, std::shared_ptr<completion> done) {
                    task_message{std::make_shared<posted_task>(std::move(work), std::move(done))});
 }
 
-void manager_core::run(std::shared_ptr<posted_task> received) {
-  builders_.post([this, received = std::move(received)] {
-    received->done->set(run_now(*this, received->work));
-  });
+void manager_core::run(const std::shared_ptr<posted_task>& received) {
+  const auto work = [this, received](const failure* refusal) {
+    received->done->set(refusal != nullptr ? to_error(*refusal) : run_now(*this, received->work));
+  };
+  try {
+    builders_.post(work);
+  } catch (const failure& error) {
+    work(&error);
+  }
 }
 
 std::vector<std::shared_ptr<engine>> manager_core::refuse_more() {
@@ -273,6 +302,7 @@ void manager_core::stop() {
   lock.unlock();
   for (const auto& known : actors)
     caf::anon_send_exit(known.first, caf::exit_reason::user_shutdown);
+  retire(system_, function_threads_);
   caf::anon_send_exit(manager, caf::exit_reason::user_shutdown);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/engine.hpp"
 #include "engine/terms.hpp"
 #include "programs/program_cache.hpp"
+#include "support/elastic_pool.hpp"
 
 namespace compute::detail {
 
@@ -61,6 +62,11 @@ public:
 
   const settings& options() const noexcept { return options_; }
 
+  /// Returns the threads that the host functions of all pipelines share.
+  const std::shared_ptr<elastic_pool>& function_threads() const noexcept {
+    return function_threads_;
+  }
+
   caf::actor handle() const;
 
   /// Warms up and spawns an actor that ends with the manager.
@@ -81,7 +87,7 @@ public:
   void send(task work, std::shared_ptr<completion> done);
 
   /// Runs a task that the manager actor has received.
-  void run(std::shared_ptr<posted_task> received);
+  void run(const std::shared_ptr<posted_task>& received);
 
   /// Refuses all new work and ends the actors. Does not block.
   void stop();
@@ -91,7 +97,6 @@ public:
 
 private:
   struct known_actor {
-
     std::weak_ptr<const planner> behavior;
     std::weak_ptr<message_adapter> typed;
     std::weak_ptr<actor_record> record;
@@ -108,7 +113,8 @@ private:
   settings options_;
   std::shared_ptr<counters> totals_ = std::make_shared<counters>();
   program_cache programs_;
-  thread_pool builders_;
+  elastic_pool builders_;
+  std::shared_ptr<elastic_pool> function_threads_;
 
   mutable std::mutex mutex_;
   /// An engine whose context is lost is replaced when it is next asked for.
