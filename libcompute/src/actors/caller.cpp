@@ -20,4 +20,14 @@ bool caller::close_call(const call_id& id) {
   return known != receivers_.end() && known->second.erase(id.second) > 0;
 }
 
+void caller::report_out_of_line(const caf::response_promise& promise) {
+  const auto& source = promise.source();
+  if (auto* const sender = source ? dynamic_cast<caller*>(source->get()) : nullptr)
+    sender->on_out_of_line(promise.id().request_id().integer_value());
+}
+
+std::uint64_t caller::last_request_number() const noexcept {
+  return last_request_id_.request_id().integer_value();
+}
+
 } // namespace compute::detail

@@ -36,7 +36,7 @@ void request_actor::on_exit() {
     const auto request = unanswered_.front();
     abandon(request->submitted, ended);
     // A job that has started goes on, and sets its ticket's status itself.
-    if (request->submitted && request->ticket && !request->ticket->outlasts_job)
+    if (request->submitted)
       request->ticket = nullptr;
     on_report(*request, failed_with(ended));
   }
@@ -71,6 +71,8 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
   } else if (known.answers) {
     on_report(*request, std::move(known));
   } else if (!request->answered) {
+    if (known.gated)
+      report_out_of_line(promise);
     request->reply = replies_.open(std::move(promise), !known.gated && !has_priority);
     request->place = unanswered_.insert(unanswered_.end(), request);
   }
@@ -126,7 +128,7 @@ void request_actor::on_report(open_request& request, report&& news) {
     answer(request, news.error ? refusal(*news.error) : encode(news.outputs, request),
            news.refused || code == errc::cancelled || code == errc::deadline_exceeded);
   } else if (news.gated) {
-    replies_.leave_line(*request.reply);
+    leave_line(*request.reply);
   }
 }
 
@@ -149,13 +151,20 @@ void request_actor::answer(open_request& request, reply_queue::result outcome, b
   request.submitted = nullptr;
   request.ticket = nullptr;
   if (!request.reply) {
+    if (!outcome)
+      report_out_of_line(*starting_);
     replies_.answer(*starting_, std::move(outcome));
     return;
   }
   if (at_once)
-    replies_.leave_line(*request.reply);
+    leave_line(*request.reply);
   replies_.close(*request.reply, std::move(outcome));
   unanswered_.erase(request.place);
+}
+
+void request_actor::leave_line(reply_queue::place reply) {
+  report_out_of_line(reply->promise);
+  replies_.leave_line(reply);
 }
 
 caf::error request_actor::decode(caf::message& message, request_values& values) {

@@ -81,6 +81,7 @@ private:
   void on_job_end(open_request& request);
   caf::error decode(caf::message& message, request_values& values);
   void answer(open_request& request, reply_queue::result outcome, bool at_once);
+  void leave_line(reply_queue::place reply);
 
   std::shared_ptr<actor_record> record_;
   std::shared_ptr<message_adapter> adapter_;

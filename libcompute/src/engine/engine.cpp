@@ -293,7 +293,7 @@ void engine::finish(lock_type& lock) {
     release(*subject);
     if (subject->staged_bytes > 0)
       staged.emplace_back(subject->usual.payer, subject->staged_bytes);
-    if (subject->ticket && (subject->error || !subject->ticket->outlasts_job))
+    if (subject->ticket)
       subject->ticket->status = subject->error ? ticket_status::failed : ticket_status::complete;
     if (subject->on_done)
       std::exchange(subject->on_done, nullptr)(*subject);

@@ -27,7 +27,7 @@ void check(job& subject, bool shutting_down) {
 void mark_started(job& subject) {
   subject.started = true;
   if (subject.ticket)
-    subject.ticket->status = ticket_status::running;
+    subject.ticket->mark_running();
 }
 
 /// Tells whether a job may turn out to need a second run, before which its inputs must not change.

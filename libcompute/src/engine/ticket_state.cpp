@@ -73,6 +73,20 @@ void gate_state::enlist(const job_ptr& waiter) {
   waiters_.push_back(waiter);
 }
 
+std::shared_ptr<ticket_state> ticket_state::part_of(const std::shared_ptr<ticket_state>& whole) {
+  auto part = std::make_shared<ticket_state>();
+  part->whole_ = whole;
+  part->priority = whole->priority.load();
+  const std::lock_guard lock{whole->mutex_};
+  auto& parts = whole->parts_;
+  if (parts.size() == parts.capacity()) {
+    std::erase_if(parts, [](const auto& other) { return other.expired(); });
+    parts.reserve(2 * parts.size());
+  }
+  parts.push_back(part);
+  return part;
+}
+
 void ticket_state::claim() {
   if (claimed_.exchange(true))
     throw failure{errc::invalid_argument, "the ticket has been used for another request"};
@@ -84,6 +98,8 @@ void ticket_state::check() const {
     throw failure{errc::cancelled, "its ticket was cancelled"};
   if (has_come(deadline_))
     throw failure{errc::deadline_exceeded, "it had not started by its ticket's deadline"};
+  if (whole_ && !whole_->started_)
+    whole_->check();
 }
 
 void ticket_state::check_running() const {
@@ -91,6 +107,17 @@ void ticket_state::check_running() const {
     throw failure{errc::cancelled, "its ticket was aborted"};
   if (has_come(finish_time_))
     throw failure{errc::deadline_exceeded, "it had not finished by its ticket's finish time"};
+  if (whole_)
+    whole_->check_running();
+}
+
+time_point ticket_state::deadline() const noexcept {
+  const auto own = std::min(deadline_.load(), finish_time());
+  return whole_ && !whole_->started_ ? std::min(own, whole_->deadline()) : own;
+}
+
+time_point ticket_state::finish_time() const noexcept {
+  return std::min(finish_time_.load(), whole_ ? whole_->finish_time() : time_point::max());
 }
 
 void ticket_state::attach(const job_ptr& admitted) {
@@ -110,9 +137,13 @@ void ticket_state::pass_on() {
   std::unique_lock lock{mutex_};
   const auto admitted = job_.lock();
   const auto on_change = on_change_;
+  const auto parts = parts_;
   lock.unlock();
   if (admitted)
     admitted->plan.owner->review(admitted);
+  for (const auto& next : parts)
+    if (const auto part = next.lock())
+      part->pass_on();
   if (on_change)
     on_change();
 }
@@ -120,7 +151,15 @@ void ticket_state::pass_on() {
 void ticket_state::start() {
   const std::lock_guard lock{mutex_};
   check();
-  status = ticket_status::running;
+  mark_running();
+}
+
+void ticket_state::mark_running() noexcept {
+  started_ = true;
+  auto before = ticket_status::queued;
+  status.compare_exchange_strong(before, ticket_status::running);
+  if (whole_)
+    whole_->mark_running();
 }
 
 bool ticket_state::cancel() {

@@ -33,6 +33,11 @@ private:
 };
 
 struct ticket_state {
+  /// Returns a ticket for one part of a request that has several. It has the priority of `whole`,
+  /// and stops with it. The first part to start starts the whole, after which the whole's `cancel`
+  /// and deadline drop no part.
+  static std::shared_ptr<ticket_state> part_of(const std::shared_ptr<ticket_state>& whole);
+
   /// Takes the ticket for one request. Throws if it was taken before.
   void claim();
 
@@ -52,33 +57,39 @@ struct ticket_state {
   /// Marks a request that has no job here as running. Throws as `check` does.
   void start();
 
+  /// Marks a request that has passed `check` as running, and with it the whole that it is part of.
+  void mark_running() noexcept;
+
+  bool has_started() const noexcept { return started_; }
+
   bool cancel();
   void abort();
   void set_deadline(time_point when);
   void finish_by(time_point when);
 
   /// Returns the time by which it must start, which is no later than its `finish_time`.
-  time_point deadline() const noexcept { return std::min(deadline_.load(), finish_time()); }
-  time_point finish_time() const noexcept { return finish_time_; }
-  bool aborted() const noexcept { return aborted_; }
+  time_point deadline() const noexcept;
+  time_point finish_time() const noexcept;
+  bool aborted() const noexcept { return aborted_ || (whole_ && whole_->aborted()); }
 
   std::shared_ptr<gate_state> gate;
   std::atomic<ticket_status> status{ticket_status::queued};
   std::atomic<std::optional<priority_level>> priority{std::nullopt};
-  /// Whether the request goes on after its job, so that its actor marks it as complete.
-  bool outlasts_job = false;
 
 private:
-  /// Tells the job and the watcher of a change.
+  /// Tells the job, the parts and the watcher of a change.
   void pass_on();
 
   std::atomic<bool> claimed_{false};
+  std::atomic<bool> started_{false};
   std::atomic<bool> cancelled_{false};
   std::atomic<bool> aborted_{false};
   std::atomic<time_point> deadline_{time_point::max()};
   std::atomic<time_point> finish_time_{time_point::max()};
   std::mutex mutex_;
   std::weak_ptr<job> job_;
+  std::shared_ptr<ticket_state> whole_;
+  std::vector<std::weak_ptr<ticket_state>> parts_;
   std::function<void()> on_change_;
 };
 

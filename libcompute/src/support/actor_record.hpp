@@ -11,9 +11,11 @@ namespace compute::detail {
 /// The live form of `actor_statistics`. Any thread may use it.
 class actor_record {
 public:
-  /// `name` is what the actor's errors begin with.
-  actor_record(std::string name, std::shared_ptr<counters> of_manager)
-      : label{std::move(name)}, totals{std::move(of_manager)} {
+  /// `name` is what the actor's errors begin with. The starts of an actor that works for another
+  /// are noted in the record of that `whole`.
+  actor_record(std::string name, std::shared_ptr<counters> of_manager,
+               std::shared_ptr<actor_record> whole = nullptr)
+      : label{std::move(name)}, totals{std::move(of_manager)}, whole_{std::move(whole)} {
     if (totals->make_observer)
       observe_ = totals->make_observer(label);
   }
@@ -32,6 +34,10 @@ public:
 
   /// Notes a request that starts in a batch of `size`, as its `first` or as a later one.
   void note_start(std::chrono::nanoseconds waited, std::size_t size, bool first) noexcept {
+    if (whole_) {
+      whole_->note_start(waited, size, first);
+      return;
+    }
     waiting.add(static_cast<std::uint64_t>(waited.count()));
     observe(observed::waiting, std::chrono::duration<double>{waited}.count());
     batched_requests.fetch_add(1, std::memory_order_relaxed);
@@ -59,6 +65,7 @@ private:
       observe_(what, value);
   }
 
+  std::shared_ptr<actor_record> whole_;
   observer observe_;
 };
 

@@ -22,6 +22,17 @@ public:
   /// Returns false if the request has had that error.
   bool close_call(const call_id& id);
 
+  /// Tells the sender of a request, if that is a caller, that the answer keeps no place among its
+  /// others: the request waits for a gate, or is about to be refused.
+  static void report_out_of_line(const caf::response_promise& promise);
+
+protected:
+  /// Returns the number under which CAF has sent this actor's latest request.
+  std::uint64_t last_request_number() const noexcept;
+
+  /// Takes such a report of the request with this number. It is called on the receiver's thread.
+  virtual void on_out_of_line(std::uint64_t /*number*/) {}
+
 private:
   using open_calls = std::map<std::uint64_t, std::function<void(caf::error)>>;
 

@@ -8,6 +8,7 @@ namespace compute::detail {
 
 using operands = std::vector<operand>;
 using stage_answer = std::function<void(caf::expected<operands>)>;
+using stage_function = std::function<caf::expected<operands>(operands)>;
 
 struct pipeline_stage {
   std::string name;
@@ -16,10 +17,13 @@ struct pipeline_stage {
   std::vector<port_type> parameters{};
   std::vector<std::size_t> results{};
   /// Set for a host function.
-  std::function<caf::expected<operands>(operands)> function{};
+  stage_function function{};
   /// Set for an actor, as are the rest.
   caf::actor handle{};
-  void (*call)(caller*, const caf::actor&, operands, stage_answer) = nullptr;
+  /// Sends a request. If it takes a ticket, it has the given one, or a new one in place of null.
+  void (*call)(caller*, const caf::actor&, operands, const std::shared_ptr<ticket_state>&,
+               stage_answer) = nullptr;
+  bool takes_ticket = false;
   /// Runs the actor's size functions on the inputs, none of which may be an array on the host.
   void (*apply_rules)(const message_adapter&, request_values&) = nullptr;
 };
@@ -66,6 +70,12 @@ caf::expected<operands> pack_all(caf::expected<std::tuple<Ts...>> values) {
   return std::apply([](Ts&... xs) { return operands{to_operand(std::move(xs))...}; }, *values);
 }
 
+template <class Tuple>
+inline constexpr bool has_ticket = false;
+
+template <class... Ts>
+inline constexpr bool has_ticket<std::tuple<Ts...>> = (std::is_same_v<Ts, ticket> || ...);
+
 /// Describes what can be a stage: its `parameters`, its `results`, and how to `describe` it.
 template <class Stage>
 struct stage_traits {
@@ -100,12 +110,20 @@ struct stage_traits<Handle> {
 
   static void describe(pipeline_stage& stage, const Handle& handle) {
     stage.handle = caf::actor_cast<caf::actor>(handle);
-    stage.call = [](caller* self, const caf::actor& receiver, operands values, stage_answer done) {
+    stage.call = [](caller* self, const caf::actor& receiver, operands values,
+                    const std::shared_ptr<ticket_state>& control, stage_answer done) {
       const std::function on_answer{[done = std::move(done)](caf::expected<results> reply) {
         done(pack_all(std::move(reply)));
       }};
-      call(self, caf::actor_cast<Handle>(receiver), typed(std::move(values)), on_answer);
+      auto contents = typed(std::move(values));
+      [[maybe_unused]] const auto give_ticket = [&]<class T>(T& value) {
+        if constexpr (std::is_same_v<T, ticket>)
+          access::state(value) = control ? control : access::state(value);
+      };
+      std::apply([&](auto&... parts) { (give_ticket(parts), ...); }, contents);
+      call(self, caf::actor_cast<Handle>(receiver), std::move(contents), on_answer);
     };
+    stage.takes_ticket = has_ticket<request_values_type>;
     stage.apply_rules = [](const message_adapter& rules, request_values& request) {
       std::apply(
           [&](const auto&... values) {

@@ -5,7 +5,7 @@
 
 namespace compute::detail {
 
-/// Stages of a pipeline that run as one job. Values have their indices in the pipeline's graph.
+/// Stages of a pipeline that run as one job. Its members name values by their indices in `values`.
 struct segment {
   struct member {
     pipeline_stage stage;

@@ -1,256 +1,313 @@
 #include "actors/pipeline/pipeline_actor.hpp"
-#include "actors/manager/manager_core.hpp"
+
+#include "actors/pipeline/dataflow.hpp"
+#include "actors/pipeline/pipeline_units.hpp"
+#include "actors/pipeline/ticket_watch.hpp"
 #include "actors/request_actor.hpp"
 
 #include <caf/actor_system.hpp>
-
-#include <fmt/core.h>
 
 namespace compute::detail {
 
 namespace {
 
-/// Puts a host array into the container that is wanted, unless it is there and may be given away.
-void repack(operand& value, const port_type& given, const port_type& wanted) {
-  drop_shape(value, wanted);
-  const auto make = wanted.where.make;
-  if (wanted.is == port_type::kind::single || wanted.where.resident ||
-      (make == given.where.make && (make == nullptr || value.host.exclusive)))
-    return;
-  auto copy = make != nullptr ? make(value.host.bytes) : allocate_host(value.host.bytes, {});
-  std::copy_n(value.host.data, value.host.bytes, copy.data);
-  value.host = std::move(copy);
-}
-
-/// Segments name their members themselves, and have no name.
-caf::error with_stage_name(const caf::error& error, const std::string& name) {
-  if (name.empty())
-    return error;
-  const auto code = code_of(error);
-  auto text = compute::to_string(error);
-  text.erase(0, code ? std::min(text.size(), to_string(*code).size() + 2) : 0);
-  return make_error(code.value_or(errc::function_failed),
-                    fmt::format("pipeline: stage '{}': {}", name, text));
-}
-
-/// A job without steps, which ends once its ticket lets it start.
-class ticket_planner final : public planner {
-public:
-  explicit ticket_planner(std::shared_ptr<engine> device)
-      : planner{std::move(device), "pipeline"} {}
-
-  std::vector<output> plan(request_values& request, job_plan&) const override {
-    request.ticket->outlasts_job = true;
-    return {};
-  }
-};
-
-struct pipeline_setup {
-  pipeline_schedule schedule;
-  std::weak_ptr<manager_core> core;
-  /// Where requests wait for their tickets.
-  target where;
-  std::vector<caf::actor> owned;
-};
-
 class pipeline_actor final : public request_actor {
 public:
-  pipeline_actor(caf::actor_config& config, const std::shared_ptr<pipeline_setup>& setup,
-                 std::shared_ptr<message_adapter> typed, const limits& bounds,
+  pipeline_actor(caf::actor_config& config, std::shared_ptr<const pipeline_units> units,
+                 std::shared_ptr<message_adapter> typed, const limits& bounds, priority_level usual,
                  std::shared_ptr<actor_record> record)
-      : request_actor{config, std::move(record), std::move(typed), bounds}, setup_{std::move(
-                                                                                *setup)},
-        takers_(setup_.schedule.values.size()), uses_(takers_.size()) {
-    const auto& units = setup_.schedule.units;
-    for (std::size_t i = 0; i < units.size(); ++i) {
-      // One more than its inputs, so that a unit without any waits for the start too.
-      missing_.push_back(units[i].stage.inputs.size() + 1);
-      for (const auto value : units[i].stage.inputs) {
-        takers_[value].push_back(i);
-        ++uses_[value];
-      }
-    }
-    for (const auto value : setup_.schedule.reply.inputs)
-      ++uses_[value];
-  }
+      : request_actor{config, std::move(record), std::move(typed), bounds}, units_{std::move(
+                                                                                units)},
+        priority_{usual}, tickets_{this, queue(), [this](std::uint64_t id) { on_ticket(id); }} {}
 
   const char* name() const override { return "compute.pipeline"; }
 
   void on_exit() override {
-    waiting_.clear();
+    for (auto& [id, state] : runs_) {
+      tickets_.remove(id);
+      withdraw_calls(state);
+    }
     runs_.clear();
+    runs_by_request_.clear();
     request_actor::on_exit();
-    for (const auto& helper : setup_.owned)
-      caf::anon_send_exit(helper, caf::exit_reason::user_shutdown);
-    setup_ = {};
+    units_->end_segments();
+    units_ = nullptr;
   }
 
 private:
-  /// CAF's bookkeeping slows with each open request, so further ones wait here.
+  /// Values between stages count against no limit, and CAF's bookkeeping slows with each open
+  /// request. So only this many requests of one priority are under way, and further ones wait.
   static constexpr std::size_t max_active = 256;
 
-  /// One request on its way.
+  struct lane {
+    std::size_t active = 0;
+    /// The requests that wait for a place, in the order in which they came or passed their gates.
+    std::list<std::uint64_t> waiting;
+  };
+
+  /// A unit that a request is waiting for.
+  struct open_call {
+    /// The number of the host function's call, or of the request to the actor.
+    std::uint64_t number;
+    std::shared_ptr<ticket_state> ticket;
+  };
+
+  /// One request, until it has been answered and all its calls have ended.
   struct run {
+    std::uint64_t id;
     request_ptr request;
-    operands values;
-    std::vector<std::size_t> uses{};
-    std::vector<std::size_t> missing{};
-    std::size_t open_units = 0;
-    bool active = false;
+    std::shared_ptr<ticket_state> ticket;
+    priority_level priority;
+    operands inputs;
+    bool at_gate = false;
+    std::optional<std::list<std::uint64_t>::iterator> in_line{};
+    bool has_place = false;
+    /// It is set from the request's start until its answer.
+    std::unique_ptr<dataflow> flow{};
+    /// By unit.
+    std::map<std::size_t, open_call> calls{};
   };
 
   report start(const request_ptr& request, request_values&& values) override {
+    const auto& control = values.ticket;
+    if (control)
+      control->check();
+    const bool gated = control && control->gate && control->gate->check_shut();
     charge(*request, values);
     const auto id = ++last_id_;
-    auto known = values.ticket ? await_ticket(id, *request) : report{};
-    runs_.emplace(id, run{request, std::move(values.inputs)});
-    if (!values.ticket)
-      release(id, {});
-    return known;
-  }
-
-  /// Has `release` called when the request's ticket lets it start, or fails it.
-  report await_ticket(std::uint64_t id, open_request& request) {
-    const auto core = setup_.core.lock();
-    if (!core)
-      throw failure{errc::shut_down, "the manager has shut down"};
-    const ticket_planner check{core->engine_for(setup_.where)};
-    const auto tell = [this, id, tasks = queue()](report news) {
-      tasks->post([this, id, error = std::move(news.error)] { release(id, error); });
-    };
-    auto admitted = submit(check, {{{}, request.ticket, {}}, tell});
-    request.submitted = std::move(admitted.subject);
-    flusher_.flush(*check.owner, !admitted.known.gated);
-    return std::move(admitted.known);
-  }
-
-  void release(std::uint64_t id, const std::optional<failure>& error) {
-    if (!runs_.contains(id))
-      return; // The actor is ending.
-    if (error) {
-      end(id, refusal(*error));
-      return;
+    const auto level = control ? control->priority.load().value_or(priority_) : priority_;
+    auto& state =
+        runs_.emplace(id, run{id, request, control, level, std::move(values.inputs), gated})
+            .first->second;
+    if (!gated)
+      line_up(state);
+    if (control) {
+      tickets_.add(id, control);
+      if (gated)
+        tickets_.await_gate(id);
+      review(state);
     }
-    waiting_.push_back(id);
+    start_waiting();
+    return {.gated = gated};
+  }
+
+  // -- events, after each of which waiting requests may start -----------------------------------
+
+  void on_signal() override {
+    queue()->run();
+    tickets_.on_signal();
+  }
+
+  void on_ticket(std::uint64_t id) {
+    review(runs_.at(id));
     start_waiting();
   }
 
+  /// A request that waits for a gate at one of its stages, or is refused there, holds up no other.
+  void on_out_of_line(std::uint64_t number) override {
+    queue()->post([this, number] {
+      const auto known = runs_by_request_.find(number);
+      if (known == runs_by_request_.end())
+        return;
+      auto& state = runs_.at(known->second);
+      on_report(*state.request, {.gated = true});
+      leave_place(state);
+      start_waiting();
+    });
+  }
+
+  void on_answer(std::uint64_t id, std::size_t unit, caf::expected<operands> results,
+                 bool is_refusal) {
+    const auto found = runs_.find(id);
+    if (found == runs_.end())
+      return; // The actor is ending.
+    auto& state = found->second;
+    const auto [number, part] = std::move(state.calls.extract(unit).mapped());
+    if (!units_->function(unit))
+      runs_by_request_.erase(number);
+    if (!state.flow) {
+      end_if_idle(state);
+    } else if (!results) {
+      answer_with(state, with_stage_name(results.error(), stage(unit).name), is_refusal);
+    } else {
+      if (part && part->status != ticket_status::queued)
+        part->mark_running();
+      state.flow->complete(unit, std::move(*results));
+      advance(state);
+    }
+    start_waiting();
+  }
+
+  // -- before a request starts ------------------------------------------------------------------
+
+  lane& lane_of(const run& state) { return lanes_.at(static_cast<std::size_t>(state.priority)); }
+
+  void line_up(run& state) {
+    auto& waiting = lane_of(state).waiting;
+    state.in_line = waiting.insert(waiting.end(), state.id);
+  }
+
+  void leave_place(run& state) {
+    auto& own = lane_of(state);
+    if (const auto place = std::exchange(state.in_line, std::nullopt))
+      own.waiting.erase(*place);
+    own.active -= std::exchange(state.has_place, false) ? 1U : 0U;
+  }
+
   void start_waiting() {
-    while (!waiting_.empty() && active_ < max_active) {
-      const auto id = waiting_.front();
-      waiting_.pop_front();
-      ++active_;
-      auto& state = runs_.at(id);
-      auto inputs = std::exchange(state.values, operands(uses_.size()));
-      state.active = true;
-      state.uses = uses_;
-      state.missing = missing_;
-      state.open_units = missing_.size();
-      for (std::size_t i = 0; i < inputs.size(); ++i)
-        store(state, i, std::move(inputs[i]));
-      for (auto& count : state.missing)
-        --count;
-      advance(id, state);
+    for (auto next = lanes_.rbegin(); next != lanes_.rend(); ++next) {
+      while (!next->waiting.empty() && next->active < max_active) {
+        auto& state = runs_.at(next->waiting.front());
+        leave_place(state);
+        state.has_place = true;
+        ++next->active;
+        state.flow = std::make_unique<dataflow>(units_->schedule(), std::move(state.inputs));
+        advance(state);
+      }
     }
   }
 
-  void store(run& state, std::size_t index, operand value) {
-    value.host.exclusive = value.host.exclusive && uses_[index] == 1;
-    if (uses_[index] > 0)
-      state.values[index] = std::move(value);
-    for (const auto taker : takers_[index])
-      --state.missing[taker];
+  // -- tickets ----------------------------------------------------------------------------------
+
+  /// Does what a request's ticket asks for now.
+  void review(run& state) {
+    auto& control = *state.ticket;
+    try {
+      control.check_running();
+      if (state.at_gate && !control.gate->check_shut()) {
+        state.at_gate = false;
+        line_up(state);
+      }
+      const bool may_drop = !control.has_started() && may_still_start(state);
+      tickets_.set_alarm(state.id, may_drop ? control.deadline() : control.finish_time());
+    } catch (const failure& error) {
+      withdraw_calls(state);
+      answer_with(state, refusal(error), true);
+    }
   }
 
-  operands gather(run& state, const pipeline_stage& stage) const {
-    operands values;
-    for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
-      const auto index = stage.inputs[i];
-      auto& value = state.values[index];
-      values.push_back(--state.uses[index] == 0 ? std::move(value) : value);
-      if (i < stage.parameters.size())
-        repack(values.back(), setup_.schedule.values[index], stage.parameters[i]);
+  /// Throws if a request that has not started is to be dropped. Returns false if that is left to
+  /// the stages that have it, as only they know whether they have just begun.
+  bool may_still_start(run& state) {
+    try {
+      state.ticket->check();
+      return true;
+    } catch (const failure&) {
+      if (withdraw_calls(state) || state.calls.empty())
+        throw;
+      return false;
     }
-    return values;
+  }
+
+  /// Takes back the calls that wait for host functions, and tells whether there were any.
+  bool withdraw_calls(run& state) {
+    return std::erase_if(state.calls, [this](const auto& call) {
+             const auto& function = units_->function(call.first);
+             return function && function->withdraw(call.second.number);
+           }) > 0;
+  }
+
+  // -- from stage to stage ----------------------------------------------------------------------
+
+  const pipeline_stage& stage(std::size_t unit) const {
+    return units_->schedule().units[unit].stage;
   }
 
   /// Starts the units that have all their inputs, or answers if none is left.
-  void advance(std::uint64_t id, run& state) {
-    const auto* current = &setup_.schedule.reply;
+  void advance(run& state) {
+    const auto& reply = units_->schedule().reply;
+    const auto* current = &reply;
+    operands results;
     try {
-      if (state.open_units == 0) {
-        auto values = gather(state, *current);
-        end(id, encode(values, *state.request));
+      while (const auto unit = state.flow->next_ready()) {
+        current = &stage(*unit);
+        start_unit(state, *unit);
+      }
+      if (!state.flow->is_complete())
         return;
-      }
-      for (std::size_t i = 0; i < missing_.size(); ++i) {
-        if (state.missing[i] != 0)
-          continue;
-        state.missing[i] = 1;
-        current = &setup_.schedule.units[i].stage;
-        current->call(this, current->handle, gather(state, *current),
-                      [this, id, current](caf::expected<operands> results) {
-                        on_answer(id, *current, std::move(results));
-                        start_waiting();
-                      });
-      }
+      if (state.ticket)
+        ticket_state::part_of(state.ticket)->start();
+      results = state.flow->gather(reply);
     } catch (...) {
-      end(id, with_stage_name(to_error(current_failure()), current->name));
-    }
-  }
-
-  void on_answer(std::uint64_t id, const pipeline_stage& stage, caf::expected<operands> results) {
-    const auto found = runs_.find(id);
-    if (found == runs_.end())
-      return; // Another branch has failed.
-    if (!results) {
-      end(id, with_stage_name(results.error(), stage.name));
+      const auto error = current_failure();
+      answer_with(state,
+                  current->name.empty() ? refusal(error)
+                                        : with_stage_name(to_error(error), current->name),
+                  true);
       return;
     }
-    for (std::size_t i = 0; i < stage.results.size(); ++i)
-      store(found->second, stage.results[i], std::move((*results)[i]));
-    --found->second.open_units;
-    advance(id, found->second);
+    answer_with(state, encode(results, *state.request), false);
   }
 
-  void end(std::uint64_t id, reply_queue::result outcome) {
-    const auto ended = runs_.extract(id);
-    const auto& state = ended.mapped();
-
-    active_ -= state.active ? 1U : 0U;
-    finish(*state.request, std::move(outcome));
+  void start_unit(run& state, std::size_t unit) {
+    const auto part = state.ticket ? ticket_state::part_of(state.ticket) : nullptr;
+    const auto id = state.id;
+    const auto& next = stage(unit);
+    auto inputs = state.flow->gather(next);
+    if (const auto& function = units_->function(unit)) {
+      const auto tell = [this, id, unit, tasks = queue()](caf::expected<operands> results,
+                                                          bool was_called) {
+        tasks->post([this, id, unit, was_called, results = std::move(results)]() mutable {
+          on_answer(id, unit, std::move(results), !was_called);
+        });
+      };
+      const auto number = function->post(state.priority, {std::move(inputs), part, tell});
+      state.calls.emplace(unit, open_call{number, part});
+      return;
+    }
+    if (part && !units_->follows_tickets(unit))
+      part->start();
+    next.call(this, next.handle, std::move(inputs), part,
+              [this, id, unit](caf::expected<operands> results) {
+                // A stage says that an error is out of line before it sends it.
+                if (!results)
+                  queue()->run();
+                on_answer(id, unit, std::move(results), false);
+              });
+    state.calls.emplace(unit, open_call{last_request_number(), part});
+    runs_by_request_.emplace(last_request_number(), id);
   }
 
-  pipeline_setup setup_;
-  flusher flusher_;
-  /// For each value, the units that take it, and how often anything does.
-  std::vector<std::vector<std::size_t>> takers_;
-  std::vector<std::size_t> uses_;
-  std::vector<std::size_t> missing_;
+  /// Gives the first answer. The request counts against the limits until its calls have ended.
+  void answer_with(run& state, reply_queue::result outcome, bool at_once) {
+    state.at_gate = false;
+    state.inputs.clear();
+    state.flow = nullptr;
+    if (state.calls.empty())
+      state.request->charge.release();
+    settle(*state.request, std::move(outcome), at_once);
+    end_if_idle(state);
+  }
+
+  void end_if_idle(run& state) {
+    if (!state.calls.empty())
+      return;
+    const auto id = state.id;
+    state.request->charge.release();
+    leave_place(state);
+    tickets_.remove(id);
+    runs_.erase(id);
+  }
+
+  std::shared_ptr<const pipeline_units> units_;
+  priority_level priority_;
+  ticket_watch tickets_;
   std::map<std::uint64_t, run> runs_;
-  std::deque<std::uint64_t> waiting_;
-  std::size_t active_ = 0;
+  /// One for each priority, from the lowest.
+  std::array<lane, 3> lanes_;
+  /// The run behind each open request to an actor, by that request's number.
+  std::map<std::uint64_t, std::uint64_t> runs_by_request_;
   std::uint64_t last_id_ = 0;
 };
 
 } // namespace
 
-void send_operands(caller* self, const caf::actor& receiver, operand_message contents,
-                   stage_answer done) {
-  const auto shared = std::make_shared<stage_answer>(std::move(done));
-  request(self, receiver, std::move(contents))
-      .then([shared](operand_message& reply) { (*shared)(std::move(reply.values)); },
-            [shared](caf::error& error) { (*shared)(std::move(error)); });
-}
-
-caf::actor spawn_pipeline_actor(manager_core& core, pipeline_schedule schedule,
+caf::actor spawn_pipeline_actor(manager_core& core, std::shared_ptr<const pipeline_units> units,
                                 std::shared_ptr<message_adapter> typed,
-                                const actor_options& options, std::shared_ptr<actor_record> record,
-                                std::vector<caf::actor> owned) {
-  const auto setup = std::make_shared<pipeline_setup>(
-      pipeline_setup{std::move(schedule), core.weak_from_this(), options.where, std::move(owned)});
-  return core.system().spawn<pipeline_actor>(setup, std::move(typed), options.bounds,
-                                             std::move(record));
+                                const actor_options& options,
+                                std::shared_ptr<actor_record> record) {
+  return core.system().spawn<pipeline_actor>(std::move(units), std::move(typed), options.bounds,
+                                             options.priority, std::move(record));
 }
 
 } // namespace compute::detail
