@@ -107,7 +107,7 @@ void run_on_device(host& on, const eval_job& job, const detail::actor_options& a
 }
 
 /// Each request holds the whole inputs.
-load_run run_under_load(host& on, const eval_job& job, const detail::actor_options& actor,
+load_run run_under_load(host& on, const eval_job& job, detail::actor_options actor,
                         const load_options& load) {
   std::vector<detail::operand> request;
   request.reserve(job.inputs.size());
@@ -115,6 +115,7 @@ load_run run_under_load(host& on, const eval_job& job, const detail::actor_optio
     request.push_back(shared_input(on, input.bytes));
   if (request.empty())
     request.push_back(shared_input(on, std::array<std::byte, 1>{}));
+  load.prepare(actor, request);
   return {on, load, spawn_transform(on, job, actor, std::make_shared<detail::operand_adapter>()),
           request};
 }
@@ -144,7 +145,7 @@ void evaluate_line(host& on, const eval_options& options, const load_options& lo
   const bool is_constant =
       job.inputs.empty() && job.routine.body.empty() && job.routine.result.size() == 1;
   eval_results results{job};
-  detail::actor_options actor{.bounds = load.bounds()};
+  detail::actor_options actor;
   if (options.batching)
     actor.add(detail::batch_rule{});
   std::optional<load_run> clients;

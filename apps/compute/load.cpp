@@ -33,8 +33,11 @@ void load_options::check() const {
         "--json prints the report of the clients, and so needs --clients or --seconds"};
 }
 
-limits load_options::bounds() const {
-  return wanted() ? limits{.bytes = std::numeric_limits<std::size_t>::max() / 2} : limits{};
+void load_options::prepare(detail::actor_options& actor,
+                           const std::vector<detail::operand>& request) const {
+  actor.bounds.bytes = std::numeric_limits<std::size_t>::max() / 2;
+  if (clients > 1U)
+    actor.examples.push_back(caf::make_message(detail::operand_message{request}));
 }
 
 detail::operand shared_input(host& on, std::span<const std::byte> bytes) {
@@ -58,7 +61,7 @@ load_run::load_run(host& on, const load_options& options, const caf::actor& rece
         [&](std::size_t, detail::operand_message reply) { last_answer_ = std::move(reply.values); }}
         .finish(seconds);
   };
-  // The first requests wait for the driver's compiler and for memory, so they do not count.
+  // The first requests may wait for the driver or for memory, so they do not count.
   send_for(0);
   const auto before = on.mgr().statistics().launches;
   seen_ = send_for(options.seconds.value_or(1));

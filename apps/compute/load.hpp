@@ -4,7 +4,7 @@
 #include "waiting_clients.hpp"
 
 #include "actors/pipeline/operand_adapter.hpp"
-#include "compute/values/limits.hpp"
+#include "compute/actors/spawn_arguments.hpp"
 
 /// What `run` and `eval` share to put their actor under load.
 namespace compute::cli {
@@ -18,8 +18,8 @@ struct load_options {
   /// Throws a `usage_error` for a wrong value or combination.
   void check() const;
 
-  /// Returns the limits of an actor that takes a request of each client at once.
-  limits bounds() const;
+  /// Lets an actor take this request from all clients at once, with nothing left to compile.
+  void prepare(detail::actor_options& actor, const std::vector<detail::operand>& request) const;
 
   std::optional<std::size_t> clients;
   std::optional<double> seconds;

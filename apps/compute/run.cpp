@@ -242,10 +242,8 @@ void run_resident(host& on, const run_options& options, const program& built,
 /// Runs the kernel on arrays that come with each request, as the clients of a service send them.
 void run_requests(host& on, const run_options& options, const program& built,
                   const nd_range& range) {
-  detail::kernel_description kernel{.code = built,
-                                    .name = options.kernel,
-                                    .actor = {.bounds = options.load.bounds()},
-                                    .independent = options.independent};
+  detail::kernel_description kernel{
+      .code = built, .name = options.kernel, .independent = options.independent};
   run_request request;
   bool prints = false;
   bind_arguments(options, kernel_named(built, options), range, kernel,
@@ -253,6 +251,7 @@ void run_requests(host& on, const run_options& options, const program& built,
                    prints = prints || given.output == "-";
                    return request.add(on, given, std::move(data));
                  });
+  options.load.prepare(kernel.actor, request.values());
   const auto receiver = spawn_kernel(on, kernel, std::make_shared<detail::operand_adapter>());
   if (!options.load.wanted()) {
     using message = detail::operand_message;

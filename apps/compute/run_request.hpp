@@ -3,8 +3,6 @@
 #include "load.hpp"
 #include "run_data.hpp"
 
-#include "compute/actors/spawn_arguments.hpp"
-
 namespace compute::cli {
 
 /// The arrays and pictures of `compute run` as one request and its answer, both on the host.

@@ -15,6 +15,7 @@ kernel void guarded(global const int* in, global int* out, uint n) {
     out[ID] = in[ID] + 1;
 }
 kernel void counted(global long* out, long n) { out[ID] = n; }
+kernel void numbered(global const int* in, global int* out) { out[ID] = in[ID] + ID; }
 kernel void sparse(global int* out) { if (ID % 2 == 0) out[ID] += 1; }
 """
 
@@ -49,6 +50,17 @@ class Load(ProgramTest):
         found = self.figures("run", "k.cl", "twice", "in:a.npy", "out:c.npy", *LOAD)
         self.assertEqual(found["launches_per_request"], 1)
         self.holds("c.npy", 2 * self.a)
+
+    def test_requests_to_an_independent_kernel_and_to_an_expression_merge(self):
+        for words in (("run", "k.cl", "guarded", "in:a.npy", "out:c.npy", "count", "--independent"),
+                      ("eval", "int(_1 + 1)", "a.npy", "--out", "c.npy")):
+            found = self.figures(*words, "--clients", 256, "--seconds", 0.1, clients=256)
+            self.assertLess(found["launches_per_request"], 1)
+            self.holds("c.npy", self.a + 1)
+
+    def test_the_checking_mode_reports_a_false_declaration(self):
+        self.refuses(1, ["run", "k.cl", "numbered", "in:a.npy", "out:c.npy", "--independent", "--compute.check"],
+                     "it is declared independent")
 
     def test_each_request_starts_from_the_given_inputs_and_from_zeros(self):
         x = np.arange(6, dtype=np.float32).reshape(2, 3)
