@@ -42,10 +42,11 @@ private:
 };
 
 TEST_CASE("host functions have no threads of their own") {
+  const auto& owner = mgr();
   const auto before = thread_count();
   std::vector<actor_of<ints(ints)>> pipelines(500);
   for (auto& next : pipelines)
-    next = must(mgr().spawn(chain(unchanged)));
+    next = must(owner.spawn(chain(unchanged)));
   CHECK(thread_count() <= before);
   for (const auto& next : pipelines)
     REQUIRE(must(ask<ints>(next, ints{1})) == ints{1});
