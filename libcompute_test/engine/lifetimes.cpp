@@ -1,6 +1,7 @@
 // Senders, spawns, kills, gates and shutdown, all at once; and a long steady load.
 
 #include "scenario.hpp"
+#include "support/busy_device.hpp"
 
 #include <random>
 #include <set>
@@ -181,6 +182,15 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
     }
     CHECK(right >= count);
   };
+  {
+    // What the library keeps for reuse grows with the most requests that have waited at once.
+    const busy_device busy{host.mgr};
+    for (std::size_t i = 0; i < 500; ++i)
+      detail::send(host.self, increment, numbers(1));
+    CHECK(!post_from<int>(host.self, caf::actor_cast<actor_of<int(int)>>(increment), 0).get());
+  }
+  for (std::size_t i = 0; i < 500; ++i)
+    host.self->receive([](const numbers& reply) { CHECK(reply == numbers{1}); });
   run(total / 5);
   const footprint warm;
   run(total);

@@ -338,10 +338,10 @@ void keeps_order_after_a_gate(trial& t) {
   const auto size_of = [](std::int32_t i) { return i % 2 == 0 ? large : 3; };
   {
     const busy_devices busy{t.on};
+    x.barrier.open();
     for (std::int32_t i = 0; i < 8; ++i) {
       detail::send(t.self, t.actor, iota(size_of(i), i), x.held, ticket{});
       t.expect_nothing();
-      x.barrier.open();
     }
   }
   for (std::int32_t i = 0; i < 8; ++i)

@@ -29,7 +29,7 @@ simulated_job& simulation::send(sender& from, const std::vector<int>& reads,
     use_order::add_reader(next.mark, buffers_[number]);
   for (const auto number : writes)
     use_order::add_writer(next.mark, buffers_[number]);
-  order_.admit(next.mark);
+  order_.enter(next.mark);
   return next;
 }
 

@@ -7,7 +7,7 @@ namespace compute::detail {
 
 namespace {
 
-constexpr std::size_t most_spare_requests = 1024;
+constexpr std::size_t most_spare_requests = 512;
 
 } // namespace
 

@@ -71,6 +71,7 @@ device_context& engine::open() {
           "the device's context was lost after a fault, and the driver gives this process no new "
           "one");
     }
+    start_threads();
     opened_ = opened_storage_.get();
   }
   return opened_.load()->device;
@@ -185,7 +186,7 @@ bool engine::enter(const job_ptr& next, bool held, bool in_place) {
   }
   order_after_conflicts(*next);
   next->gated = mark.is_gated();
-  order_.admit(next->mark);
+  order_.enter(next->mark);
   return true;
 }
 

@@ -123,7 +123,6 @@ private:
     /// Whether a thread waits for the oldest batch, and whether an actor has been asked to.
     bool is_retiring = false;
     bool is_offered = false;
-    bool has_thread = false;
     bool is_asleep = false;
     std::condition_variable wake;
     thread_pool thread{1};
@@ -151,6 +150,7 @@ private:
   bool continue_after(job& subject, double seconds);
 
   // engine_lanes.cpp
+  void start_threads();
   void serve(std::size_t index);
   void enqueue(lock_type& lock, batch& next, bool blocking_allowed);
   bool offer_to_actor(lock_type& lock, lane& own);
@@ -178,6 +178,7 @@ private:
 
   std::mutex open_mutex_;
   std::unique_ptr<opened> opened_storage_;
+  std::size_t started_lanes_ = 0;
   std::atomic<opened*> opened_{nullptr};
 
   std::mutex mutex_;

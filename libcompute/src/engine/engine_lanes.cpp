@@ -32,6 +32,15 @@ std::optional<double> expected_end(const batch& subject) {
 
 } // namespace
 
+// If the system has no threads left, opening the device fails, and no job that is under way.
+void engine::start_threads() {
+  for (; started_lanes_ < lane_count_; ++started_lanes_)
+    lanes_[started_lanes_].thread.post([this, index = started_lanes_] { serve(index); });
+  uploader_.post([] {});
+  downloader_.post([] {});
+  alarms_.tick_by({});
+}
+
 void engine::wake_lanes(lock_type& lock) {
   std::array<bool, max_lanes> wakes{};
   for (std::size_t i = 0; i < lane_count_; ++i) {
@@ -39,8 +48,6 @@ void engine::wake_lanes(lock_type& lock) {
     if (next.formed == nullptr && (next.under_way.empty() || next.is_retiring || next.is_offered))
       continue;
     wakes[i] = std::exchange(next.is_asleep, false);
-    if (!std::exchange(next.has_thread, true))
-      next.thread.post([this, i] { serve(i); });
   }
   lock.unlock();
   for (std::size_t i = 0; i < lane_count_; ++i)

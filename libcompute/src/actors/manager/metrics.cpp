@@ -1,7 +1,6 @@
 #include "actors/manager/metrics.hpp"
 
-#include "actors/manager/manager_core.hpp"
-#include "compute/scheduling.hpp"
+#include "compute/actors/caf_compat.hpp"
 
 namespace compute::detail {
 
@@ -38,13 +37,6 @@ constexpr std::array<metric, 16> all_metrics{{
 
 #undef COMPUTE_METRIC
 
-actor_statistics::quantiles quantiles_of(const histogram& times) {
-  const auto at = [&](double fraction) {
-    return std::chrono::nanoseconds{times.quantile(fraction)};
-  };
-  return {at(0.5), at(0.9), at(0.99), std::chrono::nanoseconds{times.largest()}};
-}
-
 observer observer_for(caf::actor_system& system, const std::string& label) {
   static constexpr std::array times{1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3,
                                     5e-3, 0.01, 0.02, 0.05, 0.1,  0.5,  1.0,  10.0};
@@ -63,20 +55,6 @@ observer observer_for(caf::actor_system& system, const std::string& label) {
 }
 
 } // namespace
-
-caf::expected<actor_statistics> statistics_of(const manager_core& core,
-                                              const caf::actor_addr& who) {
-  const auto record = core.parts_of(who).record;
-  if (!record)
-    return make_error(errc::invalid_argument, "this is no living actor of the manager");
-  return actor_statistics{record->requests,
-                          record->errors,
-                          quantiles_of(record->latency),
-                          quantiles_of(record->waiting),
-                          record->batches,
-                          record->batched_requests,
-                          record->largest_batch};
-}
 
 statistics snapshot_of(const counters& totals) {
   statistics result;

@@ -69,7 +69,7 @@ void use_order::hold(milestone& next, bool is_gate) noexcept {
   next.gates += is_gate ? 1U : 0U;
 }
 
-void use_order::admit(const milestone_ptr& next) {
+void use_order::enter(const milestone_ptr& next) {
   const auto level = next->priority;
   std::vector<milestone*> raised;
   const auto raise_earlier = [&](const milestone& subject) {

@@ -56,13 +56,13 @@ public:
             std::function<void(candidate&, priority_level)> on_raise)
       : on_ready_{std::move(on_ready)}, on_raise_{std::move(on_raise)} {}
 
-  // A job is admitted with a call for each of its uses and holds, and then `admit`.
+  // A job is admitted with a call for each of its uses and holds, and then `enter`.
   static void add_reader(const milestone_ptr& next, use_history& memory);
   static void add_writer(const milestone_ptr& next, use_history& memory);
   /// Adds a reader that goes before the writers that wait for a gate.
   static void add_early_reader(const milestone_ptr& next, use_history& memory);
   static void hold(milestone& next, bool is_gate) noexcept;
-  void admit(const milestone_ptr& next);
+  void enter(const milestone_ptr& next);
 
   /// Takes one hold away.
   void lift(const milestone_ptr& held, bool is_gate);
