@@ -12,7 +12,8 @@ namespace {
 
 using document = nlohmann::json;
 
-constexpr int manifest_version = 1;
+/// Version 2 adds `independent` and the role `element_count`.
+constexpr int latest_version = 2;
 constexpr int max_depth = 16;
 
 /// Refuses a repeated key, which would replace a check, and deep nesting, since values are copied
@@ -75,8 +76,8 @@ std::vector<std::string> read_expressions(const document& object, const char* ke
   return texts;
 }
 
-detail::manifest_text read_manifest(const document& kernel) {
-  require_keys(kernel, "it", {"range", "parameters"}, {"requires"});
+detail::manifest_text read_manifest(const document& kernel, bool is_version_1) {
+  require_keys(kernel, "it", {"range", "parameters"}, {"requires", "independent"});
   const auto& range = kernel["range"];
   require_keys(range, "'range'", {"global"}, {"local", "offset"});
   detail::manifest_text result{read_bounds(range, "global"), read_bounds(range, "local"),
@@ -86,6 +87,14 @@ detail::manifest_text read_manifest(const document& kernel) {
     result.parameters.push_back({next["name"], next["role"], read_expressions(next, "length")});
   }
   result.conditions = read_expressions(kernel, "requires");
+  const auto independent = kernel.value("independent", document(false));
+  if (!independent.is_boolean())
+    throw std::runtime_error{"'independent' must be true or false"};
+  result.independent = independent;
+  const auto is_count = [](const auto& parameter) { return parameter.role == "element_count"; };
+  if (is_version_1 && (kernel.contains("independent") ||
+                       std::any_of(result.parameters.begin(), result.parameters.end(), is_count)))
+    throw std::runtime_error{"'independent' and 'element_count' need a manifest of version 2"};
   return result;
 }
 
@@ -93,16 +102,18 @@ detail::manifest_text read_manifest(const document& kernel) {
 
 std::map<std::string, detail::manifest_text> read_manifests(std::istream& file) {
   const auto all = parse_strictly(file);
-  if (all.is_object() && all.contains("version") && all["version"] != manifest_version)
-    throw std::runtime_error{fmt::format("its manifest is of version {}, and this program reads {}",
-                                         all["version"].dump(), manifest_version)};
+  if (all.is_object() && all.contains("version") && all["version"] != 1 &&
+      all["version"] != latest_version)
+    throw std::runtime_error{
+        fmt::format("its manifest is of version {}, and this program reads 1 to {}",
+                    all["version"].dump(), latest_version)};
   require_keys(all, "its manifest", {"version", "kernels"});
   if (!all["kernels"].is_object())
     throw std::runtime_error{"'kernels' must be an object"};
   std::map<std::string, detail::manifest_text> manifests;
   for (const auto& entry : all["kernels"].items()) {
     try {
-      manifests[entry.key()] = read_manifest(entry.value());
+      manifests[entry.key()] = read_manifest(entry.value(), all["version"] == 1);
     } catch (const std::exception& error) {
       throw std::runtime_error{fmt::format("the manifest of '{}': {}", entry.key(), error.what())};
     }

@@ -21,6 +21,8 @@ struct mock_line final : compute::detail::connection {
     return bytes;
   }
 
+  void remind(std::chrono::nanoseconds) override {}
+
   void close(const compute::detail::failure&) override { closed = true; }
 
   wire::bytes take() {
@@ -40,7 +42,7 @@ struct mock_peer final : compute::detail::channel::receiver {
   explicit mock_peer(const std::shared_ptr<compute::detail::task_queue>& queue)
       : ends{std::make_shared<channel>(line, *this, queue, helper)} {}
 
-  bool has_room(std::size_t) const override { return is_willing; }
+  bool has_room(std::size_t bytes) const override { return is_willing && bytes <= room; }
 
   channel::allocator expect(wire::envelope&, std::size_t) override {
     return [](std::size_t, std::size_t bytes) { return compute::detail::allocate_host(bytes, {}); };
@@ -57,6 +59,7 @@ struct mock_peer final : compute::detail::channel::receiver {
   std::shared_ptr<channel> ends;
   std::vector<wire::envelope> arrived;
   bool is_willing = true;
+  std::size_t room = SIZE_MAX;
 };
 
 } // namespace test

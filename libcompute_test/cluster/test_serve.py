@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import signal
 import socket
 import ssl
@@ -140,6 +141,11 @@ class Nodes(ServeTest):
 
 
 class Manifests(ServeTest):
+    def test_opens_each_version(self):
+        here = pathlib.Path(__file__).resolve().parent
+        for folder in (here.parent / "released/1.0/formats/kernels", here / "manifests"):
+            self.multiplies("--node", self.serve("--kernels", str(folder))[1])
+
     def test_refuses_kernels_without_a_sound_manifest(self):
         self.write("k/fill.cl", "kernel void fill(global int* x) { x[get_global_id(0)] = 1; }")
         words = ["serve", "--port", "0", "--kernels", "k"]
@@ -154,7 +160,12 @@ class Manifests(ServeTest):
                 ("{", "parse error"),
                 ("[" * 100000, "nested deeper"),
                 ('{"version": 1, "version": 1}', "repeats the key 'version'"),
-                (manifest(version=2), "version 2"),
+                (manifest(version=3), "version 3"),
+                (manifest(independent=True), "need a manifest of version 2"),
+                (manifest(parameters=[{"name": "x", "role": "element_count"}]), "of version 2"),
+                (manifest(2, parameters=[{"name": "x", "role": "element_count"}]), "no role"),
+                (manifest(2, independent=1), "true or false"),
+                (manifest(2, independent=True, range={"global": [[1, 9]] * 2}), "one dimension"),
                 (manifest(name="other"), "no manifest"),
                 (manifest(require=["0"]), "unknown key 'require'"),
                 (manifest(range={"global": [[9, 1]]}), "in order"),

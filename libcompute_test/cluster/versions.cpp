@@ -4,6 +4,7 @@
 
 #include "algorithms/descriptor.hpp"
 #include "cluster/wire/versions.hpp"
+#include "compute/scheduling.hpp"
 
 namespace test {
 
@@ -63,10 +64,33 @@ TEST_CASE("asking a 1.0 server for more names the feature") {
   throws(in_version_1({"juggle"}), errc::unsupported, {"1.0", "'juggle'"});
   throws(in_version_1(sum_with("balls", std::uint64_t{3})), errc::unsupported, {"1.0", "'balls'"});
   throws(in_version_1(sum_with("op", std::uint64_t{5})), errc::unsupported, {"1.0", "'op'"});
-  const detail::option_map urgent{{"urgency", std::uint64_t{1}}};
-  throws([&] { wire::encode_call({}, 1, urgent); }, errc::unsupported, {"1.0", "'urgency'"});
-  throws([&] { wire::decode_call(wire::encode_call({}, 2, urgent), 2); }, errc::unsupported,
-         {"'urgency'"});
+  throws([] { wire::encode_call({.nanoseconds_to_finish = 5}, 1); }, errc::unsupported,
+         {"1.0", "'finish_by'"});
+  const wire::kernel_order counted{.roles = {element_count<int>{}.description}};
+  throws([&] { wire::encode_spawn(counted, 1); }, errc::unsupported, {"1.0", "'element_count'"});
+  throws([&] { wire::decode_spawn(wire::encode(wire::spawn_order{counted}), 1); },
+         errc::invalid_argument, {"malformed"});
+}
+
+TEST_CASE("hints travel in version 2, and leave version 1 as it was") {
+  const wire::spawn_hints hints{priority::low, batching{7, std::chrono::seconds{2}}, true};
+  const wire::kernel_order kernel;
+  CHECK((wire::encode_spawn(kernel, 1, hints) == wire::encode_spawn(kernel, 1)));
+  CHECK((wire::encode_call({.priority = priority::high}, 1) == wire::encode_call({}, 1)));
+  const auto heard = wire::decode_spawn(wire::encode_spawn(kernel, 2, hints), 2).second;
+  CHECK((heard.priority == priority::low));
+  CHECK(heard.batching.value().most == 7);
+  CHECK((heard.batching.value().wait == std::chrono::seconds{2}));
+  CHECK(heard.independent);
+  const auto call = wire::decode_call(
+      wire::encode_call({.nanoseconds_to_finish = 5, .priority = priority::normal}, 2), 2);
+  CHECK((call.nanoseconds_to_finish == 5U));
+  CHECK((call.priority == priority::normal));
+  for (const char* name : {"urgency", "priority"}) {
+    auto body = wire::encode(wire::call_order{});
+    wire::writer{body}(detail::option_map{{name, std::uint64_t{3}}});
+    throws([&] { wire::decode_call(body, 2); }, errc::unsupported, {name});
+  }
 }
 
 TEST_CASE("a server chooses the highest version that both know") {

@@ -6,3 +6,6 @@ compute_add_suite(engine ${sources})
 target_link_libraries(compute-engine-test PRIVATE
   -Wl,--no-as-needed OpenCL::OpenCL nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_target_properties(compute-engine-test PROPERTIES ENABLE_EXPORTS ON)
+
+compute_add_test(lost-copies compute-engine-test --no-skip "--test-case=a buffer lives on*")
+set_property(TEST lost-copies APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread" COMPUTE_DEVICE=0)

@@ -54,6 +54,11 @@ std::vector<std::string> seeds() {
   const auto kernels = sample_kernels();
   for (std::size_t i = 0; i < texts.size(); ++i)
     const manifest accepted{read(texts[i]).at(kernels[i].name), kernels[i]};
+  texts.emplace_back(R"({"version":2,"kernels":{"scale":{"independent":true,
+"range":{"global":[[1,99]]},"parameters":[{"name":"x","role":"in","length":"n"},
+{"name":"y","role":"out","length":"n"},{"name":"n","role":"element_count"},
+{"name":"step","role":"scalar"},{"name":"tile","role":"local","length":8}]}}})");
+  require(manifest{read(texts.back()).at("scale"), kernels[0]}.is_independent());
   // Mutation makes no text that is deep enough for the stack, and a lost key causes no crash.
   require(
       read(R"({"version":)" + std::string(100'000, '[') + std::string(100'000, ']') + '}').empty());

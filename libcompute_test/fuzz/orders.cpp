@@ -18,9 +18,9 @@ namespace {
 using namespace compute;
 using namespace compute::detail;
 
-using any_body =
-    std::variant<wire::spawn_order, wire::built, wire::spawned, wire::welcome, wire::call_order,
-                 wire::create_order, wire::memory_order, wire::news, wire::v1::algorithm_order>;
+using any_body = std::variant<wire::spawn_order, wire::built, wire::spawned, wire::welcome,
+                              wire::call_order, wire::create_order, wire::memory_order, wire::news,
+                              wire::v1::algorithm_order, wire::amendment, wire::supply_order>;
 
 // Each of these does what the receiver does first.
 
@@ -97,6 +97,8 @@ std::vector<std::string> seeds() {
       wire::welcome{{device{}}},
       wire::call_order{{std::size_t{1}, nd_range{{4}}, image_shape{{2, 2}}}, true, true, 5},
       wire::create_order{},
+      wire::amendment{true, 1, 2},
+      wire::supply_order{wire::problem{}},
       wire::memory_order{{4, 0, 0, array_block{{4, 4}, {1, 1}, {2, 2}}}},
       wire::news{true, true, false, wire::problem{}}};
   bodies.emplace_back(wire::v1::downgrade({0, transform}));

@@ -49,7 +49,7 @@ frame_list frames_of(std::vector<wire::envelope> conversation, bool numbered) {
   test::mock_peer peer{nullptr};
   frame_list frames;
   for (auto& next : conversation) {
-    if (numbered && next.what < verb::release)
+    if (numbered && !wire::is_notice(next.what))
       next.id = frames.size() + 1;
     peer.ends->send(std::move(next));
     frames.push_back(peer.line.take());
@@ -82,8 +82,11 @@ frame_list client_frames() {
   const wire::part run{4, 1, 8};
   const wire::part block{4, 0, 0, array_block{{4, 4}, {1, 1}, {2, 2}}};
   const image_shape picture{{2, 2}};
+  call.nanoseconds_to_finish = 1'000'000'000;
+  call.priority = priority_level::high;
   const auto spawn = [](const wire::spawn_order& order) {
-    return wire::encode_spawn(order, wire::latest_version);
+    return wire::encode_spawn(order, wire::latest_version,
+                              {priority_level::low, batch_rule{}, true});
   };
   const auto plain_call = wire::encode_call({}, wire::latest_version);
   return frames_of(
@@ -95,7 +98,12 @@ frame_list client_frames() {
         kernel_actor,
         {buffer, numbers(1)},
         wire::encode_call(call, wire::latest_version)},
+       {verb::amend, 4, 0, {}, wire::encode(wire::amendment{false, 1'000'000'000})},
        {verb::open_gate, 4},
+       {verb::cancel, 4},
+       {verb::prepare, 0, 14, {}, wire::encode(wire::create_order{0, false, 64})},
+       {verb::read, 0, 0, {{14, 0, 64}}, wire::encode(wire::memory_order{run})},
+       {verb::supply, 0, 14, {numbers(16)}, wire::encode(wire::supply_order{})},
        {verb::call, 0, matmul_actor, {numbers(6, {3, 2}), numbers(6, {2, 3})}, plain_call},
        {verb::write, 0, 0, {buffer, numbers(8)}, wire::encode(wire::memory_order{run})},
        {verb::fill, 0, 0, {buffer, numbers(1)}, wire::encode(wire::memory_order{})},

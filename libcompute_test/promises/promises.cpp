@@ -227,6 +227,70 @@ void expires_behind_long_work(trial& t) {
   t.expect_error(errc::deadline_exceeded);
 }
 
+/// Calls `change` with the ticket of a request that waits, which must then fail with `code`.
+template <class Change>
+void expect_to_drop(trial& t, errc code, Change change) {
+  const busy_devices busy{t.on};
+  const ticket waiting;
+  send_behind_others(t, waiting);
+  // This refusal comes from where the request waits.
+  t.send_bad();
+  t.expect_error(errc::invalid_argument);
+  change(waiting);
+  t.expect_error(code);
+}
+
+void expires_by_a_later_deadline(trial& t) {
+  expect_to_drop(t, errc::deadline_exceeded, brief);
+}
+
+void aborts_behind_long_work(trial& t) {
+  expect_to_drop(t, errc::cancelled, [](const ticket& x) { x.abort(); });
+}
+
+void misses_a_finish_time(trial& t) {
+  expect_to_drop(t, errc::deadline_exceeded,
+                 [](const ticket& x) { x.finish_by(std::chrono::steady_clock::now() + 20ms); });
+}
+
+/// A node takes eight large requests at a time. The others have only been offered, or not even
+/// that.
+void drops_requests_on_their_way(trial& t) {
+  {
+    const busy_devices busy{t.on};
+    const std::array<ticket, 14> tickets{};
+    for (std::size_t i = 0; i < tickets.size(); ++i)
+      t.send(large / 8, static_cast<std::int32_t>(i), tickets.at(i));
+    t.send_bad();
+    t.expect_error(errc::invalid_argument);
+    for (auto i = tickets.size(); i-- > 8;) {
+      if (i % 2 == 0)
+        tickets.at(i).cancel();
+      else
+        brief(tickets.at(i));
+      t.expect_error(i % 2 == 0 ? errc::cancelled : errc::deadline_exceeded);
+    }
+  }
+  for (std::int32_t i = 0; i < 8; ++i)
+    t.expect_result(large / 8, i);
+  t.expect_nothing();
+}
+
+void refuses_behind_a_backlog(trial& t) {
+  using number = std::int32_t;
+  const auto sum = must(
+      t.owner().spawn(cluster_kernels, "sum", in<number>{}, in<number>{3}, out<number>{}, t.place));
+  {
+    const busy_devices busy{t.on};
+    for (number i = 0; i < 20; ++i)
+      detail::send(t.self, sum, iota(3, i), ints(3));
+    detail::send(t.self, sum, ints(3), ints(2));
+    t.expect_error(errc::invalid_argument);
+  }
+  for (number i = 0; i < 20; ++i)
+    t.expect_result(3, i);
+}
+
 void expect_to_pass(trial& t, int gated, std::size_t size) {
   const gate barrier;
   for (int i = 0; i < gated; ++i)
@@ -333,6 +397,39 @@ void passes_a_buffer_that_must_move(trial& t) {
   expect_to_pass(t, x, 3);
 }
 
+/// Has `place` change a buffer that waits for a gate at `home`, and opens that after the answer.
+void expect_to_admit_a_move(trial& t, target home, target place) {
+  const gated_buffer x{t, home};
+  const auto add =
+      must(t.owner().spawn(cluster_kernels, "add", in_out<int_buffer>{}, fixed{4}, place));
+  const auto sum = must(t.owner().spawn(cluster_kernels, "sum", in<std::int32_t>{},
+                                        in<int_buffer>{}, out<std::int32_t>{}, place));
+  must(post_from<int_buffer>(t.self, add, x.held).get());
+  detail::send(t.self, sum, iota(3, 1), x.held);
+  detail::send(t.self, sum, iota(3, 1), x.other);
+  t.expect_result(3, 1);
+  x.barrier.open();
+  t.expect_result(3, 5);
+  expect(must(x.held.read()) == ints(large, 4), "the buffer has other contents");
+}
+
+void admits_a_move_to_its_place(trial& t) {
+  expect_to_admit_a_move(t, two_devices(t.owner()).second, t.place);
+}
+
+void admits_a_move_from_its_place(trial& t) {
+  expect_to_admit_a_move(t, t.place, two_devices(t.owner()).second);
+}
+
+void fails_a_move_with_its_gate(trial& t) {
+  const gated_buffer x{t, two_devices(t.owner()).second};
+  detail::send(t.self, t.actor, ints(3), x.held, ticket{});
+  expect_to_pass(t, x, 3);
+  x.barrier.cancel();
+  t.expect_error(errc::cancelled);
+  t.expect_nothing();
+}
+
 void keeps_order_after_a_gate(trial& t) {
   const gated_buffer x{t, t.place};
   const auto size_of = [](std::int32_t i) { return i % 2 == 0 ? large : 3; };
@@ -370,7 +467,8 @@ constexpr std::array promises{
     PROMISE(survives_bad_requests,            "++++++++"),
     PROMISE(answers_when_killed,              "++++++++"),
     PROMISE(answers_when_the_manager_ends,    "++++++++"),
-    PROMISE(refuses_at_once,                  "++++++xx"),
+    PROMISE(refuses_at_once,                  "++++++++"),
+    PROMISE(refuses_behind_a_backlog,         "+     ++"),
     PROMISE(counts_anonymous_failures,        "++++++++"),
     PROMISE(names_requests_in_the_trace,      "++++++++"),
     PROMISE(limits_requests,                  "++++++++"),
@@ -379,15 +477,22 @@ constexpr std::array promises{
     PROMISE(holds_requests_at_a_gate,         "+ ++++++"),
     PROMISE(cancels_at_a_gate,                "+ ++++++"),
     PROMISE(expires_at_a_gate,                "+ ++++++"),
-    PROMISE(cancels_behind_long_work,         "x xx+xxx"),
-    PROMISE(expires_behind_long_work,         "x xx+xxx"),
+    PROMISE(cancels_behind_long_work,         "x xx+x++"),
+    PROMISE(expires_behind_long_work,         "x xx+x++"),
     PROMISE(passes_many_gated_requests,       "+ ++++++"),
     PROMISE(passes_large_gated_requests,      "+ ++++++"),
+    PROMISE(expires_by_a_later_deadline,      "+     ++"),
+    PROMISE(aborts_behind_long_work,          "+     ++"),
+    PROMISE(misses_a_finish_time,             "+     ++"),
+    PROMISE(drops_requests_on_their_way,      "       +"),
     PROMISE(frees_what_expires_at_a_gate,     "+ ++++++"),
-    PROMISE(frees_what_expires_at_a_buffer,   "x   +  x"),
+    PROMISE(frees_what_expires_at_a_buffer,   "x   +  +"),
     PROMISE(passes_requests_for_a_buffer,     "+   + ++"),
-    PROMISE(passes_large_writes,              "+      x"),
-    PROMISE(passes_a_buffer_that_must_move,   "+     +x"),
+    PROMISE(passes_large_writes,              "+      +"),
+    PROMISE(passes_a_buffer_that_must_move,   "+     ++"),
+    PROMISE(admits_a_move_to_its_place,       "+     ++"),
+    PROMISE(admits_a_move_from_its_place,     "+     ++"),
+    PROMISE(fails_a_move_with_its_gate,       "+     ++"),
     PROMISE(keeps_order_after_a_gate,         "x   +  +"),
 };
 // clang-format on

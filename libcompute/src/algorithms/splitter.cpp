@@ -8,12 +8,6 @@ namespace compute::detail {
 
 namespace {
 
-/// Smaller requests are not worth dividing.
-constexpr std::size_t least_elements = 1 << 20;
-
-/// Parts keep the alignment of the whole.
-constexpr std::size_t element_granule = 4096;
-
 template <class T>
 T combine(reduce_op op, T x, T y) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -57,7 +51,7 @@ splitter by_elements(const std::vector<std::size_t>& sizes, std::size_t result_b
       if (sizes[i] == 0)
         continue;
       const auto own = request.inputs[i].bytes() / sizes[i];
-      if (own < least_elements || length.value_or(own) != own)
+      if (own < least_divided_elements || length.value_or(own) != own)
         return std::nullopt;
       length = own;
     }

@@ -13,7 +13,19 @@ struct division {
   /// The bytes that each unit adds to the result. If zero, the parts' results are folded.
   std::size_t result_bytes = 0;
   image_shape result_shape{};
+  /// The same for each further result, which is a plain array.
+  std::vector<std::size_t> further_bytes{};
+
+  std::size_t bytes_of(std::size_t result) const {
+    return result == 0 ? result_bytes : further_bytes[result - 1];
+  }
 };
+
+/// Smaller requests are not worth dividing.
+constexpr std::size_t least_divided_elements = 1 << 20;
+
+/// Parts keep the alignment of the whole.
+constexpr std::size_t element_granule = 4096;
 
 /// Divides the requests of an algorithm whose values are on the host.
 struct splitter {

@@ -13,8 +13,18 @@ namespace {
 /// Work may use several allocations, so one lock guards the copies of all.
 std::mutex copies_mutex;
 
+bool has_lost_context(const allocation& copy) {
+  return copy.owner && copy.owner->lost();
+}
+
 bool is_good(const allocation_ptr& copy) {
-  return !copy->incomplete && !(copy->remote && copy->remote->is_lost());
+  return !copy->incomplete && !has_lost_context(*copy) &&
+         !(copy->remote && copy->remote->is_lost());
+}
+
+bool is_gated(const allocation& copy) {
+  return copy.remote ? copy.remote->waits_for_gate()
+                     : copy.owner && copy.owner->waits_for_gate(copy);
 }
 
 bool lies_at(const allocation& copy, const location& place) {
@@ -72,6 +82,8 @@ allocation_ptr mover::bring(const allocation_ptr& root, usage how, const locatio
   root->travelled = true;
   if (!copy) {
     const auto from = best_copy(root);
+    if (how >= usage::may_write && has_lost_context(*from))
+      throw context_lost();
     if (lies_at(*from, to) && !from->remote) {
       copy = from;
     } else {
@@ -92,25 +104,12 @@ allocation_ptr mover::copy_to(const allocation_ptr& from, bool with_contents, co
   auto copy = std::make_shared<allocation>(to.device, from->kind, from->size);
   if (to.node) {
     contents_sink fill;
-    copy->remote = to.node->receive(*from, to.node_device, fill);
+    copy->remote = to.node->receive(*from, to.node_device, is_gated(*from), fill);
     download(from, std::move(fill));
     return copy;
   }
-  if (!with_contents)
-    return copy;
-  const auto upload = make_move_job(to.device);
-  const auto source = upload->plan.upload({.bytes = copy->size});
-  upload->plan.copy(source, upload->plan.use({copy, 0, copy->size}, usage::overwrite));
-  upload->on_done = [copy](job& ended) { copy->incomplete = ended.error.has_value(); };
-  upload->blockers = 1;
-  upload->gated = from->owner && from->owner->waits_for_gate(*from);
-  to.device->admit_in_place(upload);
-  download(from, [upload, source](host_memory contents, const std::optional<failure>& error) {
-    if (error)
-      upload->plan.owner->cancel(upload, *error);
-    upload->plan.slots[source.slot].source = std::move(contents);
-    upload->plan.owner->unblock(upload);
-  });
+  if (with_contents)
+    download(from, upload_later(copy, is_gated(*from)));
   return copy;
 }
 
@@ -147,8 +146,38 @@ void mover::drop_original(const allocation_ptr& root) {
     if (!ended.error && !root->read_unordered)
       root->release();
   };
-  root->owner->admit_in_place(last);
-  to_flush_.push_back(root->owner);
+  try {
+    root->owner->admit_in_place(last);
+    to_flush_.push_back(root->owner);
+  } catch (const failure& cause) {
+    // The memory has gone with its context, which need not concern the writer.
+    if (cause.code() != errc::device_lost)
+      throw;
+  }
+}
+
+contents_sink upload_later(const allocation_ptr& copy, bool gated) {
+  const auto upload = make_move_job(copy->owner);
+  const auto source = upload->plan.upload({.bytes = copy->size});
+  upload->plan.copy(source, upload->plan.use({copy, 0, copy->size}, usage::overwrite));
+  upload->on_done = [copy](job& ended) { copy->incomplete = ended.error.has_value(); };
+  upload->blockers = 1;
+  upload->gated = gated;
+  copy->owner->admit_in_place(upload);
+  return [upload, source](host_memory contents, const std::optional<failure>& error) {
+    if (error)
+      upload->plan.owner->cancel(upload, *error);
+    else
+      upload->plan.slots[source.slot].source = std::move(contents);
+    upload->plan.owner->unblock(upload);
+  };
+}
+
+bool waits_for_gate(const allocation_ptr& root) {
+  if (!root->travelled)
+    return root->owner->waits_for_gate(*root);
+  const std::lock_guard lock{copies_mutex};
+  return is_gated(*best_copy(root));
 }
 
 location home_of(const device_memory& memory) {

@@ -30,6 +30,9 @@ public:
   /// Tells whether the copy never got its contents, or went with its node.
   virtual bool is_lost() const noexcept = 0;
 
+  /// Tells whether its contents wait for a gate.
+  virtual bool waits_for_gate() = 0;
+
   /// Reads all of it, after the uses so far.
   virtual void download(contents_sink to) = 0;
 
@@ -51,9 +54,10 @@ class remote_node {
 public:
   virtual ~remote_node() = default;
 
-  /// Returns a new copy of `root`, and sets `fill` to what gives it its contents.
+  /// Returns a new copy of `root`, and sets `fill` to what gives it its contents. If these
+  /// are `gated`, the work that needs them must hold up no other.
   virtual std::shared_ptr<remote_memory> receive(const allocation& root, std::size_t device,
-                                                 contents_sink& fill) = 0;
+                                                 bool gated, contents_sink& fill) = 0;
 
   /// Does what a handle asks for memory that is on this node.
   virtual void perform(memory_request& request) = 0;
@@ -83,13 +87,20 @@ private:
   std::vector<std::function<void()>> afterwards_;
 };
 
+/// Admits the job that writes all of `copy`, which is in this process, and returns what gives that
+/// job the contents. If they are `gated`, so is the work that follows.
+contents_sink upload_later(const allocation_ptr& copy, bool gated);
+
+/// Tells whether the contents of `root` wait for a gate.
+bool waits_for_gate(const allocation_ptr& root);
+
 /// Returns where a good copy of `memory` is, in this process if possible. Throws for a null handle.
 location home_of(const device_memory& memory);
 
 /// Tells whether work at `place` finds `root` there.
 bool is_at(const allocation_ptr& root, const location& place);
 
-/// Tells whether the contents of `root` are gone with a node.
+/// Tells whether the contents of `root` are gone with a node or a context.
 bool is_lost(const allocation_ptr& root);
 
 /// Returns a handle to memory that exists on another node alone.

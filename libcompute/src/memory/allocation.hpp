@@ -5,12 +5,17 @@
 #include "memory/use_history.hpp"
 
 #include <atomic>
+#include <functional>
 #include <optional>
 
 namespace compute::detail {
 
+class account;
 class engine;
 class remote_memory;
+
+/// Returns the account that somebody has on an engine. Any thread may call it.
+using payer_lookup = std::function<std::shared_ptr<account>(const std::shared_ptr<engine>&)>;
 
 /// A root buffer or image, which handles and slices refer to. It gets its memory when the first
 /// job that uses it starts.
@@ -47,6 +52,8 @@ public:
   const std::size_t size;
   /// False for an adopted sub-buffer, which OpenCL cannot divide again.
   bool divisible = true;
+  /// On a server, the client whose share the operations on it use.
+  payer_lookup payer;
 
   /// Whether it has been used away from `owner`. Work must then ask a `mover` for the right copy.
   std::atomic<bool> travelled{false};

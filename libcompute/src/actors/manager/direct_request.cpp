@@ -27,7 +27,8 @@ private:
 } // namespace
 
 void submit_direct(const std::shared_ptr<engine>& device, const char* label,
-                   const direct_plan& plan, std::shared_ptr<completion> done) {
+                   const direct_plan& plan, std::shared_ptr<completion> done,
+                   const payer_lookup& payer) {
   const direct_planner behavior{device, label, plan};
   auto& owner = *behavior.owner;
 
@@ -37,7 +38,9 @@ void submit_direct(const std::shared_ptr<engine>& device, const char* label,
     else if (done)
       done->set(news.outputs.empty() ? std::any{} : std::any{std::move(news.outputs.front())});
   };
-  submit(behavior, {.values = {}, .tell = std::move(tell), .load = owner.direct_load()});
+  const terms usual{payer ? payer(device) : nullptr};
+  submit(behavior,
+         {.values = {}, .tell = std::move(tell), .load = owner.direct_load(), .on = &usual});
   owner.flush();
 }
 
@@ -46,7 +49,7 @@ void submit_direct(const device_memory& memory, const char* label, const direct_
   const auto device = home_of(memory).device;
   if (!device)
     throw failure{errc::unsupported, std::string{label} + ": the memory is on another node"};
-  submit_direct(device, label, plan, std::move(done));
+  submit_direct(device, label, plan, std::move(done), memory.root->payer);
 }
 
 } // namespace compute::detail

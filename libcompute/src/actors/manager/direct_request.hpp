@@ -11,9 +11,10 @@ namespace compute::detail {
 using direct_plan = std::function<void(job_plan&, output&)>;
 
 /// Submits and starts a request, or throws. If there is a `done`, it gets the request's error or
-/// its output when it has ended.
+/// its output when it has ended. If there is a `payer`, the request uses its share of the device.
 void submit_direct(const std::shared_ptr<engine>& device, const char* label,
-                   const direct_plan& plan, std::shared_ptr<completion> done = nullptr);
+                   const direct_plan& plan, std::shared_ptr<completion> done = nullptr,
+                   const payer_lookup& payer = nullptr);
 
 /// Does the same on the device of `memory`. Throws for a null handle.
 void submit_direct(const device_memory& memory, const char* label, const direct_plan& plan,

@@ -1,4 +1,5 @@
-// How requests get to a server and their reports back. node_buffers.cpp has the rest.
+// How requests get to a server and their reports back. node_buffers.cpp and node_tickets.cpp have
+// the rest.
 
 #include "cluster/client/client_session.hpp"
 
@@ -24,14 +25,6 @@ std::optional<failure> missing_input(const exchange& subject) {
   return std::nullopt;
 }
 
-std::optional<std::uint64_t> time_left(const ticket_state& ticket) {
-  const auto deadline = ticket.deadline();
-  if (deadline == time_point::max())
-    return std::nullopt;
-  const std::chrono::nanoseconds left = deadline - std::chrono::steady_clock::now();
-  return static_cast<std::uint64_t>(std::max<std::int64_t>(left.count(), 0));
-}
-
 } // namespace
 
 void exchange::fail(const failure& cause) {
@@ -44,6 +37,8 @@ void exchange::pass_on(report news) {
   ended = ended || news.ends;
   news.repeatable = news.error && news.error->code() == errc::unreachable && !ticket &&
                     std::none_of(uses.begin(), uses.end(), [](const use& x) { return x.writes; });
+  if (own_hold && news.ends)
+    own_hold->over = true;
   if (ticket && news.ends)
     ticket->status = news.error ? ticket_status::failed : ticket_status::complete;
   if (tell)
@@ -91,8 +86,7 @@ void client_session::on_writable() {
 }
 
 void client_session::on_tick() {
-  for (const auto& entry : std::unordered_map{gated_})
-    review_gate(entry.first);
+  on_reminder();
 }
 
 void client_session::on_closed(const failure& reason) noexcept {
@@ -108,7 +102,8 @@ void client_session::on_closed(const failure& reason) noexcept {
     welcome_.set_exception(
         std::make_exception_ptr(failure{reason.code(), reason.what() + (by_peer ? hint : "")}));
   }
-  gated_.clear();
+  gates_.clear();
+  due_.clear();
   // In the order of sending, so that what is repeated elsewhere keeps it.
   for (const auto& [id, pending] : std::map{open_.begin(), open_.end()})
     pending->fail(*lost_);
@@ -120,8 +115,9 @@ void client_session::wind_down() {
   up_ = false;
   queue_->post([self = shared_from_this()] {
     self->winding_down_ = true;
-    if (self->line_ != nullptr)
-      self->on_tick();
+    for (const auto& [gate, ids] : std::exchange(self->gates_, {}))
+      for (const auto id : ids)
+        self->review(id);
     self->close_if_done();
   });
 }
@@ -134,6 +130,8 @@ void client_session::close_if_done() {
 // -- requests -------------------------------------------------------------------------------------
 
 void client_session::start(exchange_ptr next) {
+  if (!next->uses.empty())
+    note_holds(*next);
   queue_->post([self = shared_from_this(), next = std::move(next)] { self->enter(next); });
 }
 
@@ -182,12 +180,22 @@ void client_session::enter(const exchange_ptr& next) {
     }
     readers.push_back(next);
   }
+  if (next->ticket)
+    next->ticket->watch(reviewer(next->id));
   unblock(next);
+  if (!next->dispatched && !next->answered && next->holds.count() > 0)
+    next->pass_on({.gated = true});
+  if (next->ticket && !next->sent)
+    review(next->id);
 }
 
 void client_session::unblock(const exchange_ptr& next) {
   if (--next->blockers > 0 || lost_)
     return;
+  if (next->answered) {
+    deliver(next, {.ends = true, .error = next->withdrawn});
+    return;
+  }
   try {
     dispatch(next);
   } catch (...) {
@@ -196,64 +204,30 @@ void client_session::unblock(const exchange_ptr& next) {
     for (const auto& used : next->uses)
       if (used.writes && next->verb != wire::verb::call)
         used.buffer->spoil(cause);
-    deliver(next, failed_with(cause));
+    deliver(next, missing_input(*next) ? failed_with(cause) : refused_with(cause));
   }
 }
 
 void client_session::dispatch(const exchange_ptr& next) {
   if (const auto cause = missing_input(*next))
     throw failure{*cause};
-  bool gated = false;
-  if (const auto& ticket = next->ticket) {
-    gated = ticket->gate && ticket->gate->check_shut();
-    if (gated)
-      ticket->check();
-    else
-      ticket->start();
-    next->call->has_ticket = true;
-    next->call->gated = gated;
-    next->call->nanoseconds_left = time_left(*ticket);
-  }
+  if (next->ticket)
+    describe_ticket(*next);
   if (next->call)
     next->message.body = wire::encode_call(*next->call, version_);
   next->message.id = next->id;
-  if (gated)
+  if (next->told.gated)
     next->pass_on({.gated = true});
-  channel_->send(std::move(next->message), [this, next, gated] { on_sent(next, gated); });
+  next->dispatched = true;
+  next->offer = channel_->send(std::move(next->message), [this, next] { on_sent(next); });
 }
 
-void client_session::on_sent(const exchange_ptr& sent, bool gated) {
-  if (gated && !sent->ended) {
-    gated_.emplace(sent->id, sent);
-    const auto review = [self = weak_from_this(), id = sent->id] {
-      if (const auto alive = self.lock())
-        alive->review_gate(id);
-    };
-    sent->ticket->gate->listen([queue = queue_, review] { queue->post(review); });
-  }
-  if (!sent->passes_late)
-    deliver(sent, {});
-}
-
-void client_session::review_gate(std::uint64_t id) {
-  const auto found = gated_.find(id);
-  if (found == gated_.end())
-    return;
-  auto& held = *found->second;
-  try {
-    held.ticket->check();
-    const bool is_shut = held.ticket->gate->check_shut();
-    if (is_shut && !winding_down_)
-      return;
-    if (is_shut)
-      throw failure{errc::shut_down, "the manager has shut down"};
-    held.ticket->start();
-  } catch (const failure& cause) {
-    held.withdrawn = cause;
-  }
-  const auto what = held.withdrawn ? wire::verb::cancel : wire::verb::open_gate;
-  gated_.erase(found);
-  channel_->send({.what = what, .id = id});
+void client_session::on_sent(const exchange_ptr& subject) {
+  subject->sent = true;
+  if (!subject->passes_late)
+    deliver(subject, {});
+  if (subject->ticket)
+    review(subject->id);
 }
 
 // -- reports --------------------------------------------------------------------------------------
@@ -267,7 +241,8 @@ void client_session::deliver(const exchange_ptr& subject, report news) {
   if (news.answers || news.ends || news.gated)
     subject->pass_on(std::move(news));
   if (subject->answered && subject->ended) {
-    gated_.erase(subject->id);
+    if (subject->ticket)
+      forget_ticket(*subject);
     open_.erase(subject->id);
     close_if_done();
   }
@@ -319,7 +294,8 @@ void client_session::receive(wire::envelope whole) {
   report news{.answers = heard.answers, .ends = heard.ends};
   news.gated = heard.gated && !heard.answers && !heard.ends;
   if (heard.error) {
-    const auto own = subject->withdrawn ? subject->withdrawn : missing_input(*subject);
+    const bool was_withdrawn = subject->withdrawn && heard.error->code == errc::cancelled;
+    const auto own = was_withdrawn ? subject->withdrawn : missing_input(*subject);
     news.error = own ? *own : at_node({heard.error->code, heard.error->text});
   }
   for (std::size_t i = 0; i < whole.values.size(); ++i)

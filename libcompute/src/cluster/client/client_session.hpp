@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/manager/placement.hpp"
+#include "cluster/client/holds.hpp"
 #include "cluster/group/executor.hpp"
 #include "cluster/network/channel.hpp"
 #include "engine/load_gauge.hpp"
@@ -23,6 +24,8 @@ public:
 
   bool is_lost() const noexcept override;
 
+  bool waits_for_gate() override;
+
   void download(contents_sink to) override;
 
   /// Notes that it will never have contents.
@@ -31,6 +34,11 @@ public:
   client_session& session;
   const std::uint64_t number;
   const block_kind kind;
+
+  /// What its last writer waits for, and the readers since. The session's `holds_mutex` guards
+  /// them.
+  hold_list writer_holds;
+  hold_list reader_holds;
 
   // The network's thread has the rest. They keep conflicting uses in order on their way out.
 
@@ -86,7 +94,26 @@ struct exchange {
   bool passed = false;
   bool answered = false;
   bool ended = false;
-  /// Why the server was told to drop it.
+  /// The gates that it waits for, itself or through earlier work, and the hold that ends with it.
+  hold_list holds{};
+  std::shared_ptr<hold> own_hold{};
+  /// Whether it has gone to the channel, its number there, and whether it has left that too.
+  bool dispatched = false;
+  std::uint64_t offer = 0;
+  bool sent = false;
+
+  /// What the server has been told of the ticket.
+  struct told_ticket {
+    bool gated = false;
+    bool cancelled = false;
+    bool stopped = false;
+    time_point deadline = time_point::max();
+    time_point finish_time = time_point::max();
+  } told{};
+
+  /// When its ticket has to be looked at again.
+  std::optional<time_point> due{};
+  /// Why it is to be dropped, unless it has started.
   std::optional<failure> withdrawn{};
 };
 
@@ -139,7 +166,7 @@ public:
   /// Waits until it has closed. It must have been welcomed.
   void await_close() const { has_closed_.wait(); }
 
-  std::shared_ptr<remote_memory> receive(const allocation& root, std::size_t device,
+  std::shared_ptr<remote_memory> receive(const allocation& root, std::size_t device, bool gated,
                                          contents_sink& fill) override;
   void perform(memory_request& request) override;
 
@@ -147,7 +174,10 @@ public:
   void on_frame(frame_kind kind, std::span<const std::byte> payload) override;
   void on_writable() override;
   void on_tick() override;
+  void on_reminder() override;
   void on_closed(const failure& reason) noexcept override;
+
+  std::mutex holds_mutex;
 
 private:
   channel::allocator expect(wire::envelope& announced, std::size_t size) override;
@@ -158,11 +188,34 @@ private:
   void enter(const exchange_ptr& next);
   void unblock(const exchange_ptr& next);
   void dispatch(const exchange_ptr& next);
-  void on_sent(const exchange_ptr& sent, bool gated);
-  void review_gate(std::uint64_t id);
+  void on_sent(const exchange_ptr& subject);
   void deliver(const exchange_ptr& subject, report news);
-  operand to_operand(const exchange& subject, wire::value& given, const value_form& form);
   void close_if_done();
+
+  // node_buffers.cpp has these.
+
+  /// Finds the gates that a request waits for, and notes them at its buffers.
+  void note_holds(exchange& next);
+  void supply(const std::shared_ptr<node_buffer>& made, host_memory contents,
+              const std::optional<failure>& error);
+  operand to_operand(const exchange& subject, wire::value& given, const value_form& form);
+
+  // node_tickets.cpp has these.
+
+  /// Puts a ticket into its call, or throws if the call should not leave.
+  static void describe_ticket(exchange& next);
+
+  /// Returns a function for any thread that has `review` called.
+  std::function<void()> reviewer(std::uint64_t id);
+
+  /// Acts on what has become of a call's ticket and gate.
+  void review(std::uint64_t id);
+  void withdraw(const exchange_ptr& subject);
+  void amend(exchange& subject);
+  void await_gate(const exchange& subject);
+  void set_due(exchange& subject, std::optional<time_point> when);
+  void ask_for_reminder();
+  void forget_ticket(exchange& ended);
 
   const std::string address_;
   const std::shared_ptr<task_queue> queue_;
@@ -187,8 +240,11 @@ private:
   bool winding_down_ = false;
   std::uint64_t ids_ = 0;
   std::unordered_map<std::uint64_t, exchange_ptr> open_;
-  /// The calls that wait on the server for a gate of this process.
-  std::unordered_map<std::uint64_t, exchange_ptr> gated_;
+  /// The shut gates, and the calls that wait for each.
+  std::unordered_map<std::shared_ptr<gate_state>, std::set<std::uint64_t>> gates_;
+  /// The calls whose tickets have a time, and the earliest time that a reminder will come at.
+  std::set<std::pair<time_point, std::uint64_t>> due_;
+  time_point reminder_ = time_point::max();
 };
 
 } // namespace compute::detail

@@ -49,9 +49,9 @@ struct node_actor {
 /// Runs requests on another node.
 class remote_executor final : public executor {
 public:
-  remote_executor(std::string address, wire::spawn_order order, actor_forms forms,
-                  std::vector<operand> fixed, bool is_published)
-      : order_{std::move(order)}, forms_{std::move(forms)}, fixed_{std::move(fixed)},
+  remote_executor(std::string address, wire::spawn_order order, const wire::spawn_hints& hints,
+                  actor_forms forms, std::vector<operand> fixed, bool is_published)
+      : order_{std::move(order)}, hints_{hints}, forms_{std::move(forms)}, fixed_{std::move(fixed)},
         is_published_{is_published}, address_{std::move(address)} {}
 
   /// Spawns the actor on the server, unless that has been done. Blocks and throws.
@@ -126,7 +126,7 @@ private:
   /// A server that comes back may be of another release, so each connection gets its own body.
   wire::bytes body_for(const client_session& session) const {
     try {
-      return wire::encode_spawn(order_, session.version());
+      return wire::encode_spawn(order_, session.version(), hints_);
     } catch (const failure& cause) {
       throw session.at_node(cause);
     }
@@ -144,6 +144,7 @@ private:
   }
 
   const wire::spawn_order order_;
+  const wire::spawn_hints hints_;
   const actor_forms forms_;
   const std::vector<operand> fixed_;
   const bool is_published_;
@@ -205,10 +206,11 @@ wire::welcome link::facts() const {
   return facts_;
 }
 
-std::shared_ptr<executor> link::spawn(wire::spawn_order order, const actor_forms& forms,
-                                      std::vector<operand> fixed, bool is_published) {
-  auto made = std::make_shared<remote_executor>(name, std::move(order), forms, std::move(fixed),
-                                                is_published);
+std::shared_ptr<executor> link::spawn(wire::spawn_order order, const wire::spawn_hints& hints,
+                                      const actor_forms& forms, std::vector<operand> fixed,
+                                      bool is_published) {
+  auto made = std::make_shared<remote_executor>(name, std::move(order), hints, forms,
+                                                std::move(fixed), is_published);
   try {
     made->bind(*this);
   } catch (const failure& cause) {

@@ -27,8 +27,9 @@ public:
   wire::welcome facts() const;
 
   /// Has the server spawn an actor. If it cannot be reached, the executor is not available yet.
-  std::shared_ptr<executor> spawn(wire::spawn_order order, const actor_forms& forms,
-                                  std::vector<operand> fixed, bool is_published);
+  std::shared_ptr<executor> spawn(wire::spawn_order order, const wire::spawn_hints& hints,
+                                  const actor_forms& forms, std::vector<operand> fixed,
+                                  bool is_published);
 
   void refuse_more() override;
   void close() override;

@@ -28,8 +28,10 @@ public:
     return {std::move(kernels), std::move(log)};
   }
 
-  std::shared_ptr<executor> start(manager_core&, const actor_spec& what) override {
-    return link_->spawn(order_for(what), what.forms, what.fixed, false);
+  std::shared_ptr<executor> start(manager_core&, const actor_spec& what, terms usual) override {
+    const wire::spawn_hints hints{usual.priority, usual.batching,
+                                  what.kernel && what.kernel->independent};
+    return link_->spawn(order_for(what), hints, what.forms, what.fixed, false);
   }
 
   operand make_resident(manager_core&, const operand& values, bool is_image) override {
@@ -87,10 +89,12 @@ task proxy_task(std::string address, std::string name, actor_forms forms,
           order = wire::published_order{std::move(name), std::move(forms)},
           typed = std::move(typed)](manager_core& core) {
     const auto way = link::to(core, address);
-    team::mate only{way->spawn(order, order.forms, {}, true), {}};
+    team::mate only{way->spawn(order, {}, order.forms, {}, true), {}};
     only.runs->check_available();
     only.info.node = way->name;
-    return spawn_group_actor(core, {"proxy", order.forms}, {only}, typed, {});
+    typed->check_types();
+    return spawn_group_actor(core, {"proxy", order.forms}, {only}, typed, {},
+                             std::make_shared<actor_record>("proxy", core.shared_totals()));
   };
 }
 

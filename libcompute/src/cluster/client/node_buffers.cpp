@@ -9,6 +9,9 @@ namespace {
 
 using memory_action = memory_request::action;
 
+/// A request that waits for more gates than this counts as gated until it ends.
+constexpr std::size_t max_holds = 8;
+
 /// Makes a request expect one value on the host.
 void expect_contents(exchange& reading, const image_shape& shape, host_factory make) {
   const auto layout = shape.size.empty() ? value_layout::array : value_layout::image;
@@ -63,6 +66,11 @@ bool node_buffer::is_lost() const noexcept {
   return spoiled_ || session.is_closed();
 }
 
+bool node_buffer::waits_for_gate() {
+  const std::lock_guard lock{session.holds_mutex};
+  return writer_holds.count() > 0;
+}
+
 void node_buffer::spoil(const failure& cause) {
   if (!spoiled_.exchange(true))
     error = cause;
@@ -78,17 +86,60 @@ void node_buffer::download(contents_sink to) {
   session.start(std::move(next));
 }
 
+void client_session::note_holds(exchange& next) {
+  const std::lock_guard lock{holds_mutex};
+  for (const auto& [buffer, root, writes] : next.uses) {
+    next.holds.add(buffer->writer_holds);
+    if (writes)
+      next.holds.add(buffer->reader_holds);
+  }
+  const bool has_too_many = next.holds.count() >= max_holds;
+  if (has_too_many || (next.ticket && next.ticket->gate)) {
+    next.own_hold = std::make_shared<hold>();
+    if (has_too_many)
+      next.holds = {};
+    else
+      next.own_hold->gate = next.ticket->gate;
+    next.holds.add(next.own_hold);
+  }
+  for (const auto& [buffer, root, writes] : next.uses) {
+    if (writes) {
+      buffer->writer_holds = next.holds;
+      buffer->reader_holds = {};
+    } else {
+      buffer->reader_holds.add(next.holds);
+    }
+  }
+}
+
 std::shared_ptr<remote_memory> client_session::receive(const allocation& root, std::size_t device,
-                                                       contents_sink& fill) {
+                                                       bool gated, contents_sink& fill) {
   const auto& shape = root.kind.image;
+  const bool is_image = !shape.size.empty();
   auto made =
       std::make_shared<node_buffer>(shared_from_this(), new_number(), block_kind{root.size, shape});
+  const auto arrival = std::make_shared<hold>();
+  if (gated)
+    made->writer_holds.add(arrival);
+  if (gated && version_ > 1) {
+    // The buffer is made without its contents, so that the server can admit the work on it.
+    const auto next = creation_of(made, wire::verb::prepare);
+    next->message.body = wire::encode(wire::create_order{device, is_image, root.size, shape});
+    start(next);
+    fill = [self = shared_from_this(), made, arrival](host_memory contents,
+                                                      const std::optional<failure>& error) {
+      arrival->over = true;
+      self->supply(made, std::move(contents), error);
+    };
+    return made;
+  }
   const auto next = creation_of(made, wire::verb::create);
-  next->message.body = wire::encode(wire::create_order{device, !shape.size.empty()});
+  next->message.body = wire::encode(wire::create_order{device, is_image});
   next->blockers = 1;
   start(next);
-  fill = [self = shared_from_this(), next, made](host_memory contents,
-                                                 const std::optional<failure>& error) {
+  fill = [self = shared_from_this(), next, made, arrival](host_memory contents,
+                                                          const std::optional<failure>& error) {
+    arrival->over = true;
     self->queue_->post([self, next, made, contents = std::move(contents), error] {
       const auto& image = made->kind.image;
       if (error)
@@ -99,6 +150,24 @@ std::shared_ptr<remote_memory> client_session::receive(const allocation& root, s
     });
   };
   return made;
+}
+
+void client_session::supply(const std::shared_ptr<node_buffer>& made, host_memory contents,
+                            const std::optional<failure>& error) {
+  auto next = std::make_shared<exchange>(wire::verb::supply, made->number);
+  wire::supply_order order;
+  if (error) {
+    order.error = {error->code(), error->what()};
+    queue_->post([made, cause = *error] { made->spoil(cause); });
+  } else {
+    next->message.values.push_back(wire::on_host({std::move(contents)}));
+  }
+  next->message.body = wire::encode(order);
+  next->tell = [made](const report& news) {
+    if (news.error)
+      made->spoil(*news.error);
+  };
+  start(std::move(next));
 }
 
 operand client_session::make_resident(const operand& values, bool is_image, std::size_t device) {

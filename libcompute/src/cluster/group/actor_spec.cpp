@@ -2,6 +2,7 @@
 
 #include "actors/kernel/kernel_planner.hpp"
 #include "actors/manager/manager_core.hpp"
+#include "cluster/group/kernel_splitter.hpp"
 
 #include <fmt/core.h>
 
@@ -34,6 +35,9 @@ std::shared_ptr<message_adapter> untyped_adapter() {
 actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed) {
   actor_spec result{fmt::format("kernel '{}'", kernel.name), forms_of(kernel.roles)};
   const auto range_index = kernel.roles.size();
+  kernel.actor.examples.clear();
+  if (kernel.independent)
+    result.split = by_work_items(kernel);
   try {
     for (std::size_t i = 0; i < kernel.roles.size(); ++i) {
       auto& given = kernel.roles[i];
@@ -62,7 +66,8 @@ actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed) 
   return result;
 }
 
-actor_spec algorithm_actor_spec(const algorithm_spec& what) {
+actor_spec algorithm_actor_spec(algorithm_spec what) {
+  what.actor.examples.clear();
   const auto& algorithm = descriptor_of(what);
   actor_spec result{what.name, algorithm.signature(what)};
   result.make_planner = [what](manager_core& core, target where) {

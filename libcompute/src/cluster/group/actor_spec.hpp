@@ -27,7 +27,7 @@ struct actor_spec {
 /// ranges and sizes from `request_values::computed`, or from constants.
 actor_spec kernel_actor_spec(kernel_description kernel, message_adapter& typed);
 
-actor_spec algorithm_actor_spec(const algorithm_spec& what);
+actor_spec algorithm_actor_spec(algorithm_spec what);
 
 /// Returns a rule whose value each request brings.
 rule computed_rule();

@@ -56,8 +56,31 @@ void dispatcher::poll() {
     send(*index, waiting_.front());
     waiting_.pop_front();
   }
+  check_waiting();
   if (waiting_.empty())
     splits_.help_stragglers();
+}
+
+void dispatcher::check_waiting() {
+  auto next = waiting_.end();
+  while (next != waiting_.begin() && !(*std::prev(next))->checked)
+    --next;
+  std::size_t judge = 0;
+  while (judge + 1 < team_.size() && !team_[judge].runs->place().device)
+    ++judge;
+  while (next != waiting_.end()) {
+    const auto subject = *next++;
+    subject->checked = true;
+    try {
+      team_[judge].runs->check(subject->values);
+    } catch (...) {
+      // Any other error may depend on the device.
+      if (const auto cause = current_failure(); cause.code() == errc::invalid_argument) {
+        waiting_.erase(std::prev(next));
+        subject->tell(refused_with(cause));
+      }
+    }
+  }
 }
 
 void dispatcher::send(std::size_t index, const request_ptr& next) {

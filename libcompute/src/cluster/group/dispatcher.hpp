@@ -2,7 +2,7 @@
 
 #include "cluster/group/split_jobs.hpp"
 
-#include <deque>
+#include <list>
 
 namespace compute::detail {
 
@@ -29,6 +29,7 @@ private:
     double work;
     bool paced;
     std::size_t attempts = 0;
+    bool checked = false;
   };
 
   using request_ptr = std::shared_ptr<request>;
@@ -36,6 +37,10 @@ private:
   void route(const request_ptr& next);
   void send(std::size_t index, const request_ptr& next);
   bool may_repeat(const request& lost) const;
+
+  /// Refuses the wrong ones among the requests that have begun to wait, so that their errors do not
+  /// wait for a member.
+  void check_waiting();
 
   /// Returns the seconds until a member would have finished a request.
   double finish_time(std::size_t index, const request& next, double now) const;
@@ -49,7 +54,7 @@ private:
   team& team_;
   const actor_spec& spec_;
   split_jobs splits_;
-  std::deque<request_ptr> waiting_;
+  std::list<request_ptr> waiting_;
 };
 
 } // namespace compute::detail

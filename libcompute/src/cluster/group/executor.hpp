@@ -5,7 +5,11 @@
 
 namespace compute::detail {
 
-/// Runs the requests of one actor on one device, here or on another node. No member blocks.
+inline report refused_with(const failure& cause) {
+  return {.answers = true, .ends = true, .refused = true, .error = cause};
+}
+
+/// Runs the requests of one actor on one device, here or on another node. Only `warm_up` blocks.
 class executor {
 public:
   virtual ~executor() = default;
@@ -16,6 +20,12 @@ public:
   /// Starts what was submitted. If that is a `lone` request, it may poll briefly for the end.
   virtual void flush([[maybe_unused]] bool lone) {}
 
+  /// Throws if it can tell, without running the request, that it would refuse it.
+  virtual void check([[maybe_unused]] const request_values& values) const {}
+
+  /// Runs the examples of a spawn. Throws the first error.
+  virtual void warm_up(message_adapter& typed, std::span<const caf::message> examples);
+
   /// Tells whether it takes requests now.
   virtual bool is_available() const { return true; }
 
@@ -25,6 +35,8 @@ public:
   virtual location place() const = 0;
 };
 
-std::shared_ptr<executor> make_device_executor(std::shared_ptr<const planner> behavior);
+/// Returns the executor that submits to the planner's device, on the `usual` terms.
+std::shared_ptr<executor> make_device_executor(std::shared_ptr<const planner> behavior,
+                                               terms usual);
 
 } // namespace compute::detail

@@ -21,8 +21,9 @@ public:
     return {built->kernels, built->log};
   }
 
-  std::shared_ptr<executor> start(manager_core& core, const actor_spec& what) override {
-    return make_device_executor(what.make_planner(core, info));
+  std::shared_ptr<executor> start(manager_core& core, const actor_spec& what,
+                                  terms usual) override {
+    return make_device_executor(what.make_planner(core, info), std::move(usual));
   }
 
   operand make_resident(manager_core& core, const operand& values, bool is_image) override {

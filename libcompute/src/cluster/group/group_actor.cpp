@@ -15,12 +15,12 @@ class group_actor final : public request_actor {
 public:
   group_actor(caf::actor_config& config, std::shared_ptr<actor_record> record, actor_spec what,
               std::vector<team::mate> mates, std::shared_ptr<message_adapter> typed,
-              const limits& bounds)
+              const limits& bounds, std::size_t batch_size)
       : request_actor{config, std::move(record), std::move(typed), bounds} {
     is_local_ = std::any_of(mates.begin(), mates.end(),
                             [](const team::mate& x) { return x.info.node.empty(); });
     spec_.emplace(std::move(what));
-    team_.emplace(std::move(mates), queue());
+    team_.emplace(std::move(mates), queue(), batch_size);
     dispatcher_.emplace(*team_, *spec_, [this](double seconds) {
       const std::chrono::duration<double> delay{seconds};
       remind(this, std::chrono::ceil<caf::timespan>(delay), signal{});
@@ -64,13 +64,14 @@ private:
 } // namespace
 
 caf::actor spawn_group_actor(manager_core& core, actor_spec what, std::vector<team::mate> mates,
-                             const std::shared_ptr<message_adapter>& typed, const limits& bounds) {
-  typed->check_types();
-  const auto record = std::make_shared<actor_record>(what.label, core.shared_totals());
+                             const std::shared_ptr<message_adapter>& typed,
+                             const actor_options& options,
+                             const std::shared_ptr<actor_record>& record) {
+  const auto batch_size = options.batching ? options.batching->most : 1;
   return core.spawn(
       [&](caf::actor_system& system) -> caf::actor {
         return system.spawn<group_actor, caf::lazy_init>(record, std::move(what), std::move(mates),
-                                                         typed, bounds);
+                                                         typed, options.bounds, batch_size);
       },
       {nullptr, nullptr, record});
 }

@@ -56,23 +56,37 @@ program group_placement::build(manager_core& core, const source& code,
 
 caf::actor group_placement::spawn(manager_core& core, const kernel_description& kernel,
                                   const std::shared_ptr<message_adapter>& typed) {
-  return spawn(core, kernel_actor_spec(kernel, *typed), typed, kernel.actor.bounds);
+  return spawn(core, kernel_actor_spec(kernel, *typed), typed, kernel.actor);
 }
 
 caf::actor group_placement::spawn(manager_core& core, const algorithm_spec& algorithm,
                                   const std::shared_ptr<message_adapter>& typed) {
-  return spawn(core, algorithm_actor_spec(algorithm), typed, algorithm.actor.bounds);
+  return spawn(core, algorithm_actor_spec(algorithm), typed, algorithm.actor);
 }
 
 caf::actor group_placement::spawn(manager_core& core, actor_spec what,
                                   const std::shared_ptr<message_adapter>& typed,
-                                  const limits& bounds) {
+                                  const actor_options& options) {
+  typed->check_types();
+  const auto record = std::make_shared<actor_record>(what.label, core.shared_totals());
+  const auto start = [&](member& next) {
+    return next.start(core, what, terms_for(options, record));
+  };
   std::vector<team::mate> mates;
-  for (auto& started : for_all(members, [&](member& next) { return next.start(core, what); }))
+  for (auto& started : for_all(members, start))
     mates.push_back({started.get(), members[mates.size()]->info});
   if (std::none_of(mates.begin(), mates.end(), [](auto& x) { return x.runs->is_available(); }))
     mates.front().runs->check_available();
-  return spawn_group_actor(core, std::move(what), std::move(mates), typed, bounds);
+  // They take turns, as the application's mappings need not be thread-safe.
+  for (const auto& next : mates) {
+    try {
+      next.runs->warm_up(*typed, options.examples);
+    } catch (const failure& error) {
+      if (mates.size() == 1 || error.code() != errc::unreachable)
+        throw error.within(what.label);
+    }
+  }
+  return spawn_group_actor(core, std::move(what), std::move(mates), typed, options, record);
 }
 
 operand group_placement::make_resident(manager_core& core, const operand& values, bool is_image) {

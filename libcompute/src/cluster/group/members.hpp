@@ -18,7 +18,8 @@ public:
   build(manager_core& core, const source& code, const build_options& options) = 0;
 
   /// If the device cannot be reached now, returns an executor that becomes available later.
-  virtual std::shared_ptr<executor> start(manager_core& core, const actor_spec& what) = 0;
+  virtual std::shared_ptr<executor> start(manager_core& core, const actor_spec& what,
+                                          terms usual) = 0;
 
   virtual operand make_resident(manager_core& core, const operand& values, bool is_image) = 0;
 
@@ -38,14 +39,15 @@ public:
   caf::actor spawn(manager_core& core, const algorithm_spec& algorithm,
                    const std::shared_ptr<message_adapter>& typed) override;
 
-  caf::actor spawn(manager_core& core, actor_spec what,
-                   const std::shared_ptr<message_adapter>& typed, const limits& bounds);
-
   /// Allocates on the first member that can be reached.
   operand make_resident(manager_core& core, const operand& values, bool is_image) override;
 
   const std::vector<std::shared_ptr<member>> members;
   const target where;
+
+private:
+  caf::actor spawn(manager_core& core, actor_spec what,
+                   const std::shared_ptr<message_adapter>& typed, const actor_options& options);
 };
 
 /// Returns the group that `where` names, or null for a device of the manager's own.

@@ -1,6 +1,7 @@
 #include "cluster/group/split_jobs.hpp"
 
 #include "engine/engine.hpp"
+#include "values/checked.hpp"
 
 #include <bit>
 #include <cstring>
@@ -34,6 +35,13 @@ std::size_t units_for(const division& layout, double fraction) {
 }
 
 } // namespace
+
+host_memory split_jobs::split::place_of(const part& piece, std::size_t result) const {
+  auto place = results[result];
+  place.data += piece.first * layout.bytes_of(result);
+  place.bytes = piece.count * layout.bytes_of(result);
+  return place;
+}
 
 bool split_jobs::take(request_values& values, double work, std::function<void(report)>& tell) {
   const auto layout = spec_.split && open_.empty() ? spec_.split->divide(values) : std::nullopt;
@@ -118,7 +126,10 @@ void split_jobs::probe(split& whole, std::size_t member) {
 
 void split_jobs::run_whole(const split_ptr& whole, std::size_t member) {
   const bool is_local = team_[member].info.node.empty();
-  auto values = is_local ? std::move(whole->values) : whole->values;
+  // Parts that were given up may still be reading the inputs.
+  auto values = whole->given_up ? borrow(whole->values)
+                : is_local      ? std::move(whole->values)
+                                : whole->values;
   const auto tell = [this, whole, member](report news) {
     if (!news.answers)
       return;
@@ -129,7 +140,7 @@ void split_jobs::run_whole(const split_ptr& whole, std::size_t member) {
       run_whole(whole, *other);
       return;
     }
-    if (!news.error && !whole->probed)
+    if (!news.error && !whole->probed && !whole->given_up)
       undivided_[member].note(whole->work, now - whole->began, now);
     whole->tell(std::move(news));
   };
@@ -157,12 +168,15 @@ void split_jobs::cut(split& whole, std::span<const share> shares) const {
 void split_jobs::allocate(const split_ptr& whole) {
   const auto device = team_[whole->parts.back().member].runs->place().device;
   worker_.post([this, whole, device] {
-    const auto bytes = whole->layout.units * whole->layout.result_bytes;
-    const auto make = spec_.forms.results.front().where.make;
     try {
-      whole->result = make != nullptr
-                          ? make(bytes)
-                          : allocate_host(bytes, device ? device->open().host_pool() : nullptr);
+      for (const auto& form : spec_.forms.results) {
+        const auto bytes =
+            checked_multiply(whole->layout.units, whole->layout.bytes_of(whole->results.size()));
+        const auto make = form.where.make;
+        whole->results.push_back(
+            make != nullptr ? make(bytes)
+                            : allocate_host(bytes, device ? device->open().host_pool() : nullptr));
+      }
       team_.queue().post([this, whole] { start(whole); });
     } catch (...) {
       team_.queue().post(
@@ -186,11 +200,8 @@ void split_jobs::send(const split_ptr& whole, std::size_t index, std::size_t mem
                     if (news.answers)
                       on_answer(whole, index, member, std::move(news));
                   }};
-  if (piece.direct) {
-    next.into = whole->result;
-    next.into.data += piece.first * whole->layout.result_bytes;
-    next.into.bytes = piece.count * whole->layout.result_bytes;
-  }
+  if (piece.direct)
+    next.into = whole->place_of(piece, 0);
   team_.send(member, std::move(next), whole->work_of(piece.count), true);
 }
 
@@ -198,48 +209,65 @@ void split_jobs::on_answer(const split_ptr& whole, std::size_t index, std::size_
                            report news) {
   auto& piece = whole->parts[index];
   --piece.running;
-  if (piece.done || !whole->tell)
+  if (piece.done || !whole->tell || whole->given_up)
     return;
-  const auto bytes = piece.count * whole->layout.result_bytes;
-  if (!news.error && bytes > 0 && news.outputs.front().host.bytes != bytes)
-    news = failed_with({errc::driver_error, "a part of the result has the wrong size"});
+  for (std::size_t i = 0; !news.error && i < whole->results.size(); ++i)
+    if (news.outputs[i].host.bytes != whole->place_of(piece, i).bytes)
+      news = failed_with({errc::driver_error, "a part of the result has the wrong size"});
   if (news.error) {
-    if (piece.running > 0)
-      return;
-    const bool is_members_fault = news.repeatable || news.error->code() == errc::out_of_memory;
-    const auto other = stand_in(whole->work_of(piece.count), member);
-    if (is_members_fault && other && piece.attempts <= team_.size())
-      send(whole, index, *other);
-    else
-      answer(whole, std::move(news));
+    if (piece.running == 0)
+      on_failure(whole, index, member, std::move(news));
     return;
   }
   piece.done = true;
-  auto& value = news.outputs.front();
-  auto* const to = whole->result.data + piece.first * whole->layout.result_bytes;
-  if (bytes == 0)
-    whole->folded[index] = value;
-  if (bytes == 0 || value.host.data == to) {
-    value = {};
+  if (whole->results.empty())
+    whole->folded[index] = news.outputs.front();
+  std::vector<std::pair<std::byte*, host_memory>> copies;
+  for (std::size_t i = 0; i < whole->results.size(); ++i)
+    if (auto* const to = whole->place_of(piece, i).data; news.outputs[i].host.data != to)
+      copies.emplace_back(to, std::move(news.outputs[i].host));
+  news.outputs.clear();
+  if (copies.empty()) {
     on_finished(whole);
     return;
   }
-  worker_.post([this, whole, to, from = std::move(value.host)] {
-    std::memcpy(to, from.data, from.bytes);
+  worker_.post([this, whole, copies = std::move(copies)] {
+    for (const auto& [to, from] : copies)
+      std::memcpy(to, from.data, from.bytes);
     team_.queue().post([this, whole] { on_finished(whole); });
   });
 }
 
+void split_jobs::on_failure(const split_ptr& whole, std::size_t index, std::size_t member,
+                            report news) {
+  const auto& piece = whole->parts[index];
+  const auto code = news.error->code();
+  const auto other = stand_in(whole->work_of(piece.count), member);
+  if ((news.repeatable || code == errc::out_of_memory) && other && piece.attempts <= team_.size()) {
+    send(whole, index, *other);
+  } else if (code == errc::invalid_range || code == errc::not_permitted) {
+    // A kernel's required group size or its manifest can rule out a part and allow the whole.
+    open_.remove(whole);
+    whole->given_up = true;
+    whole->finished = 0;
+    run_whole(whole, whole->parts.back().member);
+  } else {
+    answer(whole, std::move(news));
+  }
+}
+
 void split_jobs::on_finished(const split_ptr& whole) {
-  if (++whole->finished < whole->parts.size())
+  if (whole->given_up || ++whole->finished < whole->parts.size())
     return;
   const auto now = seconds_now();
   in_parts_.note(whole->work, now - whole->began, now);
   report news{.answers = true, .ends = true};
-  if (whole->layout.result_bytes == 0)
+  if (whole->results.empty())
     news.outputs.push_back(spec_.split->fold(whole->folded));
-  else
-    news.outputs.push_back({.host = std::move(whole->result), .shape = whole->layout.result_shape});
+  for (auto& next : whole->results)
+    news.outputs.push_back({.host = std::move(next)});
+  if (!whole->results.empty())
+    news.outputs.front().shape = whole->layout.result_shape;
   answer(whole, std::move(news));
 }
 

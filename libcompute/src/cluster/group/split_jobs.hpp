@@ -27,7 +27,8 @@ private:
     std::size_t first;
     std::size_t count;
     std::size_t member;
-    /// Whether it writes into the result itself. Nobody else may then run it at the same time.
+    /// Whether it writes into the first result itself. Nobody else may then run it at the same
+    /// time.
     bool direct;
     std::size_t running = 0;
     std::size_t attempts = 0;
@@ -42,12 +43,17 @@ private:
     double began;
     std::vector<part> parts{};
     std::vector<operand> folded{};
-    host_memory result{};
+    std::vector<host_memory> results{};
     double sent_at = 0;
     double reminded_for = 0;
     std::size_t finished = 0;
     /// Whether a probe runs beside it, which spoils its time.
     bool probed = false;
+    /// Whether a part was refused, so that the request runs whole after all.
+    bool given_up = false;
+
+    /// Returns where a part's share of a result goes.
+    host_memory place_of(const part& piece, std::size_t result) const;
 
     double work_of(std::size_t count) const {
       return work * static_cast<double>(count) / static_cast<double>(layout.units);
@@ -71,6 +77,7 @@ private:
   void start(const split_ptr& whole);
   void send(const split_ptr& whole, std::size_t index, std::size_t member);
   void on_answer(const split_ptr& whole, std::size_t index, std::size_t member, report news);
+  void on_failure(const split_ptr& whole, std::size_t index, std::size_t member, report news);
   void on_finished(const split_ptr& whole);
   void answer(const split_ptr& whole, report news);
 

@@ -20,7 +20,8 @@ double rating_of(const device& info) {
 
 } // namespace
 
-team::team(std::vector<mate> mates, std::shared_ptr<task_queue> queue) : queue_{std::move(queue)} {
+team::team(std::vector<mate> mates, std::shared_ptr<task_queue> queue, std::size_t batch_size)
+    : queue_{std::move(queue)}, batch_size_{batch_size} {
   for (auto& next : mates) {
     const auto rating = rating_of(next.info);
     seats_.push_back({std::move(next), rating});
@@ -48,7 +49,7 @@ void team::send(std::size_t index, submission next, double work, bool paced) {
   try {
     request->submitted = member.who.runs->submit(std::move(next));
   } catch (...) {
-    auto news = failed_with(current_failure());
+    auto news = refused_with(current_failure());
     news.repeatable = news.error->code() == errc::unreachable;
     tell(std::move(news));
   }
@@ -93,7 +94,7 @@ void team::abandon_all(const failure& reason) {
 
 bool team::has_room(std::size_t index, double work, double now) const {
   const auto& member = seats_[index];
-  if (member.paced < 2)
+  if (member.paced / 2 < batch_size_)
     return true;
   const auto each = member.speed.estimate(work, now);
   return each && member.paced < most_paced &&

@@ -17,7 +17,8 @@ public:
     device info;
   };
 
-  team(std::vector<mate> mates, std::shared_ptr<task_queue> queue);
+  /// A member always has room for two batches of `batch_size` requests.
+  team(std::vector<mate> mates, std::shared_ptr<task_queue> queue, std::size_t batch_size = 1);
 
   std::size_t size() const noexcept { return seats_.size(); }
 
@@ -86,6 +87,7 @@ private:
 
   std::vector<seat> seats_;
   std::shared_ptr<task_queue> queue_;
+  std::size_t batch_size_;
   std::list<running_ptr> running_;
 };
 

@@ -15,6 +15,9 @@ namespace {
 constexpr std::size_t usual_offers = 2;
 constexpr std::size_t max_offers = 32;
 
+/// After so many have passed an offer that has no room, the later ones wait for it.
+constexpr std::size_t max_overtakers = 8;
+
 /// A peer that does not read gets no more than this in answers to its offers.
 constexpr std::size_t max_backlog = std::size_t{16} << 20;
 
@@ -47,15 +50,31 @@ channel::transfer channel::measure(wire::envelope contents, std::size_t body_siz
 
 // -- sending --------------------------------------------------------------------------------------
 
-void channel::send(wire::envelope next, std::function<void()> on_sent) {
+std::uint64_t channel::send(wire::envelope next, std::function<void()> on_sent) {
   const auto body_size = next.body.size();
   auto outgoing = measure(std::move(next), body_size);
   outgoing.on_sent = std::move(on_sent);
-  if (const auto size = outgoing.size; size > chunk_size)
-    large_.emplace(size, std::move(outgoing));
-  else
+  const auto number = outgoing.size > chunk_size ? ++offers_ : 0;
+  if (number != 0) {
+    large_sizes_.emplace(outgoing.size, number);
+    large_.emplace(number, std::move(outgoing));
+  } else {
     small_.push_back(std::move(outgoing));
+  }
   pump();
+  return number;
+}
+
+bool channel::take_back(std::uint64_t number) {
+  const auto taken = large_.extract(number);
+  if (taken)
+    large_sizes_.erase({taken.mapped().size, number});
+  return !taken.empty();
+}
+
+void channel::halt(std::uint64_t number) {
+  if (const auto found = offered_.find(number); found != offered_.end())
+    found->second.halted = true;
 }
 
 void channel::pump() {
@@ -63,13 +82,13 @@ void channel::pump() {
     return;
   while (line_.backlog() <= chunk_size) {
     write_offers();
-    if (!small_.empty()) {
-      auto next = std::move(small_.front());
-      small_.pop_front();
-      write_whole(next);
-    } else if (!write_chunk()) {
+    if ((small_.empty() || small_bytes_ >= chunk_size) && write_chunk())
+      continue;
+    if (small_.empty())
       break;
-    }
+    auto next = std::move(small_.front());
+    small_.pop_front();
+    write_whole(next);
   }
   pumping_ = false;
 }
@@ -92,37 +111,51 @@ void channel::write_whole(transfer& next) {
     last = next.advance(chunk_size);
   }
   line_.write(frame_kind::message, head_, last);
+  small_bytes_ = offered_.empty() ? 0 : small_bytes_ + head_.size() + last.size();
   if (next.on_sent)
     next.on_sent();
 }
 
 void channel::write_offers() {
   while (!large_.empty() && offered_.size() < max_offers) {
-    const auto size = large_.begin()->first;
-    if (offered_.size() >= usual_offers &&
-        std::any_of(offered_.begin(), offered_.end(),
-                    [&](const auto& other) { return other.second.size < 2 * size; }))
+    const auto oldest = large_.begin()->first;
+    const auto shortest = *large_sizes_.begin();
+    const auto is_much_larger = [&](const auto& other) {
+      return other.second.size / 2 >= shortest.first;
+    };
+    if (offered_.empty() || oldest < offered_.begin()->first)
+      write_offer(oldest);
+    else if (offered_.size() < usual_offers ||
+             std::all_of(offered_.begin(), offered_.end(), is_much_larger))
+      write_offer(shortest.second);
+    else
       return;
-    const auto& next =
-        offered_.emplace(++offers_, std::move(large_.extract(large_.begin()).mapped())).first;
-    write_head(packet::offer, offers_, &next->second);
-    line_.write(frame_kind::message, head_);
   }
 }
 
+void channel::write_offer(std::uint64_t number) {
+  const auto& next = offered_.insert(large_.extract(number)).position->second;
+  large_sizes_.erase({next.size, number});
+  write_head(packet::offer, number, &next);
+  line_.write(frame_kind::message, head_);
+}
+
 bool channel::write_chunk() {
-  const auto left = [](const auto& entry) {
-    return std::pair{!entry.second.granted, entry.second.size - entry.second.done};
+  const auto rank = [this](const auto& entry) {
+    const auto& next = entry.second;
+    return std::pair{!next.granted || next.halted, served_oldest_ ? next.size - next.done : 0};
   };
-  const auto shortest = std::min_element(offered_.begin(), offered_.end(),
-                                         [&](auto& x, auto& y) { return left(x) < left(y); });
-  if (shortest == offered_.end() || !shortest->second.granted)
+  const auto chosen = std::min_element(offered_.begin(), offered_.end(),
+                                       [&](auto& x, auto& y) { return rank(x) < rank(y); });
+  if (chosen == offered_.end() || rank(*chosen).first)
     return false;
-  auto& [number, next] = *shortest;
+  served_oldest_ = !served_oldest_;
+  small_bytes_ = 0;
+  auto& [number, next] = *chosen;
   write_head(packet::chunk, number, nullptr);
   line_.write(frame_kind::message, head_, next.advance(chunk_size));
   if (next.done == next.size) {
-    if (const auto ended = offered_.extract(shortest); ended.mapped().on_sent)
+    if (const auto ended = offered_.extract(chosen); ended.mapped().on_sent)
       ended.mapped().on_sent();
   }
   return true;
@@ -130,7 +163,7 @@ bool channel::write_chunk() {
 
 void channel::on_answer(std::uint64_t number, bool granted) {
   const auto found = offered_.find(number);
-  if (found == offered_.end() || found->second.granted)
+  if (found == offered_.end() || (found->second.granted && (granted || !found->second.halted)))
     wire::malformed("it answers no offer");
   if (granted)
     found->second.granted = true;
@@ -207,8 +240,13 @@ void channel::review_offers() {
 }
 
 void channel::consider(std::uint64_t number, const std::shared_ptr<transfer>& offered) {
-  if (!owner_.has_room(offered->size))
+  const auto own = incoming_.find(number);
+  const auto goes_first = [](const auto& earlier) {
+    return !earlier.second->considered && earlier.second->overtaken >= max_overtakers;
+  };
+  if (std::any_of(incoming_.begin(), own, goes_first) || !owner_.has_room(offered->size))
     return;
+  std::for_each(incoming_.begin(), own, [](const auto& earlier) { ++earlier.second->overtaken; });
   offered->considered = true;
   allocator allocate;
   try {
@@ -226,9 +264,21 @@ void channel::consider(std::uint64_t number, const std::shared_ptr<transfer>& of
     }
     queue->post([self, number, refusal] {
       if (const auto alive = self.lock())
-        alive->decide(number, refusal);
+        alive->decide(number, refusal ? refusal : alive->incoming_.at(number)->refusal);
     });
   });
+}
+
+void channel::refuse(std::uint64_t id, const failure& reason) {
+  const auto found = std::find_if(incoming_.begin(), incoming_.end(),
+                                  [&](const auto& x) { return x.second->contents.id == id; });
+  if (found == incoming_.end())
+    return;
+  if (auto& offered = *found->second; offered.considered && !offered.granted)
+    offered.refusal = reason;
+  else
+    decide(found->first, reason);
+  review_offers();
 }
 
 void channel::decide(std::uint64_t number, const std::optional<failure>& refusal) {
@@ -239,7 +289,8 @@ void channel::decide(std::uint64_t number, const std::optional<failure>& refusal
     return;
   }
   try {
-    owner_.declined(std::move(incoming_.extract(number).mapped()->contents), *refusal);
+    const auto offered = incoming_.extract(number);
+    owner_.declined(std::move(offered.mapped()->contents), *refusal);
   } catch (const failure& breach) {
     line_.close(breach);
   }

@@ -6,6 +6,7 @@
 #include "support/thread_pool.hpp"
 
 #include <deque>
+#include <set>
 
 namespace compute::detail {
 
@@ -13,6 +14,7 @@ namespace compute::detail {
 ///
 /// A small one is one message. A large one is offered first. The receiver makes room and grants it,
 /// and it then travels in chunks, as fast as the socket takes them. Small ones pass between chunks.
+/// Shorter ones are preferred, but the oldest gets its turn at each of these steps.
 class channel : public std::enable_shared_from_this<channel> {
 public:
   /// Returns the memory for the value of some index. It may block, and runs on any thread.
@@ -45,8 +47,17 @@ public:
       : line_{line}, owner_{owner}, queue_{std::move(queue)}, helper_{helper} {}
 
   /// Calls `on_sent` once whatever is sent from then on will arrive later, perhaps at once.
-  /// Throws if the envelope is beyond the limits.
-  void send(wire::envelope next, std::function<void()> on_sent = nullptr);
+  /// Returns the number of its offer, or zero if it is small. Throws if it is beyond the limits.
+  std::uint64_t send(wire::envelope next, std::function<void()> on_sent = nullptr);
+
+  /// Drops a large envelope and returns true, unless it has been offered.
+  bool take_back(std::uint64_t number);
+
+  /// Sends no more of an envelope that has been offered. The receiver must be told to `refuse` it.
+  void halt(std::uint64_t number);
+
+  /// Declines the envelope with this `id`, if it has been offered and has not arrived whole.
+  void refuse(std::uint64_t id, const failure& reason);
 
   /// Takes a frame. Throws if that breaks the protocol.
   void on_frame(std::span<const std::byte> payload);
@@ -75,6 +86,11 @@ private:
     std::size_t piece_done = 0;
     bool granted = false;
     bool considered = false;
+    bool halted = false;
+    /// How many later offers were let in while it had no room.
+    std::size_t overtaken = 0;
+    /// Why it is to be declined once its memory has been allocated.
+    std::optional<failure> refusal{};
 
     /// Returns up to `most` of the next bytes, and counts them as done.
     std::span<std::byte> advance(std::size_t most);
@@ -87,6 +103,7 @@ private:
   void write_head(packet kind, std::uint64_t number, const transfer* about);
   void write_whole(transfer& next);
   void write_offers();
+  void write_offer(std::uint64_t number);
   bool write_chunk();
   void on_whole(wire::reader& from);
   void on_answer(std::uint64_t number, bool granted);
@@ -101,8 +118,13 @@ private:
   wire::bytes head_;
   bool pumping_ = false;
   std::deque<transfer> small_;
-  /// The large ones that have not been offered, by size.
-  std::multimap<std::size_t, transfer> large_;
+  /// What the small ones have taken since the last chunk.
+  std::size_t small_bytes_ = 0;
+  /// The large ones that have not been offered, by number, and their sizes with these numbers.
+  std::map<std::uint64_t, transfer> large_;
+  std::set<std::pair<std::size_t, std::uint64_t>> large_sizes_;
+  /// Whether the last chunk was the oldest envelope's turn, and not the shortest's.
+  bool served_oldest_ = true;
   std::map<std::uint64_t, transfer> offered_;
   std::uint64_t offers_ = 0;
   std::map<std::uint64_t, std::shared_ptr<transfer>> incoming_;

@@ -27,6 +27,9 @@ public:
   /// Returns the bytes that the socket has not taken yet.
   virtual std::size_t backlog() const = 0;
 
+  /// Has its endpoint's `on_reminder` called after a time, which should be short.
+  virtual void remind(std::chrono::nanoseconds delay) = 0;
+
   /// Drops the connection. Its endpoint hears of that later.
   virtual void close(const failure& reason) = 0;
 };
@@ -45,6 +48,9 @@ public:
   virtual void on_writable() = 0;
 
   virtual void on_tick() = 0;
+
+  /// This or another connection of the network has asked for it.
+  virtual void on_reminder() {}
 
   virtual void on_closed(const failure& reason) noexcept = 0;
 };

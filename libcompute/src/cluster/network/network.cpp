@@ -34,6 +34,8 @@ struct socket_line final : connection {
 
   std::size_t backlog() const override { return unsent; }
 
+  void remind(std::chrono::nanoseconds delay) override;
+
   void close(const failure& reason) override;
 
   frame_broker& broker;
@@ -85,6 +87,10 @@ public:
         [this](caf::tick_atom) {
           remind(this, tick_time, caf::tick_atom_v);
           tick();
+        },
+        [this](caf::update_atom) {
+          for (const auto& handle : handles())
+            with_line(handle, [](socket_line& line) { line.user->on_reminder(); });
         },
     };
   }
@@ -167,13 +173,17 @@ private:
            next.flags == 0 && next.payload_len > 0 && next.payload_len <= max_frame;
   }
 
+  std::vector<caf::io::connection_handle> handles() const {
+    std::vector<caf::io::connection_handle> all;
+    all.reserve(lines_.size());
+    for (const auto& entry : lines_)
+      all.push_back(entry.first);
+    return all;
+  }
+
   /// Silence is counted in ticks, so that a pause of this process is not held against its peers.
   void tick() {
-    std::vector<caf::io::connection_handle> handles;
-    handles.reserve(lines_.size());
-    for (const auto& entry : lines_)
-      handles.push_back(entry.first);
-    for (const auto& handle : handles) {
+    for (const auto& handle : handles()) {
       with_line(handle, [this](socket_line& line) {
         if (static_cast<std::int64_t>(++line.silent_ticks) * tick_time > timeout_)
           throw failure{errc::unreachable,
@@ -232,6 +242,10 @@ void socket_line::write(basp::header next, std::span<const std::byte> head,
   unsent += basp::header_size + next.payload_len;
   has_written = true;
   broker.flush(handle);
+}
+
+void socket_line::remind(std::chrono::nanoseconds delay) {
+  detail::remind(&broker, delay, caf::update_atom_v);
 }
 
 void socket_line::close(const failure& reason) {

@@ -170,17 +170,17 @@ wire::built catalog::build(const wire::source_order& order) {
   return all;
 }
 
-served_actor catalog::spawn(const wire::spawn_order& order) {
-  return std::visit([this](const auto& chosen) { return this->spawn(chosen); }, order);
+served_actor catalog::spawn(const wire::spawn_order& order, const client_terms& granted) {
+  return std::visit([&](const auto& chosen) { return this->spawn(chosen, granted); }, order);
 }
 
-served_actor catalog::spawn(const wire::kernel_order& order) {
+served_actor catalog::spawn(const wire::kernel_order& order, const client_terms& granted) {
   require_devices();
   const auto& [index, texts, options] = order.code;
   const auto device = device_at(index);
   const auto* const file = texts.empty() ? &file_with(order.name) : stand_in_for(order.code);
   if (file == nullptr)
-    return serve_kernel(unpacked{texts}.build(*core, device, options), order, nullptr);
+    return serve_kernel(unpacked{texts}.build(*core, device, options), order, granted, nullptr);
   if (&file_with(order.name) != file)
     throw failure{errc::unknown_kernel, fmt::format("the program has no kernel '{}'", order.name)};
   const auto program = file->code.build(*core, device, {});
@@ -188,26 +188,29 @@ served_actor catalog::spawn(const wire::kernel_order& order) {
   for (const auto& kernel : program->kernels)
     if (kernel.name == order.name)
       rules->check_kernel(kernel);
-  return serve_kernel(program, order, rules);
+  return serve_kernel(program, order, granted, rules);
 }
 
-served_actor catalog::spawn(const wire::algorithm_order& order) {
+served_actor catalog::spawn(const wire::algorithm_order& order, const client_terms& granted) {
   require_devices();
-  const auto& what = order.what;
+  auto what = order.what;
+  what.actor = granted.options;
   for (const auto& array : what.types)
     wire::check_type(array.type);
   if (allows != scope::source)
     require_no_source(what);
   auto forms = descriptor_of(what).signature(what);
   const auto behavior = make_planner(*core, what, device_at(order.device)->info());
-  served_actor result{make_device_executor(behavior), std::move(forms), {order.device}};
+  served_actor result{make_device_executor(behavior, granted.on(behavior->owner)),
+                      std::move(forms),
+                      {order.device}};
   for (std::size_t i = 0; i < result.forms.inputs.size(); ++i)
     result.facts.uses.push_back(behavior->built_in->changed_input == i ? usage::write
                                                                        : usage::read);
   return result;
 }
 
-served_actor catalog::spawn(const wire::published_order& order) {
+served_actor catalog::spawn(const wire::published_order& order, const client_terms&) {
   const std::lock_guard lock{mutex_};
   const auto found = published_.find(order.name);
   if (found == published_.end())

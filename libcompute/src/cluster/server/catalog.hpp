@@ -2,6 +2,7 @@
 
 #include "actors/manager/manager_core.hpp"
 #include "cluster/group/executor.hpp"
+#include "cluster/server/client_terms.hpp"
 #include "cluster/server/manifest.hpp"
 #include "cluster/wire/orders.hpp"
 #include "compute/cluster/publish.hpp"
@@ -41,7 +42,7 @@ public:
 
   wire::built build(const wire::source_order& order);
 
-  served_actor spawn(const wire::spawn_order& order);
+  served_actor spawn(const wire::spawn_order& order, const client_terms& granted);
 
   const std::shared_ptr<manager_core> core;
   const scope allows;
@@ -73,9 +74,9 @@ private:
   const registered_file* stand_in_for(const wire::source_order& order) const;
   const registered_file& file_with(const std::string& kernel) const;
 
-  served_actor spawn(const wire::kernel_order& order);
-  served_actor spawn(const wire::algorithm_order& order);
-  served_actor spawn(const wire::published_order& order);
+  served_actor spawn(const wire::kernel_order& order, const client_terms& granted);
+  served_actor spawn(const wire::algorithm_order& order, const client_terms& granted);
+  served_actor spawn(const wire::published_order& order, const client_terms& granted);
   void require_devices() const;
 
   wire::welcome welcome_;

@@ -1,5 +1,6 @@
 #include "cluster/server/manifest.hpp"
 
+#include "cluster/wire/orders.hpp"
 #include "language/parser.hpp"
 #include "language/routine/interpreter.hpp"
 
@@ -15,7 +16,8 @@ namespace {
 constexpr double exact_limit = 9007199254740992.0;
 
 /// In the order of `role_kind`. A sampler is the only thing that is always fixed.
-constexpr std::array role_names{"in", "out", "in_out", "scalar", "sampler", "scratch", "local"};
+constexpr std::array role_names{"in",      "out",     "in_out", "scalar",
+                                "sampler", "scratch", "local",  "element_count"};
 
 template <class... Args>
 [[noreturn]] void reject(fmt::format_string<Args...> text, Args&&... args) {
@@ -45,7 +47,8 @@ std::size_t image_dimensions(const parameter_info& parameter) {
 bool can_serve(role_kind kind, const parameter_info& parameter) {
   switch (parameter.kind) {
   case parameter_kind::value:
-    return kind == role_kind::scalar;
+    return kind == role_kind::scalar ||
+           (kind == role_kind::count && wire::is_integer(parameter.type));
   case parameter_kind::sampler:
     return kind == role_kind::fixed;
   case parameter_kind::local_pointer:
@@ -96,6 +99,8 @@ manifest::manifest(manifest_text text, const kernel_info& kernel)
   const auto dimensions = text_.global.size();
   if (dimensions == 0 || dimensions > 3)
     reject("the range needs bounds for 1 to 3 dimensions");
+  if (text_.independent && (dimensions > 1 || !text_.offset.empty()))
+    reject("an independent kernel needs a range of one dimension, without an offset");
   for (const auto& [name, bounds] :
        {std::pair{"global", text_.global}, {"local", text_.local}, {"offset", text_.offset}}) {
     if (!bounds.empty() && bounds.size() != dimensions)
@@ -144,7 +149,8 @@ void manifest::add_parameter(const manifest_text::parameter& declared,
   if (dimensions == 0 && kind != role_kind::fixed && actual.type.size == 0 &&
       actual.type.kind != element_kind::raw)
     reject("the size of the type of '{}' is unknown", to_string(actual));
-  const bool by_value = kind == role_kind::scalar || kind == role_kind::fixed;
+  const bool by_value =
+      kind == role_kind::scalar || kind == role_kind::fixed || kind == role_kind::count;
   if (const auto wanted = by_value ? 0 : std::max<std::size_t>(dimensions, 1);
       declared.least.size() != wanted)
     reject("'{}' needs {}", actual.name,
@@ -204,7 +210,8 @@ void manifest::check_request(const nd_range& range, std::span<const given> argum
   check_bounds("a local size", range.local, text_.local);
   check_bounds("an offset", range.offset, text_.offset.empty() ? size_bounds(3) : text_.offset);
   for (std::size_t i = 0; i < parameters_.size(); ++i)
-    if (kinds_[i] == role_kind::scalar && arguments[i].bytes != parameters_[i].type.size)
+    if (parameters_[i].kind == parameter_kind::value &&
+        arguments[i].bytes != parameters_[i].type.size)
       forbid("needs {} bytes for '{}'", parameters_[i].type.size, parameters_[i].name);
   const auto values = values_of(range, arguments);
   const auto evaluate = [&](const formula& next) {

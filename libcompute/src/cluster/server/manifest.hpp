@@ -26,6 +26,7 @@ struct manifest_text {
   std::vector<parameter> parameters{};
   /// Expressions that must be true.
   std::vector<std::string> conditions{};
+  bool independent = false;
 };
 
 /// Keeps requests within what a kernel has been declared to need. Each member throws a `failure`.
@@ -40,6 +41,8 @@ public:
   void check_kernel(const kernel_info& kernel) const;
 
   void check_roles(std::span<const role> roles) const;
+
+  bool is_independent() const noexcept { return text_.independent; }
 
   /// What one parameter gets in a request.
   struct given {

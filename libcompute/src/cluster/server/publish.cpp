@@ -7,6 +7,8 @@
 
 #include <caf/actor_system.hpp>
 
+#include <set>
+
 namespace compute::detail {
 
 namespace {
@@ -26,13 +28,17 @@ public:
   void on_exit() override { queue->close(); }
 
   const std::shared_ptr<task_queue> queue;
+  /// The numbers of the requests that have no answer yet, and the next one.
+  std::set<std::uint64_t> unanswered;
+  std::uint64_t next_number = 0;
 };
 
 /// Tells of an answer. The request ends when its resident results are there.
 void report_reply(const std::function<void(report)>& tell, std::span<const value_form> forms,
-                  caf::expected<std::vector<operand>> reply) {
+                  caf::expected<std::vector<operand>> reply, bool has_overtaken) {
   if (!reply) {
-    tell(failed_with(to_failure(reply.error())));
+    // An error that has not waited for earlier answers here should not wait at the client either.
+    tell((has_overtaken ? refused_with : failed_with)(to_failure(reply.error())));
     return;
   }
   std::shared_ptr<completion> done;
@@ -61,11 +67,21 @@ public:
         sender_{core.spawn([](caf::actor_system& system) { return system.spawn<messenger>(); })} {}
 
   std::weak_ptr<job> submit(submission next) override {
+    const auto is_gated = [](const operand& x) {
+      return x.resident.root && waits_for_gate(x.resident.root);
+    };
+    if (std::any_of(next.values.inputs.begin(), next.values.inputs.end(), is_gated))
+      next.tell({.gated = true});
     auto* const self = caf::actor_cast<messenger*>(sender_);
     self->queue->post([self, subject = actor_, next = std::move(next)]() mutable {
-      subject->call(self, next.values, [subject, tell = std::move(next.tell)](auto reply) {
-        report_reply(tell, subject->forms.results, std::move(reply));
-      });
+      const auto number = self->next_number++;
+      self->unanswered.insert(number);
+      subject->call(self, next.values,
+                    [self, number, subject, tell = std::move(next.tell)](auto reply) {
+                      const bool has_overtaken = *self->unanswered.begin() < number;
+                      self->unanswered.erase(number);
+                      report_reply(tell, subject->forms.results, std::move(reply), has_overtaken);
+                    });
     });
     return {};
   }

@@ -1,5 +1,6 @@
 #include "cluster/server/served_kernel.hpp"
 
+#include "actors/kernel/independence.hpp"
 #include "actors/kernel/kernel_planner.hpp"
 #include "engine/plan/launch_checks.hpp"
 #include "values/checked.hpp"
@@ -21,7 +22,8 @@ bool comes_with_request(const role& given) {
 class served_planner final : public planner {
 public:
   served_planner(const std::shared_ptr<const built_program>& program,
-                 const wire::kernel_order& order, std::shared_ptr<const manifest> rules)
+                 const wire::kernel_order& order, const client_terms& granted,
+                 std::shared_ptr<const manifest> rules)
       : planner{program->owner, "kernel '" + order.name + "'"}, kernel_{program, order.name},
         roles_{order.roles}, range_{order.range}, rules_{std::move(rules)} {
     check_roles(roles_, kernel_.info);
@@ -35,16 +37,23 @@ public:
       throw failure{errc::invalid_range, "it needs a range, as it has no input to take one from"};
     if (range_.constant && !std::holds_alternative<nd_range>(*range_.constant))
       wire::malformed("the range is no range");
-    kernel_description inner{"", order.name, {}, {}, computed_rule(), roles_};
+    kernel_description inner{"", order.name, granted.options, {}, computed_rule(), roles_};
+    inner.independent = rules_ ? rules_->is_independent() : granted.independent;
+    if (inner.independent)
+      check_independent_roles(roles_, kernel_.info);
+    // The checking mode would take a fixed buffer for an array with elements for each work item.
+    if (owner->options().check && std::any_of(roles_.begin(), roles_.end(), is_fixed_memory))
+      inner.independent = false;
     for (std::size_t i = 0; i < roles_.size(); ++i) {
       auto& given = inner.roles[i];
       if (is_fixed_memory(given))
         given = {is_written(i) ? role_kind::in_out : role_kind::in, given.type, given.request,
                  given.request};
       // Pooled memory has held the data of others.
-      given.zeroed = given.zeroed || rules_;
+      const bool is_fresh = given.kind == role_kind::out || given.kind == role_kind::scratch;
+      given.zeroed = is_fresh && (given.zeroed || rules_);
     }
-    inner_.emplace(program, inner, *untyped_adapter());
+    inner_ = std::make_shared<kernel_planner>(program, inner, *untyped_adapter());
   }
 
   /// Adds the forms and uses of the values that a call brings.
@@ -73,8 +82,11 @@ public:
     const auto range = range_of(request, values);
     request.computed.resize(roles_.size() + 1);
     request.computed.back() = range;
-    if (rules_)
-      rules_->check_request(fit_range(kernel_, range), measure(request, values, range));
+    if (rules_) {
+      const auto launched = fit_range(kernel_, range);
+      const auto items = checked_product(range.global);
+      rules_->check_request(launched, measure(request, values, range, items));
+    }
     request.inputs.clear();
     for (std::size_t i = 0; i < roles_.size(); ++i)
       if (comes_with_request(roles_[i]) || is_fixed_memory(roles_[i]))
@@ -125,10 +137,11 @@ private:
     return range;
   }
 
-  /// Returns what the inner planner will give each parameter, at the least.
+  /// Returns what the inner planner will give each parameter, at the least. A count points to
+  /// `items`.
   std::vector<manifest::given> measure(const request_values& request,
-                                       std::span<const operand> values,
-                                       const nd_range& range) const {
+                                       std::span<const operand> values, const nd_range& range,
+                                       const std::size_t& items) const {
     std::vector<manifest::given> sizes;
     sizes.reserve(roles_.size());
     for (std::size_t i = 0; i < roles_.size(); ++i) {
@@ -138,14 +151,16 @@ private:
       const auto* const size = given.size.constant   ? &*given.size.constant
                                : given.size.function ? &request.computed[i]
                                                      : nullptr;
-      if (!is_fresh)
+      if (given.kind == role_kind::count)
+        sizes.push_back({reinterpret_cast<const std::byte*>(&items), given.type.size});
+      else if (!is_fresh)
         sizes.push_back({value.host.data, value.bytes(), value.shape.size});
       else if (given.reply.image)
         sizes.push_back({.image_size = size ? std::get<image_shape>(*size).size : range.global});
       else
         sizes.push_back(
             {.bytes = size ? checked_multiply(std::get<std::size_t>(*size), given.type.size)
-                           : checked_multiply(checked_product(range.global), unit_of(i))});
+                           : checked_multiply(items, unit_of(i))});
     }
     return sizes;
   }
@@ -167,15 +182,16 @@ private:
   std::shared_ptr<const manifest> rules_;
   /// The role of each value that a call brings.
   std::vector<std::size_t> arriving_;
-  std::optional<kernel_planner> inner_;
+  std::shared_ptr<const kernel_planner> inner_;
 };
 
 } // namespace
 
 served_actor serve_kernel(const std::shared_ptr<const built_program>& program,
-                          const wire::kernel_order& order, std::shared_ptr<const manifest> rules) {
-  const auto behavior = std::make_shared<served_planner>(program, order, std::move(rules));
-  served_actor result{make_device_executor(behavior)};
+                          const wire::kernel_order& order, const client_terms& granted,
+                          std::shared_ptr<const manifest> rules) {
+  const auto behavior = std::make_shared<served_planner>(program, order, granted, std::move(rules));
+  served_actor result{make_device_executor(behavior, granted.on(behavior->owner))};
   behavior->describe(result);
   result.facts.device = order.code.device;
   return result;

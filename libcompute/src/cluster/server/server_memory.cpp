@@ -11,6 +11,9 @@ namespace {
 /// A buffer counts as at least this many bytes, which bounds their number.
 constexpr std::size_t least_buffer_charge = 4096;
 
+/// How much of the error in a `supply` is kept.
+constexpr std::size_t max_supply_body = 4096;
+
 constexpr value_form host_bytes{value_layout::array, element_type_of<std::byte>};
 constexpr value_form host_pixels{value_layout::image, element_type_of<std::byte>};
 
@@ -44,13 +47,16 @@ std::size_t selected_bytes(const selection& chosen) {
 } // namespace
 
 server_session::held_buffer::held_buffer(std::uint64_t id, device_memory contents,
-                                         const std::shared_ptr<account>& books)
+                                         const std::shared_ptr<ledger>& books)
     : number{id}, memory{std::move(contents)}, cost{books, false, false} {
   cost.set(std::max(memory.root->kind.bytes, least_buffer_charge));
 }
 
 void server_session::keep_buffer(std::uint64_t number, device_memory memory, open_request& state) {
-  const auto kept = std::make_shared<held_buffer>(number, std::move(memory), account_);
+  // A published actor may give the same buffer to several clients.
+  if (catalog_.allows != catalog::scope::published)
+    memory.root->payer = payer_;
+  const auto kept = std::make_shared<held_buffer>(number, std::move(memory), ledger_);
   state.cost->set(state.cost->bytes - std::min(state.cost->bytes, kept->memory.root->kind.bytes));
   state.made.push_back(kept);
   buffers_.insert_or_assign(number, kept);
@@ -94,6 +100,9 @@ wire::value server_session::announce(operand result, open_request& state) {
 }
 
 void server_session::spoil_target(const wire::envelope& request, const failure& reason) {
+  if (request.what == wire::verb::supply)
+    if (const auto awaited = awaited_.extract(request.subject))
+      awaited.mapped().fill({}, reason);
   if (!changes_target(request.what) || request.values.empty())
     return;
   if (const auto found = buffers_.find(request.values.front().buffer);
@@ -116,7 +125,9 @@ void server_session::report_end(std::uint64_t id, const std::shared_ptr<completi
 
 void server_session::begin_create(wire::envelope& request, open_request& state) {
   const auto order = wire::decode<wire::create_order>(request.body);
-  if (request.values.size() > 1 || request.subject == 0 || request.subject % 2 != 0)
+  const bool comes_later = request.what == wire::verb::prepare;
+  if (request.values.size() > (comes_later ? 0U : 1U) || request.subject == 0 ||
+      request.subject % 2 != 0 || awaited_.contains(request.subject))
     wire::malformed("a new buffer has a wrong number, or too many values");
   operand contents{.host = {.bytes = order.bytes}, .shape = order.shape};
   for (auto& given : request.values) {
@@ -129,6 +140,14 @@ void server_session::begin_create(wire::envelope& request, open_request& state) 
   const auto kind = order.is_image ? image_block(contents.shape) : block_kind{contents.bytes()};
   // The arriving bytes become the buffer's, so that the limit is the size of what can be kept.
   reserve(*state.cost, std::max(kind.bytes, least_buffer_charge));
+  if (comes_later) {
+    auto empty = job_plan{device}.allocate(kind, kind.bytes);
+    auto fill = upload_later(empty.root, true);
+    keep_buffer(request.subject, std::move(empty), state);
+    awaited_.emplace(request.subject, awaited_buffer{state.made.back(), std::move(fill)});
+    reporter(request.id)({.answers = true, .ends = true});
+    return;
+  }
   device_memory memory;
   const auto add_steps = [&](job_plan& plan, output&) {
     memory = plan.allocate(kind, kind.bytes);
@@ -139,9 +158,39 @@ void server_session::begin_create(wire::envelope& request, open_request& state) 
       plan.copy(upload_tight(plan, std::move(contents)), target);
   };
   const auto done = std::make_shared<completion>();
-  submit_direct(device, "allocation", add_steps, done);
+  submit_direct(device, "allocation", add_steps, done, payer_);
   keep_buffer(request.subject, std::move(memory), state);
   report_end(request.id, done, true);
+}
+
+bool server_session::claim_awaited(const wire::envelope& announced, std::size_t size) {
+  if (announced.what != wire::verb::supply)
+    return false;
+  const auto found = awaited_.find(announced.subject);
+  return found != awaited_.end() && size <= found->second.buffer->memory.bytes + max_supply_body &&
+         !std::exchange(found->second.is_arriving, true);
+}
+
+void server_session::begin_supply(wire::envelope& request) {
+  const auto error = wire::decode<wire::supply_order>(request.body).error;
+  const auto found = awaited_.find(request.subject);
+  if (found == awaited_.end())
+    throw failure{errc::invalid_argument,
+                  "this client has no such buffer that awaits its contents"};
+  if (error && error->code != errc{})
+    throw failure{error->code, error->text.substr(0, max_supply_body)};
+  auto& values = request.values;
+  if (values.size() != 1 || values[0].buffer != 0 ||
+      values[0].bytes != found->second.buffer->memory.bytes)
+    wire::malformed("the contents do not fit the buffer");
+  const auto awaited = awaited_.extract(found);
+  awaited.mapped().fill(std::move(values[0].host), std::nullopt);
+  reporter(request.id)({.answers = true, .ends = true});
+}
+
+void server_session::fail_awaited(const failure& reason) {
+  for (const auto& entry : std::exchange(awaited_, {}))
+    entry.second.fill({}, reason);
 }
 
 void server_session::begin_memory_request(wire::envelope& request, open_request& state) {
@@ -196,6 +245,8 @@ void server_session::begin_memory_request(wire::envelope& request, open_request&
       wire::malformed("the two sides of a copy differ in kind");
     or_throw(copy(select_from(source, order.source), target));
   }
+  if (waits_for_gate(memory.root))
+    state.cost->is_not_large();
   report_end(request.id, ready(memory), true);
 }
 

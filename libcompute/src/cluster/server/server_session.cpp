@@ -22,8 +22,12 @@ constexpr std::uint64_t max_nanoseconds = std::uint64_t{1} << 60;
 
 constexpr std::size_t max_error_text = 1 << 20;
 
-bool is_notice(wire::verb what) {
-  return what >= wire::verb::release;
+constexpr std::size_t max_amendment = 64;
+
+time_point time_after(std::optional<std::uint64_t> nanoseconds) {
+  if (nanoseconds.value_or(max_nanoseconds) >= max_nanoseconds)
+    return time_point::max();
+  return std::chrono::steady_clock::now() + std::chrono::nanoseconds(*nanoseconds);
 }
 
 failure is_leaving() {
@@ -32,7 +36,7 @@ failure is_leaving() {
 
 } // namespace
 
-server_session::charge::charge(std::shared_ptr<account> to, bool for_request, bool for_large)
+server_session::charge::charge(std::shared_ptr<ledger> to, bool for_request, bool for_large)
     : books{std::move(to)}, is_request{for_request}, is_large{for_large} {
   books->requests += is_request ? 1U : 0U;
   books->large += is_large ? 1U : 0U;
@@ -89,7 +93,7 @@ void server_session::on_writable() {
 }
 
 void server_session::on_tick() {
-  const bool is_idle = !channel_ || (leaving_ && account_->requests == 0 && line_->backlog() == 0);
+  const bool is_idle = !channel_ || (leaving_ && ledger_->requests == 0 && line_->backlog() == 0);
   idle_ticks_ = is_idle ? idle_ticks_ + 1 : 0;
   if (idle_ticks_ > (leaving_ ? farewell_ticks : handshake_ticks))
     throw is_leaving();
@@ -110,6 +114,7 @@ void server_session::leave() {
     ids.push_back(entry.first);
   for (const auto id : ids)
     settle_gate(id, is_leaving());
+  fail_awaited(is_leaving());
 }
 
 void server_session::on_closed(const failure&) noexcept {
@@ -119,8 +124,11 @@ void server_session::on_closed(const failure&) noexcept {
   for (const auto& [id, request] : std::exchange(open_, {})) {
     if (request.behind_gate)
       request.ticket->gate->settle(lost);
+    if (request.ticket)
+      request.ticket->cancel();
     abandon(request.submitted, lost);
   }
+  fail_awaited(lost);
   buffers_.clear();
   actors_.clear();
   if (on_end_)
@@ -131,13 +139,13 @@ void server_session::on_closed(const failure&) noexcept {
 
 bool server_session::has_room(std::size_t bytes) const {
   const auto limit = catalog_.per_client.bytes;
-  const auto free = limit - std::min<std::size_t>(account_->bytes, limit);
+  const auto free = limit - std::min<std::size_t>(ledger_->bytes, limit);
   // Outputs and scratch memory come on top of what arrives.
-  return account_->large == 0 || (account_->large < max_large_requests && bytes <= free / 3);
+  return ledger_->large == 0 || (ledger_->large < max_large_requests && bytes <= free / 3);
 }
 
 void server_session::reserve(charge& cost, std::size_t bytes) const {
-  const auto others = account_->bytes - cost.bytes;
+  const auto others = ledger_->bytes - cost.bytes;
   const auto limit = catalog_.per_client.bytes;
   if (others > limit || bytes > limit - others)
     throw failure{errc::overloaded,
@@ -148,19 +156,24 @@ void server_session::reserve(charge& cost, std::size_t bytes) const {
 }
 
 channel::allocator server_session::expect(wire::envelope& announced, std::size_t size) {
+  if (version_ == 1 && announced.what > wire::verb::leaving)
+    wire::malformed("it has an unknown code");
   if (is_notice(announced.what)) {
-    if (size > 0 || !announced.values.empty())
+    if (size > (announced.what == wire::verb::amend ? max_amendment : 0) ||
+        !announced.values.empty())
       wire::malformed("a notice has contents");
     return nullptr;
   }
   if (leaving_)
     throw is_leaving();
-  if (account_->requests >= catalog_.per_client.requests)
+  const bool is_covered = claim_awaited(announced, size);
+  if (!is_covered && ledger_->requests >= catalog_.per_client.requests)
     throw failure{errc::overloaded,
                   fmt::format("this client has its limit of {} requests pending there",
                               catalog_.per_client.requests)};
-  const auto cost = std::make_shared<charge>(account_, true, size > channel::chunk_size);
-  reserve(*cost, size);
+  const auto cost = std::make_shared<charge>(ledger_, true, size > channel::chunk_size);
+  if (!is_covered)
+    reserve(*cost, size);
   announced.charge = cost;
   std::vector<host_factory> factories(announced.values.size());
   auto index = wire::any_device;
@@ -197,7 +210,7 @@ void server_session::check_expected(const wire::envelope& request) const {
 void server_session::declined(wire::envelope announced, const failure& reason) {
   check_expected(announced);
   spoil_target(announced, reason);
-  send_report(announced.id, failed_with(reason), {}, {}, nullptr);
+  send_report(announced.id, refused_with(reason), {}, {}, nullptr);
 }
 
 void server_session::receive(wire::envelope whole) {
@@ -214,8 +227,10 @@ void server_session::receive(wire::envelope whole) {
     const auto reason = current_failure();
     state.behind_gate = false;
     spoil_target(whole, reason);
-    on_report(whole.id, failed_with(reason));
+    on_report(whole.id, refused_with(reason));
   }
+  // A request that waits for a gate has left its place to another.
+  channel_->review_offers();
 }
 
 void server_session::on_notice(const wire::envelope& notice) {
@@ -225,10 +240,34 @@ void server_session::on_notice(const wire::envelope& notice) {
   } else if (notice.what == wire::verb::open_gate) {
     settle_gate(notice.id, std::nullopt);
   } else if (notice.what == wire::verb::cancel) {
-    settle_gate(notice.id, failure{errc::cancelled, "its client has cancelled it"});
+    cancel(notice.id);
+  } else if (notice.what == wire::verb::amend) {
+    amend(notice.id, wire::decode<wire::amendment>(notice.body));
   } else {
     wire::malformed("only a server says this");
   }
+}
+
+void server_session::cancel(std::uint64_t id) {
+  const failure reason{errc::cancelled, "its client has cancelled it"};
+  const auto found = open_.find(id);
+  if (found == open_.end() && version_ > 1)
+    channel_->refuse(id, reason);
+  else if (found != open_.end() && found->second.behind_gate)
+    settle_gate(id, reason);
+  else if (found != open_.end() && found->second.ticket)
+    found->second.ticket->cancel();
+}
+
+void server_session::amend(std::uint64_t id, const wire::amendment& news) {
+  const auto found = open_.find(id);
+  if (found == open_.end() || !found->second.ticket)
+    return;
+  auto& ticket = *found->second.ticket;
+  if (news.aborted)
+    ticket.abort();
+  ticket.finish_by(time_after(news.nanoseconds_to_finish));
+  ticket.set_deadline(time_after(news.nanoseconds_left));
 }
 
 void server_session::settle_gate(std::uint64_t id, const std::optional<failure>& refusal) {
@@ -243,8 +282,10 @@ void server_session::settle_gate(std::uint64_t id, const std::optional<failure>&
 void server_session::begin(wire::envelope& request, open_request& state) {
   if (request.what == wire::verb::call)
     begin_call(request, state);
-  else if (request.what == wire::verb::create)
+  else if (request.what == wire::verb::create || request.what == wire::verb::prepare)
     begin_create(request, state);
+  else if (request.what == wire::verb::supply)
+    begin_supply(request);
   else if (request.what <= wire::verb::spawn)
     begin_building(request);
   else
@@ -256,15 +297,17 @@ void server_session::begin_building(wire::envelope& request) {
     throw failure{errc::overloaded, fmt::format("a client has at most {} actors", max_actors)};
   ++building_;
   catalog_.builders.post([&offered = catalog_, self = weak_from_this(), queue = queue_,
-                          version = version_, order = std::move(request)] {
+                          version = version_, payer = payer_, order = std::move(request)] {
     report news{.answers = true, .ends = true};
     std::optional<served_actor> made;
     wire::bytes result;
     try {
       if (self.expired())
         return;
-      if (order.what == wire::verb::spawn)
-        made = offered.spawn(wire::decode_spawn(order.body, version));
+      if (order.what == wire::verb::spawn) {
+        const auto [wanted, hints] = wire::decode_spawn(order.body, version);
+        made = offered.spawn(wanted, {payer, hints});
+      }
       result = made ? wire::encode(made->facts)
                     : wire::encode(offered.build(wire::decode<wire::source_order>(order.body)));
     } catch (...) {
@@ -306,9 +349,9 @@ void server_session::begin_call(wire::envelope& request, open_request& state) {
     if (order.gated)
       state.ticket->gate = std::make_shared<gate_state>();
     state.behind_gate = order.gated;
-    if (order.nanoseconds_left.value_or(max_nanoseconds) < max_nanoseconds)
-      state.ticket->set_deadline(std::chrono::steady_clock::now() +
-                                 std::chrono::nanoseconds(*order.nanoseconds_left));
+    state.ticket->priority = order.priority;
+    state.ticket->finish_by(time_after(order.nanoseconds_to_finish));
+    state.ticket->set_deadline(time_after(order.nanoseconds_left));
   }
   if (state.behind_gate)
     state.cost->is_not_large();
@@ -358,7 +401,8 @@ void server_session::on_report(std::uint64_t id, report news, wire::bytes result
 void server_session::send_report(std::uint64_t id, const report& news,
                                  std::vector<wire::value> values, wire::bytes result,
                                  std::shared_ptr<void> cost) {
-  wire::news body{news.answers, news.ends, news.gated, {}, std::move(result)};
+  wire::news body{
+      news.answers, news.ends, news.gated || (news.refused && version_ > 1), {}, std::move(result)};
   if (const auto& error = news.error)
     body.error = {error->code(), std::string{error->what()}.substr(0, max_error_text)};
   try {

@@ -30,16 +30,16 @@ public:
 
 private:
   /// What the client has, against its limits.
-  struct account {
+  struct ledger {
     std::atomic<std::size_t> requests{0};
     std::atomic<std::size_t> bytes{0};
     /// The large requests that will end by themselves.
     std::atomic<std::size_t> large{0};
   };
 
-  /// The part of the account that one request or buffer takes while it lives.
+  /// The part of the ledger that one request or buffer takes while it lives.
   struct charge {
-    charge(std::shared_ptr<account> to, bool for_request, bool for_large);
+    charge(std::shared_ptr<ledger> to, bool for_request, bool for_large);
     charge(const charge&) = delete;
     charge& operator=(const charge&) = delete;
     ~charge();
@@ -47,7 +47,7 @@ private:
     void set(std::size_t now);
     void is_not_large();
 
-    std::shared_ptr<account> books;
+    std::shared_ptr<ledger> books;
     bool is_request;
     bool is_large;
     /// The actor whose forms a call has been checked against.
@@ -56,13 +56,20 @@ private:
   };
 
   struct held_buffer {
-    held_buffer(std::uint64_t id, device_memory contents, const std::shared_ptr<account>& books);
+    held_buffer(std::uint64_t id, device_memory contents, const std::shared_ptr<ledger>& books);
 
     std::uint64_t number;
     device_memory memory;
     charge cost;
     /// Why a change that the client has not waited for was refused.
     std::optional<failure> spoiled{};
+  };
+
+  /// A buffer that `prepare` has made, until `supply` brings its contents.
+  struct awaited_buffer {
+    std::shared_ptr<held_buffer> buffer;
+    contents_sink fill;
+    bool is_arriving = false;
   };
 
   struct open_request {
@@ -87,6 +94,8 @@ private:
   void on_greeting(std::span<const std::byte> payload);
   void on_notice(const wire::envelope& notice);
   void check_expected(const wire::envelope& request) const;
+  void cancel(std::uint64_t id);
+  void amend(std::uint64_t id, const wire::amendment& news);
   void settle_gate(std::uint64_t id, const std::optional<failure>& refusal);
 
   /// Raises a request's charge to `bytes`, or throws.
@@ -106,6 +115,11 @@ private:
   // server_memory.cpp has these.
 
   void begin_create(wire::envelope& request, open_request& state);
+  void begin_supply(wire::envelope& request);
+
+  /// Tells whether an envelope brings the contents of a buffer, whose charge then covers it.
+  bool claim_awaited(const wire::envelope& announced, std::size_t size);
+  void fail_awaited(const failure& reason);
   void begin_memory_request(wire::envelope& request, open_request& state);
   void report_end(std::uint64_t id, const std::shared_ptr<completion>& done, bool answers);
   void keep_buffer(std::uint64_t number, device_memory memory, open_request& state);
@@ -119,7 +133,8 @@ private:
   catalog& catalog_;
   const std::shared_ptr<task_queue> queue_;
   std::function<void()> on_end_;
-  const std::shared_ptr<account> account_ = std::make_shared<account>();
+  const std::shared_ptr<ledger> ledger_ = std::make_shared<ledger>();
+  const payer_lookup payer_ = make_client_accounts();
   connection* line_ = nullptr;
   std::shared_ptr<channel> channel_;
   std::uint64_t version_ = wire::first_version;
@@ -130,6 +145,7 @@ private:
   std::uint64_t last_number_ = 1;
   std::unordered_map<std::uint64_t, open_request> open_;
   std::unordered_map<std::uint64_t, std::shared_ptr<held_buffer>> buffers_;
+  std::unordered_map<std::uint64_t, awaited_buffer> awaited_;
   std::unordered_map<std::uint64_t, served_actor> actors_;
 };
 

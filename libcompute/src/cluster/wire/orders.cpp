@@ -36,7 +36,8 @@ void check_role_fields(const role& given) {
   if ((has_forms && !is_memory) || (is_array && is_image != given.reply.image) ||
       (given.sampling && (kind != role_kind::fixed || has_forms)) ||
       (given.trimmed_by && (kind != role_kind::out || is_image)) ||
-      (!given.size.given() && kind >= role_kind::scratch) ||
+      (!given.size.given() && (kind == role_kind::scratch || kind == role_kind::local)) ||
+      (kind == role_kind::count && (given.size.given() || !is_integer(given.type))) ||
       (given.size.constant && given.size.constant->index() != (sizes_image ? 2 : 0)))
     malformed("a role contradicts itself");
 }
@@ -59,6 +60,11 @@ void check_type(const element_type& type) {
                                         size <= (kind == element_kind::raw ? 1 : max_struct_size);
   if (!is_known)
     malformed("an element type is unknown");
+}
+
+bool is_integer(const element_type& type) {
+  return type.lanes == 1 &&
+         (type.kind == element_kind::signed_integer || type.kind == element_kind::unsigned_integer);
 }
 
 void fields(writer& f, const parameter_info& x) {

@@ -39,6 +39,13 @@ struct published_order {
 /// What `spawn` asks for. versions.hpp makes its body.
 using spawn_order = std::variant<kernel_order, algorithm_order, published_order>;
 
+/// How the actor's requests are to be scheduled. These travel as named options.
+struct spawn_hints {
+  priority_level priority = priority_level::normal;
+  std::optional<batch_rule> batching{};
+  bool independent = false;
+};
+
 struct spawned {
   std::size_t device = any_device;
   /// What a call does to each of its values. A kernel's fixed buffers follow its inputs.
@@ -51,13 +58,16 @@ source_order describe_source(const source& code, build_options options, std::siz
 /// Throws unless `type` is one that C++ can have described.
 void check_type(const element_type& type);
 
+/// Tells whether `type` can hold an `element_count`.
+bool is_integer(const element_type& type);
+
 // clang-format off
 
 constexpr auto last_of(reader&, usage) { return usage::write; }
 constexpr auto last_of(reader&, value_layout) { return value_layout::image; }
 constexpr auto last_of(reader&, element_kind) { return element_kind::structure; }
 constexpr auto last_of(reader&, parameter_kind) { return parameter_kind::other; }
-constexpr auto last_of(reader&, role_kind) { return role_kind::local; }
+constexpr auto last_of(reader&, role_kind) { return role_kind::count; }
 constexpr auto last_of(reader&, filter_mode) { return filter_mode::linear; }
 constexpr auto last_of(reader&, address_mode) { return address_mode::mirrored_repeat; }
 constexpr auto last_of(reader&, build_options::warning_mode) { return build_options::warning_mode::as_errors; }

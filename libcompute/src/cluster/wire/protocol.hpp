@@ -5,6 +5,7 @@
 #include "compute/actors/value_form.hpp"
 #include "compute/values/array_block.hpp"
 #include "compute/values/device.hpp"
+#include "compute/values/service.hpp"
 
 /// What nodes say to each other about requests and memory. orders.hpp adds how actors are
 /// described, and docs/formats.md has the whole format.
@@ -37,7 +38,16 @@ enum class verb : std::uint8_t {
   // These come from the server.
   report,
   leaving,
+  // Version 2 adds these. The first gets no report.
+  amend,   ///< `id` is a call, whose ticket has changed.
+  prepare, ///< Is a `create` whose contents wait for a gate.
+  supply,  ///< Brings those contents. `subject` is the buffer.
 };
+
+/// Tells whether a message is no request, and so gets no report.
+constexpr bool is_notice(verb what) {
+  return what >= verb::release && what <= verb::amend;
+}
 
 /// An operand. The bytes of one on the host follow its envelope.
 struct value {
@@ -80,6 +90,16 @@ struct call_order {
   bool has_ticket = false;
   bool gated = false;
   std::optional<std::uint64_t> nanoseconds_left{};
+  // These travel as named options.
+  std::optional<std::uint64_t> nanoseconds_to_finish{};
+  std::optional<priority_level> priority{};
+};
+
+/// The body of `amend`.
+struct amendment {
+  bool aborted = false;
+  std::optional<std::uint64_t> nanoseconds_left{};
+  std::optional<std::uint64_t> nanoseconds_to_finish{};
 };
 
 struct create_order {
@@ -111,9 +131,15 @@ struct problem {
   std::string text{};
 };
 
+/// The body of `supply`. Without an error, the contents are its one value.
+struct supply_order {
+  std::optional<problem> error{};
+};
+
 struct news {
   bool answers = false;
   bool ends = false;
+  /// It holds up no other request and waits for none, as it is gated or has been refused.
   bool gated = false;
   std::optional<problem> error{};
   /// The encoded result of `build` or `spawn`.
@@ -128,7 +154,7 @@ void check_value(const value& given, const value_form& expected);
 
 // clang-format off
 
-constexpr auto last_of(reader&, verb) { return verb::leaving; }
+constexpr auto last_of(reader&, verb) { return verb::supply; }
 constexpr auto last_of(reader&, errc) { return errc{UINT8_MAX}; } // Codes may be added.
 constexpr auto last_of(reader&, device_type) { return device_type::accelerator; }
 constexpr auto last_of(reader&, channel_order) { return channel_order::bgra; }
@@ -143,6 +169,8 @@ void fields(auto& f, value& x) { f(x.buffer, x.offset, x.bytes, x.shape, x.pitch
 void fields(auto& f, greeting& x) { f(x.product, x.version); }
 void fields(auto& f, welcome& x) { f(x.devices, x.default_device, x.allows_source); }
 void fields(auto& f, call_order& x) { f(x.computed, x.has_ticket, x.gated, x.nanoseconds_left); }
+void fields(auto& f, amendment& x) { f(x.aborted, x.nanoseconds_left, x.nanoseconds_to_finish); }
+void fields(auto& f, supply_order& x) { f(x.error); }
 void fields(auto& f, create_order& x) { f(x.device, x.is_image, x.bytes, x.shape); }
 void fields(auto& f, part& x) { f(x.element_size, x.first, x.count, x.block); }
 void fields(auto& f, memory_order& x) { f(x.target, x.source, x.ordered); }

@@ -18,11 +18,12 @@ std::optional<std::uint64_t> choose_version(std::span<const std::byte> hello);
 /// lacks it.
 std::uint64_t read_choice(reader& from);
 
-/// These throw `unsupported` for what `version` cannot express.
-bytes encode_spawn(const spawn_order& order, std::uint64_t version, const option_map& options = {});
-bytes encode_call(const call_order& order, std::uint64_t version, const option_map& options = {});
+/// These leave out the hints that `version` cannot express, and throw `unsupported` for all else.
+bytes encode_spawn(const spawn_order& order, std::uint64_t version, const spawn_hints& hints = {});
+bytes encode_call(const call_order& order, std::uint64_t version);
 
-spawn_order decode_spawn(std::span<const std::byte> body, std::uint64_t version);
+std::pair<spawn_order, spawn_hints> decode_spawn(std::span<const std::byte> body,
+                                                 std::uint64_t version);
 call_order decode_call(std::span<const std::byte> body, std::uint64_t version);
 
 } // namespace compute::detail::wire
