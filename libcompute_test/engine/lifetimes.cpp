@@ -198,8 +198,9 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   MESSAGE("the heap grew by ", later.heap - warm.heap, " bytes in ", total, " requests");
   CHECK(later.threads <= warm.threads);
   CHECK(later.descriptors <= warm.descriptors);
-  // The smallest leak in each request is 32 bytes. Lists that keep their capacity stay below this.
-  CHECK(later.heap - warm.heap < 200'000);
+  // The smallest leak in each request, 32 bytes, gives more than twice this. The slabs' sub-buffers
+  // come and go, and stay below it.
+  CHECK(later.heap - warm.heap < 700'000);
 }
 
 } // namespace

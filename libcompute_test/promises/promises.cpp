@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include <fstream>
-#include <iostream>
 #include <set>
 
 namespace test {
@@ -65,7 +64,7 @@ void answers_when_killed(trial& t) {
 
 void answers_when_the_manager_ends(trial& other) {
   world own;
-  trial t{own, other.is, 2min};
+  trial t{own, other.is};
   const gate barrier;
   {
     const busy_devices busy{own};
@@ -100,7 +99,7 @@ void names_requests_in_the_trace(trial& other) {
   const temporary_folder folder;
   {
     world own{folder.path / "trace.json"};
-    const trial t{own, other.is, 2min};
+    const trial t{own, other.is};
   }
   std::set<std::string> names;
   for (const auto& file : std::filesystem::directory_iterator{folder.path})
@@ -454,8 +453,7 @@ constexpr std::array kind_names{
 struct promise {
   const char* name;
   void (*check)(trial&);
-  /// For each kind: `+` if it keeps the promise, `x` if it is known to break it, and a space if the
-  /// promise is not about it. A built-in actor takes no ticket.
+  /// For each kind: `+` if it must keep the promise, and a space if the promise is not about it.
   std::string_view cells;
 };
 
@@ -474,56 +472,41 @@ constexpr std::array promises{
     PROMISE(limits_requests,                  "++++++++"),
     PROMISE(limits_bytes_but_for_one_request, "++++++++"),
     PROMISE(limits_a_slow_branch,             "    +   "),
-    PROMISE(holds_requests_at_a_gate,         "+ ++++++"),
-    PROMISE(cancels_at_a_gate,                "+ ++++++"),
-    PROMISE(expires_at_a_gate,                "+ ++++++"),
-    PROMISE(cancels_behind_long_work,         "x xx+x++"),
-    PROMISE(expires_behind_long_work,         "x xx+x++"),
-    PROMISE(passes_many_gated_requests,       "+ ++++++"),
-    PROMISE(passes_large_gated_requests,      "+ ++++++"),
-    PROMISE(expires_by_a_later_deadline,      "+     ++"),
-    PROMISE(aborts_behind_long_work,          "+     ++"),
-    PROMISE(misses_a_finish_time,             "+     ++"),
+    PROMISE(holds_requests_at_a_gate,         "++++++++"),
+    PROMISE(cancels_at_a_gate,                "++++++++"),
+    PROMISE(expires_at_a_gate,                "++++++++"),
+    PROMISE(cancels_behind_long_work,         "++++++++"),
+    PROMISE(expires_behind_long_work,         "++++++++"),
+    PROMISE(passes_many_gated_requests,       "++++++++"),
+    PROMISE(passes_large_gated_requests,      "++++++++"),
+    PROMISE(expires_by_a_later_deadline,      "++++++++"),
+    PROMISE(aborts_behind_long_work,          "++++++++"),
+    PROMISE(misses_a_finish_time,             "++++++++"),
     PROMISE(drops_requests_on_their_way,      "       +"),
-    PROMISE(frees_what_expires_at_a_gate,     "+ ++++++"),
-    PROMISE(frees_what_expires_at_a_buffer,   "x   +  +"),
+    PROMISE(frees_what_expires_at_a_gate,     "++++++++"),
+    PROMISE(frees_what_expires_at_a_buffer,   "+   +  +"),
     PROMISE(passes_requests_for_a_buffer,     "+   + ++"),
     PROMISE(passes_large_writes,              "+      +"),
     PROMISE(passes_a_buffer_that_must_move,   "+     ++"),
     PROMISE(admits_a_move_to_its_place,       "+     ++"),
     PROMISE(admits_a_move_from_its_place,     "+     ++"),
     PROMISE(fails_a_move_with_its_gate,       "+     ++"),
-    PROMISE(keeps_order_after_a_gate,         "x   +  +"),
+    PROMISE(keeps_order_after_a_gate,         "+   +  +"),
 };
 // clang-format on
-
-/// Returns how a promise was broken, or nothing.
-std::string try_promise(world& on, const promise& row, kind tested,
-                        std::chrono::milliseconds patience) {
-  trial t{on, tested, patience};
-  try {
-    row.check(t);
-    return {};
-  } catch (const broken_promise& cause) {
-    return cause.what();
-  }
-}
 
 TEST_CASE("each kind of actor keeps each promise") {
   world on;
   for (const auto& row : promises) {
     for (std::size_t column = 0; column < kind_names.size(); ++column) {
-      const char cell = row.cells.at(column);
-      if (cell == ' ')
+      if (row.cells.at(column) == ' ')
         continue;
-      const auto where = std::string{row.name} + ", " + kind_names.at(column);
-      const auto breach =
-          try_promise(on, row, static_cast<kind>(column), cell == 'x' ? 300ms : 120'000ms);
-      if (cell == '+') {
-        CHECK_MESSAGE(breach.empty(), where, ": ", breach);
-      } else {
-        CHECK_MESSAGE(!breach.empty(), where, ": it is kept now, so mark it with +");
-        std::cout << "KNOWN TO FAIL: " << where << ": " << breach << '\n';
+      trial t{on, static_cast<kind>(column)};
+      try {
+        row.check(t);
+      } catch (const broken_promise& cause) {
+        FAIL_CHECK(std::string{row.name}, ", ", std::string{kind_names.at(column)}, ": ",
+                   std::string{cause.what()});
       }
     }
   }

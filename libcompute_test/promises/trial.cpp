@@ -86,8 +86,7 @@ void expect(bool holds, const std::string& what) {
     throw broken_promise{what};
 }
 
-trial::trial(world& where, kind tested, std::chrono::milliseconds patience)
-    : on{where}, is{tested}, self{where.near.system}, patience_{std::chrono::minutes{2}} {
+trial::trial(world& where, kind tested) : on{where}, is{tested}, self{where.near.system} {
   if (const auto [first, second] = two_devices(owner()); is == kind::group)
     place = must(owner().make_group({first, second}));
   else if (is == kind::node)
@@ -96,7 +95,6 @@ trial::trial(world& where, kind tested, std::chrono::milliseconds patience)
   // The driver compiles a kernel at its first launch.
   send(3, 1);
   expect_result(3, 1);
-  patience_ = patience;
 }
 
 trial::~trial() {
@@ -140,7 +138,7 @@ caf::expected<ints> trial::next() {
   std::optional<caf::expected<ints>> answer;
   self->receive([&](ints& result) { answer.emplace(std::move(result)); },
                 [&](caf::error& error) { answer.emplace(std::move(error)); },
-                caf::after(patience_) >> [] {});
+                caf::after(patience) >> [] {});
   if (!answer)
     throw broken_promise{"no answer came"};
   return std::move(*answer);
@@ -159,7 +157,7 @@ void trial::expect_error(errc code) {
 }
 
 void trial::expect_soon(const std::function<bool()>& holds, const std::string& otherwise) const {
-  for (const auto limit = std::chrono::steady_clock::now() + patience_; !holds();) {
+  for (const auto limit = std::chrono::steady_clock::now() + patience; !holds();) {
     expect(std::chrono::steady_clock::now() < limit, otherwise);
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
   }

@@ -52,8 +52,7 @@ void expect(bool holds, const std::string& what);
 /// A sender, which tries one promise on one kind of actor. Its checks throw `broken_promise`.
 class trial {
 public:
-  /// An answer that takes longer than `patience` counts as missing.
-  trial(world& where, kind tested, std::chrono::milliseconds patience);
+  trial(world& where, kind tested);
 
   trial(const trial&) = delete;
   trial& operator=(const trial&) = delete;
@@ -94,7 +93,8 @@ public:
 private:
   void post(ints x, ints y, const ticket& control, bool anonymously);
 
-  std::chrono::milliseconds patience_;
+  /// An answer that takes longer counts as missing.
+  static constexpr std::chrono::minutes patience{2};
 };
 
 } // namespace test

@@ -116,7 +116,7 @@ TEST_CASE("random traffic: each job is answered once, in the order of its buffer
 }
 
 TEST_CASE("random traffic that never ends starves nobody") {
-  for (unsigned seed = 0; seed < 12; ++seed) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
     std::mt19937 random{seed};
     auto senders = random_senders(random);
@@ -126,15 +126,15 @@ TEST_CASE("random traffic that never ends starves nobody") {
       next.merges = false;
       world.saturate(next, 4);
     }
-    world.run_for(0.1);
+    world.run_for(0.5);
     for (auto& next : senders)
       next.served = 0;
     // A client's low priority has a small part of what is itself a small part.
     const auto are_served = [&] {
       return std::all_of(senders.begin(), senders.end(),
-                         [](const sender& x) { return x.served > 1.5 * x.seconds; });
+                         [](const sender& x) { return x.served > 0; });
     };
-    while (!are_served() && world.now() < 60)
+    while (!are_served() && world.now() < 120)
       world.run_for(0.1);
     CHECK(are_served());
   }

@@ -72,10 +72,8 @@ void engine::stage_next() {
   if (next == nullptr || lacks_memory)
     return;
   const auto bytes = bytes_to_stage(*next);
-  unstaged_.remove(*next);
-  unstaged_.charge(*next, next->heavy,
-                   seconds_per_turn + seconds_per_byte * static_cast<double>(bytes) +
-                       next->history->seconds().value_or(0));
+  unstaged_.take(*next, seconds_per_turn + seconds_per_byte * static_cast<double>(bytes) +
+                            next->history->seconds().value_or(0));
   fix_slicing(*next, scheduler_);
   next->at = job::phase::staging;
   uploading_ = true;

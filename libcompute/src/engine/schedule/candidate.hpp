@@ -56,6 +56,11 @@ struct candidate {
   waiting_line* line = nullptr;
   candidate* previous = nullptr;
   candidate* next = nullptr;
+  bool waits_as_long = false;
+  /// Whether its priority was owed its turn: among all, and among those of its client.
+  std::array<bool, 2> was_owed{};
+  /// When another job first took its turn because it could not start.
+  std::optional<double> bypassed_at{};
   /// What its account has paid for the run under way, and the time of its earlier slices.
   double paid = 0;
   double spent = 0;

@@ -4,6 +4,9 @@ namespace compute::detail {
 
 namespace {
 
+/// After a very long turn, a lower priority waits for no more seconds than this.
+constexpr double longest_debt = 16;
+
 std::size_t index_of(priority_level level) noexcept {
   return static_cast<std::size_t>(level);
 }
@@ -11,25 +14,28 @@ std::size_t index_of(priority_level level) noexcept {
 } // namespace
 
 std::array<std::size_t, 3> priority_order::order() const noexcept {
-  if (passed_over_[0] >= patience && passed_over_[0] >= passed_over_[1])
-    return passed_over_[1] >= patience ? std::array<std::size_t, 3>{0, 1, 2}
-                                       : std::array<std::size_t, 3>{0, 2, 1};
-  return passed_over_[1] >= patience ? std::array<std::size_t, 3>{1, 2, 0}
-                                     : std::array<std::size_t, 3>{2, 1, 0};
+  using indices = std::array<std::size_t, 3>;
+  const auto [low, normal] = passed_over_;
+  if (low >= patience && normal >= patience)
+    return low > normal ? indices{0, 1, 2} : indices{1, 0, 2};
+  return low >= patience      ? indices{0, 2, 1}
+         : normal >= patience ? indices{1, 2, 0}
+                              : indices{2, 1, 0};
 }
 
-void priority_order::charge(std::size_t level, double seconds,
+void priority_order::charge(std::size_t level, double seconds, bool was_owed,
                             const std::array<std::size_t, 3>& waiting) noexcept {
   for (std::size_t other = 0; other < 2; ++other) {
     auto& time = passed_over_[other];
-    if (other == level)
-      time = std::max(time - seconds / lower_part, -1 / lower_part);
+    if (other == level && was_owed)
+      time = std::max(time - seconds / lower_part, -longest_debt);
     else if (other < level)
       time += seconds;
-    // Only a turn that others waited for is paid back, and only a level that waits gains one.
-    const bool contested = waiting[2] > 0 || (other == 0 && waiting[1] > 0);
-    if (other == level ? !contested : waiting[other] == 0)
-      time = other == level ? 0 : std::min(time, 0.0);
+    // A level that does not wait, or that has no higher one to wait for, gains no turn.
+    if (other != level && waiting[other] == 0)
+      time = std::min(time, 0.0);
+    else if (other == level && waiting[2] == 0 && (level == 1 || waiting[1] == 0))
+      time = 0;
   }
 }
 
@@ -51,6 +57,7 @@ void fair_queue::add(candidate& subject, bool is_long, bool in_front) {
       claim.rank = ranking.emplace(claim.time, subject.payer);
     }
   }
+  subject.waits_as_long = is_long;
   own.by_priority[index_of(subject.priority)].lines[is_long ? 1 : 0].add(subject, in_front);
   ++own.waiting[index_of(subject.priority)];
   ++waiting_[level];
@@ -70,12 +77,21 @@ void fair_queue::remove(candidate& subject) noexcept {
   claim.rank.reset();
 }
 
-void fair_queue::charge(const candidate& subject, bool is_long, double seconds) noexcept {
+void fair_queue::take(candidate& subject, double seconds) noexcept {
+  subject.was_owed = {
+      order_.is_owed(level_of(subject)),
+      subject.payer->standings_[use_].own_order.is_owed(index_of(subject.priority))};
+  remove(subject);
+  charge(subject, seconds);
+}
+
+void fair_queue::charge(const candidate& subject, double seconds) noexcept {
+  const bool is_long = subject.waits_as_long;
   const auto level = level_of(subject);
   auto& own = subject.payer->standings_[use_];
-  order_.charge(level, seconds, waiting_);
+  order_.charge(level, seconds, subject.was_owed[0], waiting_);
   if (subject.payer->is_client_)
-    own.own_order.charge(index_of(subject.priority), seconds, own.waiting);
+    own.own_order.charge(index_of(subject.priority), seconds, subject.was_owed[1], own.waiting);
   auto& [lines, lead] = own.by_priority[index_of(subject.priority)];
   lead += is_long ? seconds : -seconds;
   // A kind that does not wait is owed one turn at most.

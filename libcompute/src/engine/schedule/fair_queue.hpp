@@ -17,12 +17,18 @@ public:
   /// Returns the priorities as indices, the next one first.
   std::array<std::size_t, 3> order() const noexcept;
 
-  /// Notes time that has gone to `level`, while so many jobs of each priority wait.
-  void charge(std::size_t level, double seconds,
+  /// Tells whether a priority has been passed over for long enough to go first.
+  bool is_owed(std::size_t level) const noexcept {
+    return level < 2 && passed_over_[level] >= patience;
+  }
+
+  /// Notes time that has gone to `level`, while so many jobs of each priority wait. Only a turn
+  /// that `was_owed` counts against the level, and not one that a higher level could not use.
+  void charge(std::size_t level, double seconds, bool was_owed,
               const std::array<std::size_t, 3>& waiting) noexcept;
 
 private:
-  std::array<double, 3> passed_over_{};
+  std::array<double, 2> passed_over_{};
 };
 
 /// What one actor, or one client of a server, has had of a device. Its engine's lock guards it.
@@ -76,13 +82,19 @@ public:
 
   explicit fair_queue(purpose use) : use_{static_cast<std::size_t>(use)} {}
 
+  /// Returns the priority at which a job competes with those of other accounts, as an index.
+  static std::size_t level_of(const candidate& subject) noexcept;
+
   bool empty() const noexcept { return waiting_ == std::array<std::size_t, 3>{}; }
 
   void add(candidate& subject, bool is_long, bool in_front = false);
   void remove(candidate& subject) noexcept;
 
-  /// Counts time against a job's account. A negative time corrects an earlier charge.
-  void charge(const candidate& subject, bool is_long, double seconds) noexcept;
+  /// Removes a job whose turn it is, and counts the time that it should take against its account.
+  void take(candidate& subject, double seconds) noexcept;
+
+  /// Counts more time for a job that has been taken, or less if it is negative.
+  void charge(const candidate& subject, double seconds) noexcept;
 
   /// Offers the first job of each line in turn, and returns the first that `is_taken`.
   candidate* find(const std::function<bool(candidate&)>& is_taken) const;
@@ -94,8 +106,6 @@ private:
     /// Where an account starts that has not been waiting, so that it cannot save time up.
     double clock = 0;
   };
-
-  static std::size_t level_of(const candidate& subject) noexcept;
 
   std::size_t use_;
   std::array<round, 3> rounds_;

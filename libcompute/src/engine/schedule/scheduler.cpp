@@ -35,17 +35,27 @@ scheduler::length scheduler::length_of(const candidate& subject) const noexcept 
   return !known ? length::unknown : *known <= horizon_ ? length::brief : length::lengthy;
 }
 
+bool scheduler::is_long(const candidate& subject) const noexcept {
+  const auto kind = length_of(subject);
+  return kind == length::slice || kind == length::lengthy;
+}
+
 double scheduler::seconds_of(const candidate& subject) const noexcept {
   return would_slice(subject) ? horizon_ : subject.history->seconds().value_or(horizon_);
 }
 
 void scheduler::add(candidate& ready, bool resumes) {
-  const auto kind = length_of(ready);
   spares_first_lane_ = spares_first_lane_ || ready.needs_first_lane;
-  queue_.add(ready, kind == length::slice || kind == length::lengthy, resumes);
+  queue_.add(ready, is_long(ready), resumes);
+}
+
+void scheduler::forget_bypass(candidate& subject) noexcept {
+  if (std::exchange(subject.bypassed_at, std::nullopt))
+    std::erase(bypassed_, &subject);
 }
 
 void scheduler::remove(candidate& waiting) noexcept {
+  forget_bypass(waiting);
   if (std::any_of(lanes_.begin(), lanes_.end(),
                   [&](const lane_state& next) { return waiting.line == &next.parked; }))
     waiting.line->remove(waiting);
@@ -107,8 +117,7 @@ scheduler::verdict scheduler::place(const candidate& head, const survey& device)
   if (head.needs_first_lane && device.stuck[0])
     return {park, 0};
   // Two long jobs that each fill the device would only hold each other up.
-  if (const auto kind = length_of(head);
-      (kind == length::slice || kind == length::lengthy) && device.blocked + device.sliced >= 1)
+  if (is_long(head) && device.blocked + device.sliced >= 1)
     return {skip};
   if (head.cancellable && device.blocked + device.doubtful >= 1)
     return {wait};
@@ -142,11 +151,15 @@ scheduler::verdict scheduler::place_freely(const candidate& head, const survey& 
   }
   // The last lane is for brief work, and for those whose doubtful work does not have one yet.
   if (lane_count_ > 1 && device.free_lanes == 1 &&
-      (kind == length::slice || kind == length::lengthy ||
-       (is_stuck_itself && !head.history->is_steady())))
+      (is_long(head) || (is_stuck_itself && !head.history->is_steady())))
     return {skip};
   if (kind != length::brief)
     return {idle ? run : wait, idle.value_or(0)};
+  // A second small launch would cost more than the pause between two larger ones.
+  if (own && head.merge_key != 0 &&
+      head.line->size < std::min(max_launches, head.batching.value_or(batch_rule{}).most) &&
+      static_cast<double>(head.line->size) * seconds_of(head) < horizon_ / 2)
+    return {skip};
   if (device.saturated)
     return {idle && !own ? run : wait, idle.value_or(0)};
   if (own && may_follow(head, *own))
@@ -157,6 +170,38 @@ scheduler::verdict scheduler::place_freely(const candidate& head, const survey& 
           shared.value_or(0)};
 }
 
+std::pair<candidate*, scheduler::verdict> scheduler::choose(double now) {
+  using enum verdict::action;
+  // Brief jobs could use up each turn of a long one, so in time the next long turn is kept for it.
+  const bool is_owed = !bypassed_.empty() && now >= bypassed_.front()->bypassed_at.value_or(now) +
+                                                        priority_order::patience;
+  verdict chosen{skip};
+  if (is_owed && (chosen = place(*bypassed_.front(), survey_)).what != skip)
+    return {bypassed_.front(), chosen};
+  skipped_.clear();
+  const auto decide = [&](candidate& head) {
+    if (is_long(head) && !head.waits_as_long)
+      chosen = {refile};
+    else if (is_gathering(head, now))
+      return false;
+    else
+      chosen = is_owed && length_of(head) != length::brief ? verdict{skip} : place(head, survey_);
+    if (chosen.what == skip && head.waits_as_long)
+      skipped_.push_back(&head);
+    return chosen.what != skip;
+  };
+  auto* const head = queue_.find(std::cref(decide));
+  for (auto* const other : skipped_) {
+    if (chosen.what == run && !other->bypassed_at &&
+        (other == skipped_.front() ||
+         fair_queue::level_of(*other) == fair_queue::level_of(*head))) {
+      other->bypassed_at = now;
+      bypassed_.push_back(other);
+    }
+  }
+  return {head, chosen};
+}
+
 candidate* scheduler::offer_first(double now) {
   review_.reset();
   if (queue_.empty())
@@ -164,20 +209,19 @@ candidate* scheduler::offer_first(double now) {
   survey_ = look(now);
   if (survey_.blocked >= 1 || survey_.free_lanes == 0 || batches_ == max_batches)
     return nullptr;
-  for (verdict chosen{};;) {
-    const auto decide = [&](candidate& head) {
-      chosen = is_gathering(head, now) ? verdict{verdict::action::skip} : place(head, survey_);
-      return chosen.what != verdict::action::skip;
-    };
-    auto* const head = queue_.find(std::cref(decide));
+  for (;;) {
+    const auto [head, chosen] = choose(now);
     if (head == nullptr || chosen.what == verdict::action::wait)
       return nullptr;
     if (chosen.what == verdict::action::run) {
       draft_.lane = chosen.lane;
       return head;
     }
-    queue_.remove(*head);
-    lanes_[chosen.lane].parked.add(*head, false);
+    remove(*head);
+    if (chosen.what == verdict::action::park)
+      lanes_[chosen.lane].parked.add(*head, false);
+    else
+      add(*head);
   }
 }
 
@@ -238,8 +282,8 @@ std::size_t scheduler::accept(candidate& offered) {
   whole.width = std::clamp(draft_.merged_width, whole.width, 1.0);
   whole.is_steady = whole.is_steady && offered.history->is_steady();
   whole.payer = offered.payer;
-  queue_.remove(offered);
-  queue_.charge(offered, kind != length::brief, offered.paid);
+  forget_bypass(offered);
+  queue_.take(offered, offered.paid);
   return draft_.lane;
 }
 
@@ -262,16 +306,16 @@ double scheduler::end(std::size_t lane, std::span<candidate* const> jobs, double
   --batches_;
   const auto seconds = std::max(now - std::max(done.started, last_end), 1e-9);
   last_end = now;
-  const bool is_long = done.kind != length::brief;
   // Long work that leaves most of the device to others costs its account less.
-  const auto price = is_long ? std::max(done.width, 1.0 / max_lanes) : 1;
+  const auto price = done.kind != length::brief ? std::max(done.width, 1.0 / max_lanes) : 1;
   for (auto* const subject : jobs) {
     const auto share = seconds * subject->paid / done.seconds;
-    queue_.charge(*subject, is_long, price * share - subject->paid);
+    queue_.charge(*subject, price * share - subject->paid);
     subject->spent += share;
     if (subject->goes_on || subject->is_atypical)
       continue;
-    if (!done.is_disturbed || subject->spent < subject->history->seconds().value_or(horizon_))
+    if (!done.is_disturbed ||
+        subject->spent < subject->history->seconds().value_or(2 * subject->spent))
       subject->history->note(subject->spent, subject->spent <= horizon_);
   }
   while (auto* const waiting = parked.last) {

@@ -109,7 +109,7 @@ private:
 
   /// What to do with the job whose turn it is.
   struct verdict {
-    enum class action : std::uint8_t { run, skip, wait, park };
+    enum class action : std::uint8_t { run, skip, wait, park, refile };
     action what;
     std::size_t lane = 0;
   };
@@ -128,7 +128,9 @@ private:
   };
 
   length length_of(const candidate& subject) const noexcept;
+  bool is_long(const candidate& subject) const noexcept;
   double seconds_of(const candidate& subject) const noexcept;
+  void forget_bypass(candidate& subject) noexcept;
   survey look(double now);
   bool is_gathering(const candidate& head, double now);
   verdict place(const candidate& head, const survey& device) const;
@@ -136,6 +138,7 @@ private:
   bool may_follow(const candidate& subject, std::size_t index) const;
   bool merges(const candidate& subject) const noexcept;
   bool fits(const candidate& subject) const;
+  std::pair<candidate*, verdict> choose(double now);
   candidate* offer_first(double now);
   void review_by(double when) noexcept { review_ = std::min(review_.value_or(when), when); }
 
@@ -144,6 +147,9 @@ private:
   fair_queue queue_{fair_queue::purpose::running};
   std::array<lane_state, max_lanes> lanes_;
   std::size_t batches_ = 0;
+  /// The long jobs whose turns others have taken, the earliest first.
+  std::vector<candidate*> bypassed_;
+  std::vector<candidate*> skipped_;
   draft draft_;
   survey survey_;
   std::optional<double> review_;
