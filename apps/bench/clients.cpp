@@ -85,12 +85,12 @@ void compare_with_echo(run& on, const setting& row, service& ours, double target
   });
 }
 
-void transform_row(run& on, const setting& row) {
+void serve_transform(run& on, const setting& row) {
   service ours{on, row.clients, spawn_small_transform(on)};
   compare_with_echo(on, row, ours, 2, {}, [&] { ours.clients().check(is_transformed); });
 }
 
-void matvec_row(run& on, const setting& row) {
+void serve_matvec(run& on, const setting& row) {
   constexpr auto n = crowd::length;
   const auto values = check::seeded_values<float>(n * n, 1);
   const matrix<buffer<float>> resident{value_of(on.mgr.make_buffer(values)), n, n};
@@ -123,7 +123,7 @@ void matvec_row(run& on, const setting& row) {
 
 void measure_clients(run& on) {
   for (const auto& [name, measure] :
-       {std::pair{"clients transform", &transform_row}, std::pair{"clients matvec", &matvec_row}}) {
+       {std::pair{"clients transform", &serve_transform}, std::pair{"clients matvec", &serve_matvec}}) {
     std::vector<setting> rows{{name, 256, false}};
     for (std::size_t clients = 1; on.sweep && clients <= 1024; clients *= 2)
       rows.push_back({fmt::format("{} sweep {}", name, clients), clients, true});
