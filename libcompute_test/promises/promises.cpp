@@ -502,12 +502,14 @@ TEST_CASE("each kind of actor keeps each promise") {
       if (row.cells.at(column) == ' ')
         continue;
       trial t{on, static_cast<kind>(column)};
+      std::string breach;
       try {
         row.check(t);
       } catch (const broken_promise& cause) {
-        FAIL_CHECK(std::string{row.name}, ", ", std::string{kind_names.at(column)}, ": ",
-                   std::string{cause.what()});
+        breach = cause.what();
       }
+      CHECK_MESSAGE(breach.empty(), std::string{row.name}, ", ", std::string{kind_names.at(column)},
+                    ": ", breach);
     }
   }
 }

@@ -24,6 +24,7 @@ TEST_CASE("unrelated work passes a queue that is held up, and related work waits
   const auto small = must(mgr().spawn(increment()));
   const auto held = must(mgr().make_buffer(ints{1}));
   const auto other = must(mgr().make_buffer(ints{2}));
+  must(other.ready());
   std::promise<void> release;
   auto lent = native::lend(
       [released = release.get_future().share()](auto, auto) { released.wait(); }, held);
@@ -82,6 +83,7 @@ TEST_CASE(
                                       priority::high));
   const auto held = must(mgr().make_buffer(ints{10}));
   const auto other = must(mgr().make_buffer(ints{20}));
+  must(other.ready());
   std::promise<void> release;
   auto lent = native::lend(
       [released = release.get_future().share()](auto, auto) { released.wait(); }, held);

@@ -53,15 +53,20 @@ private:
     // NOLINTNEXTLINE(bugprone-use-after-move): only the elements have been taken
     values = std::move(next.values);
     request->submitted = std::move(admitted.subject);
-    // Clients that have been answered wait for this very thread, so it must not stay with a few.
-    crowd_ = std::max(owed_answers() + 1, crowd_ - (crowd_ + 15) / 16);
-    if (crowd_ > largest_polled_crowd && request->submitted->plan.alike)
-      device().hand_over();
-    else if (++unflushed_ == 1)
+    ++unflushed_;
+    return std::move(admitted.known);
+  }
+
+  void after_start() override {
+    crowd_ = std::max(owed_answers(), crowd_ - (crowd_ + 15) / 16);
+    if (unflushed_ == 0)
+      return;
+    if (mailbox().empty())
+      on_signal();
+    else if (unflushed_ == 1)
       queue()->wake(); // It arrives after the requests in the mailbox, so they share a batch.
     else if (unflushed_ % flush_interval == 0)
       device().hand_over();
-    return std::move(admitted.known);
   }
 
   void on_signal() override {
@@ -72,6 +77,7 @@ private:
     const auto admitted = std::exchange(unflushed_, 0);
     if (admitted == 0)
       return;
+    // Clients that have been answered wait for this very thread, so it must not stay with a few.
     if (admitted >= flush_interval || crowd_ > largest_polled_crowd)
       device().hand_over();
     else

@@ -80,6 +80,7 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
   values_.inputs.clear();
   values_.computed.clear();
   values_.ticket = nullptr;
+  after_start();
 }
 
 void request_actor::charge(open_request& request, const request_values& values) const {

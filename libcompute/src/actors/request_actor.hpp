@@ -43,6 +43,9 @@ protected:
   /// Sets a request going, and returns what is known of it at once. It throws to refuse it.
   virtual report start(const request_ptr& request, request_values&& values) = 0;
 
+  /// Is called when the actor has taken a request, and can answer it.
+  virtual void after_start() {}
+
   /// Runs what other threads have posted to `queue`.
   virtual void on_signal() { queue_->run(); }
 

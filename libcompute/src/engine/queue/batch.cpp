@@ -9,9 +9,12 @@ namespace compute::detail {
 
 namespace {
 
-/// What a watched result holds until it is written. A result that is this word is seen by its
-/// event.
+/// What a watched result holds until it is written.
 constexpr std::uint32_t unwritten_word = 0xFFA5C3E1;
+
+/// Then the driver is asked, as the kernel may be slow, may have failed, or may have given that
+/// word.
+constexpr std::chrono::microseconds longest_watch{25};
 
 } // namespace
 
@@ -73,7 +76,7 @@ void batch::mark_unwritten() {
   const auto& subject = *jobs.front();
   const auto& result = subject.plan.written_once;
   if (!is_direct || jobs.size() > 1 || !result || !subject.bindings[result->slot].in_slab ||
-      subject.trace || subject.error)
+      subject.trace || subject.error || !device_.context().quirks().passes_failures_on)
     return;
   auto* const start = slab_.host_address(subject.bindings[result->slot]);
   unwritten_.emplace(reinterpret_cast<std::uint32_t*>(start),
@@ -108,7 +111,7 @@ void batch::enqueue(bool blocking_allowed) noexcept {
       try {
         subject->inherit_failure();
         // The last command's own event is cheaper than a marker.
-        const bool last = subject == runs_.back() && !slab_.needs_download();
+        const bool last = subject == runs_.back() && !slab_.needs_download() && !unwritten_;
         if (subject->error)
           continue;
         if (!std::exchange(subject->prepared, true))
@@ -117,36 +120,55 @@ void batch::enqueue(bool blocking_allowed) noexcept {
       } catch (...) {
         subject->fail(current_failure());
         done_ = nullptr;
+        unwritten_.reset();
       }
     }
     if (slab_.needs_download())
       move_slab("download", [this] { slab_.enqueue_download(queue(), &done_); });
-    else if (!done_)
+    else if (!done_ && !unwritten_)
       done_ = queue().marker();
     queue().flush();
   } catch (...) {
     fail_all();
     done_ = nullptr;
+    unwritten_.reset();
   }
 }
 
-bool batch::has_ended() noexcept {
-  // Asking the driver takes as long as many looks at the result.
-  for (int looks = 0; unwritten_ && done_ && looks < 256; ++looks) {
-    const auto first =
-        std::find_if(unwritten_->begin(), unwritten_->end(), [](std::uint32_t& word) {
-          return std::atomic_ref{word}.load(std::memory_order_acquire) == unwritten_word;
-        });
-    unwritten_.emplace(first, unwritten_->end());
-    if (unwritten_->empty())
-      return is_complete_ = true;
+bool batch::is_written() noexcept {
+  const auto is_unwritten = [](std::uint32_t& word) {
+    return std::atomic_ref{word}.load(std::memory_order_acquire) == unwritten_word;
+  };
+  auto& words = unwritten_.value();
+  for (const auto limit = std::chrono::steady_clock::now() + longest_watch;
+       !words.empty() && std::chrono::steady_clock::now() < limit;)
+    words = {std::find_if(words.begin(), words.end(), is_unwritten), words.end()};
+  if (words.empty())
+    return true;
+  unwritten_.reset();
+  try {
+    done_ = queue().marker();
+    queue().flush();
+  } catch (...) {
+    fail_all();
+    done_ = nullptr;
   }
+  return false;
+}
+
+bool batch::has_ended() noexcept {
+  if (unwritten_ && is_written())
+    return true;
   const auto state = done_ ? driver::progress_of(done_) : driver::progress::failed;
   is_complete_ = state == driver::progress::complete && (slab_.needs_download() || is_direct);
   return state != driver::progress::under_way;
 }
 
 void batch::await() noexcept {
+  if (unwritten_ && is_written()) {
+    unwritten_.reset();
+    return;
+  }
   try {
     if (!done_)
       queue().finish();
@@ -158,7 +180,6 @@ void batch::await() noexcept {
     fail_all();
   }
   commands_.clear();
-  unwritten_.reset();
   done_ = nullptr;
   const auto has_driver_failed = [](const job* subject) { return subject->driver_failed; };
   if (std::any_of(jobs.begin(), jobs.end(), has_driver_failed) ||

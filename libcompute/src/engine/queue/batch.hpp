@@ -42,6 +42,8 @@ private:
   void merge(bool blocking_allowed);
   void move_slab(const char* direction, const std::function<void()>& move);
   void mark_unwritten();
+  /// Watches the result briefly. If that is in vain, it stops watching and gets an event.
+  bool is_written() noexcept;
   void await() noexcept;
   void settle(merged_launch& merged) noexcept;
   void fail_all() noexcept;

@@ -124,10 +124,13 @@ scheduler::verdict scheduler::place(const candidate& head, const survey& device)
   if (!required && !head.needs_first_lane)
     return place_freely(head, device);
   const auto index = required.value_or(0);
-  // A first launch can block the lane's thread, which then answers nothing that is ahead of it.
-  const bool is_clear =
-      lanes_[index].under_way.empty() ||
-      (length_of(head) != length::unknown && !lanes_[index].is_filling && may_follow(head, index));
+  // A first launch or lent work can block the lane's thread, which then answers nothing ahead of
+  // it.
+  const auto kind = length_of(head);
+  const bool may_block =
+      kind == length::unknown || (head.needs_first_lane && kind != length::brief);
+  const bool is_clear = lanes_[index].under_way.empty() ||
+                        (!may_block && !lanes_[index].is_filling && may_follow(head, index));
   return {is_clear && !device.saturated ? run : wait, index};
 }
 
