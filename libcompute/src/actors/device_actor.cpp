@@ -59,6 +59,9 @@ private:
 
   void after_start() override {
     crowd_ = std::max(owed_answers(), crowd_ - (crowd_ + 15) / 16);
+    const void* const sender = current_sender().get();
+    if (std::exchange(last_sender_, sender) != sender && owed_answers() > 1)
+      crowd_ = std::max(crowd_, flush_interval);
     if (unflushed_ == 0)
       return;
     if (mailbox().empty())
@@ -124,8 +127,9 @@ private:
   /// The requests that wait for a fresh context.
   std::vector<std::pair<request_ptr, request_values>> deferred_;
   std::size_t unflushed_ = 0;
-  /// The most requests that have lately been open at once.
+  /// The most requests that have lately been open at once. Those of two senders count as many.
   std::size_t crowd_ = 0;
+  const void* last_sender_ = nullptr;
   flusher flusher_;
 };
 

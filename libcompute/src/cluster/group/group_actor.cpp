@@ -1,6 +1,7 @@
 #include "cluster/group/group_actor.hpp"
 
 #include "actors/manager/manager_core.hpp"
+#include "actors/manager/placement.hpp"
 #include "actors/request_actor.hpp"
 #include "cluster/group/dispatcher.hpp"
 #include "compute/actors/type_ids.hpp"
@@ -11,16 +12,24 @@ namespace compute::detail {
 
 namespace {
 
+/// The threads that make and fill the results of split requests. They are the manager's, since an
+/// actor can end on one of them.
+struct group_helpers final : attachment {
+  void close() override { threads.stop(); }
+
+  thread_pool threads{4};
+};
+
 class group_actor final : public request_actor {
 public:
   group_actor(caf::actor_config& config, std::shared_ptr<actor_record> record, actor_spec what,
               std::vector<team::mate> mates, std::shared_ptr<message_adapter> typed,
-              const limits& bounds, std::size_t batch_size)
+              const limits& bounds, std::size_t batch_size, std::shared_ptr<thread_pool> helpers)
       : request_actor{config, std::move(record), std::move(typed), bounds} {
     is_local_ = std::any_of(mates.begin(), mates.end(),
                             [](const team::mate& x) { return x.info.node.empty(); });
     spec_.emplace(std::move(what));
-    team_.emplace(std::move(mates), queue(), batch_size);
+    team_.emplace(std::move(mates), queue(), batch_size, std::move(helpers));
     dispatcher_.emplace(*team_, *spec_, [this](double seconds) {
       const std::chrono::duration<double> delay{seconds};
       remind(this, std::chrono::ceil<caf::timespan>(delay), signal{});
@@ -68,10 +77,13 @@ caf::actor spawn_group_actor(manager_core& core, actor_spec what, std::vector<te
                              const actor_options& options,
                              const std::shared_ptr<actor_record>& record) {
   const auto batch_size = options.batching ? options.batching->most : 1;
+  const auto helpers = std::static_pointer_cast<group_helpers>(
+      core.attach("group helpers", [](std::size_t) { return std::make_shared<group_helpers>(); }));
   return core.spawn(
       [&](caf::actor_system& system) -> caf::actor {
-        return system.spawn<group_actor, caf::lazy_init>(record, std::move(what), std::move(mates),
-                                                         typed, options.bounds, batch_size);
+        return system.spawn<group_actor, caf::lazy_init>(
+            record, std::move(what), std::move(mates), typed, options.bounds, batch_size,
+            std::shared_ptr<thread_pool>{helpers, &helpers->threads});
       },
       {nullptr, nullptr, record});
 }

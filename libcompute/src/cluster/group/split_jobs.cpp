@@ -167,9 +167,9 @@ void split_jobs::cut(split& whole, std::span<const share> shares) const {
 
 void split_jobs::allocate(const split_ptr& whole) {
   const auto device = team_[whole->parts.back().member].runs->place().device;
-  worker_.post([this, whole, device] {
+  team_.run_aside([this, whole, device, forms = spec_.forms.results]() -> std::function<void()> {
     try {
-      for (const auto& form : spec_.forms.results) {
+      for (const auto& form : forms) {
         const auto bytes =
             checked_multiply(whole->layout.units, whole->layout.bytes_of(whole->results.size()));
         const auto make = form.where.make;
@@ -177,10 +177,9 @@ void split_jobs::allocate(const split_ptr& whole) {
             make != nullptr ? make(bytes)
                             : allocate_host(bytes, device ? device->open().host_pool() : nullptr));
       }
-      team_.queue().post([this, whole] { start(whole); });
+      return [this, whole] { start(whole); };
     } catch (...) {
-      team_.queue().post(
-          [this, whole, cause = current_failure()] { answer(whole, failed_with(cause)); });
+      return [this, whole, cause = current_failure()] { answer(whole, failed_with(cause)); };
     }
   });
 }
@@ -231,10 +230,10 @@ void split_jobs::on_answer(const split_ptr& whole, std::size_t index, std::size_
     on_finished(whole);
     return;
   }
-  worker_.post([this, whole, copies = std::move(copies)] {
+  team_.run_aside([this, whole, copies = std::move(copies)] {
     for (const auto& [to, from] : copies)
       std::memcpy(to, from.data, from.bytes);
-    team_.queue().post([this, whole] { on_finished(whole); });
+    return [this, whole] { on_finished(whole); };
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include "cluster/group/actor_spec.hpp"
 #include "cluster/group/team.hpp"
-#include "support/thread_pool.hpp"
 
 namespace compute::detail {
 
@@ -91,8 +90,6 @@ private:
   speedometer in_parts_;
   std::vector<speedometer> undivided_;
   std::size_t paying_splits_ = 0;
-  /// Creates and fills results. It ends first, as its tasks use the team's queue.
-  thread_pool worker_{2};
 };
 
 } // namespace compute::detail

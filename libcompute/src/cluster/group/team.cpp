@@ -20,8 +20,9 @@ double rating_of(const device& info) {
 
 } // namespace
 
-team::team(std::vector<mate> mates, std::shared_ptr<task_queue> queue, std::size_t batch_size)
-    : queue_{std::move(queue)}, batch_size_{batch_size} {
+team::team(std::vector<mate> mates, std::shared_ptr<task_queue> queue, std::size_t batch_size,
+           std::shared_ptr<thread_pool> helpers)
+    : queue_{std::move(queue)}, helpers_{std::move(helpers)}, batch_size_{batch_size} {
   for (auto& next : mates) {
     const auto rating = rating_of(next.info);
     seats_.push_back({std::move(next), rating});

@@ -3,6 +3,7 @@
 #include "actors/task_queue.hpp"
 #include "cluster/group/executor.hpp"
 #include "cluster/group/speedometer.hpp"
+#include "support/thread_pool.hpp"
 
 #include <list>
 
@@ -18,13 +19,20 @@ public:
   };
 
   /// A member always has room for two batches of `batch_size` requests.
-  team(std::vector<mate> mates, std::shared_ptr<task_queue> queue, std::size_t batch_size = 1);
+  team(std::vector<mate> mates, std::shared_ptr<task_queue> queue, std::size_t batch_size = 1,
+       std::shared_ptr<thread_pool> helpers = std::make_shared<thread_pool>(1));
 
   std::size_t size() const noexcept { return seats_.size(); }
 
   const mate& operator[](std::size_t index) const { return seats_[index].who; }
 
   task_queue& queue() const noexcept { return *queue_; }
+
+  /// Runs `work` on a helper thread, which may outlive the team, and then what it returns on the
+  /// team's.
+  void run_aside(std::function<std::function<void()>()> work) const {
+    helpers_->post([queue = queue_, work = std::move(work)] { queue->post(work()); });
+  }
 
   /// Gives a member a request. A refusal is reported like any failure. A `paced` one waits for
   /// nothing but the device, and counts against `has_room`.
@@ -87,6 +95,7 @@ private:
 
   std::vector<seat> seats_;
   std::shared_ptr<task_queue> queue_;
+  std::shared_ptr<thread_pool> helpers_;
   std::size_t batch_size_;
   std::list<running_ptr> running_;
 };
