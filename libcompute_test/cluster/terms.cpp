@@ -94,14 +94,15 @@ TEST_CASE("only a request with whole shares for each work item divides") {
         .has_value();
   };
   constexpr std::size_t items = 1 << 20;
-  CHECK(divides({}, items));
-  CHECK(divides({{items}, {}, {0}}, 3 * items));
-  CHECK(!divides({}, items - 1));
-  CHECK(!divides({{items}}, items + 1));
+  CHECK(divides({}, items, items));
+  CHECK(divides({{items}, {}, {0}}, 3 * items, 3 * items));
+  CHECK(!divides({{items}}, 3 * items, items));
+  CHECK(!divides({}, items - 1, items - 1));
+  CHECK(!divides({{items}}, items + 1, items + 1));
   CHECK(!divides({{items}}, 0));
   CHECK(!divides({{items}}, items, 2 * items));
-  CHECK(!divides({{items, 1}}, items));
-  CHECK(!divides({{items}, {}, {1}}, items));
+  CHECK(!divides({{items, 1}}, items, items));
+  CHECK(!divides({{items}, {}, {1}}, items, items));
 }
 
 TEST_CASE("a warm-up runs on every member, and does not count as a request") {

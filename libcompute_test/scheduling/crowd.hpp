@@ -63,6 +63,9 @@ inline constexpr auto shared_kernels = R"(
     if (i < count && pairs[2 * i] % 5 != 0)
       sums[i] = factor * pairs[2 * i] + table[pairs[2 * i + 1] % 4];
   }
+  kernel void add(global const int* x, global const int* y, global int* sum) {
+    sum[get_global_id(0)] = x[get_global_id(0)] + y[get_global_id(0)];
+  }
   kernel void stir(global uint* values, uint turns) {
     uint x = values[get_global_id(0)];
     for (uint i = 0; i < turns; ++i)

@@ -168,9 +168,10 @@ auto spawn_weigh(const manager& owner, const More&... more) {
   const auto items = [](const ints& pairs) {
     return nd_range{.global = {pairs.size() / 2}, .local = {16}, .round_up = true};
   };
-  return must(owner.spawn(shared_kernels, "weigh", items, in<int>{}, out<int>{}.zeroed(),
-                          fixed{must(owner.make_buffer(ints{10, 20, 30, 40}))}, scalar<int>{},
-                          element_count<unsigned>{}, more...));
+  return must(owner.spawn(shared_kernels, "weigh", items,
+                          in<int>{[](const ints& pairs) { return pairs.size(); }},
+                          out<int>{}.zeroed(), fixed{must(owner.make_buffer(ints{10, 20, 30, 40}))},
+                          scalar<int>{}, element_count<unsigned>{}, more...));
 }
 
 ints weighed(const ints& pairs, int factor) {
@@ -202,6 +203,16 @@ TEST_CASE("a kernel merges only if it is independent, and only with equal scalar
   fails(mgr().spawn(shared_kernels, "stamp", nd_range{.global = {1}},
                     fixed{must(mgr().make_buffer<int>(2))}, scalar<int>{}, independent{}),
         errc::signature_mismatch, {"independent", "'names'"});
+}
+
+TEST_CASE("an array with spare elements keeps its request out of a merged launch") {
+  const auto add = must(mgr().spawn(shared_kernels, "add", in<int>{}, in<int>{}, out<int>{},
+                                    independent{}, batching{}));
+  const auto answers = ask_together(add, 4, [&](std::size_t i) {
+    return post<ints>(add, ints(10, static_cast<int>(i)), iota<int>(20));
+  });
+  for (std::size_t i = 0; i < answers.size(); ++i)
+    CHECK(must(answers[i]) == iota<int>(10, static_cast<int>(i)));
 }
 
 TEST_CASE("the checking mode reports a false declaration") {

@@ -91,6 +91,15 @@ TEST_CASE("an abort or a finish time stops a loop, and its buffer carries the er
   }
 }
 
+TEST_CASE("a loop that waits for its next turn is aborted at once") {
+  const ticket control;
+  endless_request loop{control};
+  await_start(control);
+  const busy_device busy{mgr()};
+  control.abort();
+  fails(loop.open->get(), errc::cancelled);
+}
+
 TEST_CASE("other work passes a long kernel in slices, and an abort stops it") {
   const auto stir = must(mgr().spawn(shared_kernels, "stir", in_out<buffer<std::uint32_t>>{},
                                      scalar<std::uint32_t>{}, ticket{}, independent{}));

@@ -59,8 +59,8 @@ private:
 
   void after_start() override {
     crowd_ = std::max(owed_answers(), crowd_ - (crowd_ + 15) / 16);
-    const void* const sender = current_sender().get();
-    if (std::exchange(last_sender_, sender) != sender && owed_answers() > 1)
+    const void* const client = current_sender().get();
+    if (std::exchange(last_sender_, client) != client && owed_answers() > 1)
       crowd_ = std::max(crowd_, flush_interval);
     if (unflushed_ == 0)
       return;

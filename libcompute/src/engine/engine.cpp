@@ -243,12 +243,33 @@ void engine::cancel(const job_ptr& subject, const failure& reason) {
 }
 
 void engine::review(const job_ptr& subject) {
+  const auto& ticket = *subject->ticket;
+  auto next = ticket.deadline();
   try {
-    subject->ticket->check();
-    if (const auto when = subject->ticket->deadline(); when != time_point::max())
-      alarms_.set(when, subject);
+    ticket.check();
   } catch (const failure& reason) {
     cancel(subject, reason);
+    next = stop_between_slices(subject) ? time_point::max() : ticket.finish_time();
+  }
+  if (next != time_point::max())
+    alarms_.set(next, subject);
+}
+
+bool engine::stop_between_slices(const job_ptr& subject) {
+  try {
+    subject->ticket->check_running();
+    return false;
+  } catch (const failure& reason) {
+    // A job whose slice is under way looks at its ticket when that ends.
+    lock_type lock{mutex_};
+    if (subject->at == job::phase::scheduled) {
+      subject->fail(reason);
+      leave_queue(*subject);
+      drop(*subject);
+      dispatch(lock, {.launches = false});
+      wake_lanes(lock);
+    }
+    return true;
   }
 }
 

@@ -135,6 +135,8 @@ private:
   void describe(job& next);
   void drop_hold(const job_ptr& subject);
   void drop(job& subject);
+  /// Returns false if its ticket lets it go on.
+  bool stop_between_slices(const job_ptr& subject);
   void finish(lock_type& lock);
   void release(job& subject) const;
 
@@ -162,6 +164,7 @@ private:
   void count_as_staged(job& subject) noexcept;
   bool prepare_at_once(job& subject);
   void stage_next();
+  bool has_finished_before(std::size_t number) const noexcept;
   void prepare(job& subject);
   void collect(job& subject);
 

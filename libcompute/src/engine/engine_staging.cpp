@@ -80,6 +80,15 @@ void engine::stage_next() {
   uploader_.post([this, next] { prepare(*next); });
 }
 
+bool engine::has_finished_before(std::size_t number) const noexcept {
+  const auto* const state = opened_.load();
+  // Lanes finish in any order, so later batches may have made up the count.
+  return finished_batches_ >= number &&
+         (state == nullptr ||
+          std::none_of(state->batches.begin(), state->batches.end(),
+                       [&](const batch& x) { return !x.jobs.empty() && x.number < number; }));
+}
+
 void engine::prepare(job& subject) {
   lock_type lock{mutex_};
   subject.inherit_failure();
@@ -100,7 +109,7 @@ void engine::prepare(job& subject) {
         subject.fail(cause);
       else // The work that has started may be holding the memory.
         progress_.wait(lock, [this, last = formed_batches_] {
-          return staged_jobs_ == 0 && finished_batches_ >= last;
+          return staged_jobs_ == 0 && has_finished_before(last);
         });
     }
   }

@@ -64,7 +64,11 @@ public:
 
 private:
   void launch_independently(const independent_launch& launch) {
-    const bool divides = launch.divides();
+    bool divides = launch.divides();
+    // An array that is longer than its role says may have spare elements, and not more for each
+    // item.
+    for (std::size_t i = 0; i < roles_.size() && divides; ++i)
+      divides = !is_array_input(roles_[i]) || launch.arguments[i].where.bytes == declared_bytes(i);
     const auto compare = divides && plan_.guardable && plan_.owner->options().check
                              ? launch.add_trial(plan_)
                              : nullptr;

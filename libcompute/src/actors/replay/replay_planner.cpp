@@ -61,6 +61,9 @@ public:
         add_piece(std::move(next));
       } else if (command_planner next{*command}; !takes_inputs(*command) && is_fixed(next)) {
         next.plan(fixed_part, {});
+        // Other work can pass only between two runs.
+        if (fixed_part.steps.size() >= (native ? quick_step_count : 8))
+          end_run();
       } else {
         add_piece(std::move(next));
       }

@@ -36,7 +36,7 @@ public:
     for (const auto& array : arrays_) {
       const auto length = length_of(array, request, items);
       if (length == 0 || length % items != 0 || length > SIZE_MAX / array.type.size ||
-          (array.is_sized && length < declared_length(array, request)))
+          length != (array.is_sized ? declared_length(array, request) : items))
         return std::nullopt;
       longest = std::max(longest, length);
       if (array.is_result)

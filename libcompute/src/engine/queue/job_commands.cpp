@@ -110,18 +110,20 @@ void enqueue_slice(device_context& device, std::size_t lane, job& subject, drive
 }
 
 bool may_block(const job& subject) {
-  const auto& steps = subject.plan.steps;
-  const auto& loop = subject.plan.loop;
-  if (subject.is_sliced() || subject.moves_pageable || steps.size() > quick_step_count ||
-      (loop && loop->limit > quick_step_count / steps.size()))
+  if (subject.is_sliced() || subject.moves_pageable)
     return true;
-  return std::any_of(steps.begin(), steps.end(), [&](const step& next) {
-    if (const auto* const launch = std::get_if<launch_step>(&next))
-      return may_block(subject, *launch);
+  std::size_t commands = 0;
+  for (const auto& next : subject.plan.steps) {
+    const auto* const launch = std::get_if<launch_step>(&next);
     const auto* const recorded = std::get_if<recorded_step>(&next);
-    return recorded != nullptr ? recorded->run->may_block() || loop
-                               : std::holds_alternative<native_step>(next);
-  });
+    if ((launch != nullptr && may_block(subject, *launch)) ||
+        (recorded != nullptr && !recorded->run->is_bound()) ||
+        std::holds_alternative<native_step>(next))
+      return true;
+    commands += recorded != nullptr ? recorded->run->size() : 1;
+  }
+  const auto& loop = subject.plan.loop;
+  return commands > quick_step_count / (loop ? loop->limit : 1);
 }
 
 } // namespace compute::detail

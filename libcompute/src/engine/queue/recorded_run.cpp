@@ -33,10 +33,6 @@ void recorded_run::add_to(job_plan& plan) {
   plan.steps.emplace_back(recorded_step{shared_from_this(), std::move(regions)});
 }
 
-bool recorded_run::may_block() const noexcept {
-  return !bound_ || state_.plan.steps.size() > quick_step_count;
-}
-
 void recorded_run::bind(const step_runner& outer, std::span<const driver::address> places) {
   bound_ = false;
   native_.reset();
@@ -84,11 +80,11 @@ void recorded_run::enqueue(const step_runner& outer, std::span<const driver::add
   const std::lock_guard lock{mutex_};
   auto& device = outer.device;
   outer.subject.is_atypical = outer.subject.is_atypical || !bound_;
-  const auto is_bound = [](const driver::address& place, const binding& bound) {
+  const auto is_same = [](const driver::address& place, const binding& bound) {
     return place.object == bound.object;
   };
   if (!bound_ || (native_ && lane_ != outer.lane) ||
-      !std::equal(places.begin(), places.end(), state_.bindings.begin(), is_bound))
+      !std::equal(places.begin(), places.end(), state_.bindings.begin(), is_same))
     bind_or_emulate(outer, places);
   if (native_) {
     native_->enqueue(outer.done);

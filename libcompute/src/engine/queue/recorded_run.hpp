@@ -19,8 +19,10 @@ public:
   /// Adds this run to a job's work.
   void add_to(job_plan& plan);
 
-  /// Tells whether `enqueue` could block.
-  bool may_block() const noexcept;
+  /// Tells whether it has run before, so that its kernels are loaded.
+  bool is_bound() const noexcept { return bound_; }
+
+  std::size_t size() const noexcept { return state_.plan.steps.size(); }
 
   /// Returns the largest part of the device that one of its steps takes.
   double width() const noexcept { return width_; }

@@ -95,7 +95,8 @@ scheduler::survey scheduler::look(double now) {
 }
 
 bool scheduler::is_gathering(const candidate& head, double now) {
-  if (hurried_ || head.merge_key == 0 || !head.batching || head.line->size >= head.batching->most)
+  if (hurried_ || head.merge_key == 0 || !head.batching || head.line->size >= head.batching->most ||
+      head.line->last->merge_key != head.merge_key)
     return false;
   const auto due = head.arrival + std::chrono::duration<double>{head.batching->wait}.count();
   if (now < due)
@@ -149,7 +150,7 @@ scheduler::verdict scheduler::place_freely(const candidate& head, const survey& 
     else if (!ahead.empty())
       (is_own ? own : shared) = i;
     else if (!idle || (head.goes_on && i == head.lane) ||
-             (*idle == 0 && spares_first_lane_ && kind != length::brief && !head.goes_on))
+             (*idle == 0 && spares_first_lane_ && kind != length::brief))
       idle = i;
   }
   // The last lane is for brief work, and for those whose doubtful work does not have one yet.
@@ -309,6 +310,10 @@ double scheduler::end(std::size_t lane, std::span<candidate* const> jobs, double
   --batches_;
   const auto seconds = std::max(now - std::max(done.started, last_end), 1e-9);
   last_end = now;
+  while (auto* const waiting = parked.last) {
+    parked.remove(*waiting);
+    add(*waiting, true);
+  }
   // Long work that leaves most of the device to others costs its account less.
   const auto price = done.kind != length::brief ? std::max(done.width, 1.0 / max_lanes) : 1;
   for (auto* const subject : jobs) {
@@ -320,10 +325,6 @@ double scheduler::end(std::size_t lane, std::span<candidate* const> jobs, double
     if (!done.is_disturbed ||
         subject->spent < subject->history->seconds().value_or(2 * subject->spent))
       subject->history->note(subject->spent, subject->spent <= horizon_);
-  }
-  while (auto* const waiting = parked.last) {
-    parked.remove(*waiting);
-    add(*waiting, true);
   }
   return seconds;
 }
