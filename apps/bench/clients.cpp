@@ -122,8 +122,8 @@ void serve_matvec(run& on, const setting& row) {
 }
 
 void measure_clients(run& on) {
-  for (const auto& [name, measure] :
-       {std::pair{"clients transform", &serve_transform}, std::pair{"clients matvec", &serve_matvec}}) {
+  for (const auto& [name, measure] : {std::pair{"clients transform", &serve_transform},
+                                      std::pair{"clients matvec", &serve_matvec}}) {
     std::vector<setting> rows{{name, 256, false}};
     for (std::size_t clients = 1; on.sweep && clients <= 1024; clients *= 2)
       rows.push_back({fmt::format("{} sweep {}", name, clients), clients, true});

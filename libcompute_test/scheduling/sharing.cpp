@@ -188,11 +188,11 @@ TEST_CASE("statistics, metrics and the trace show each actor's latency, waiting 
 #ifdef COMPUTE_HAS_FLOWS
     caf::telemetry::collector::prometheus exporter;
     const std::string text{exporter.collect_from(host.system.metrics())};
-    CHECK(text.find(R"(compute_latency_seconds_count{actor="transform"} 11 )") !=
+    CHECK(text.find(R"(compute_latency_seconds_count{actor="transform"} 11.0)") !=
           std::string::npos);
-    CHECK(text.find(R"(compute_waiting_seconds_count{actor="transform"} 10 )") !=
+    CHECK(text.find(R"(compute_waiting_seconds_count{actor="transform"} 10.0)") !=
           std::string::npos);
-    CHECK(text.find(R"(compute_batch_size_count{actor="transform"} 2 )") != std::string::npos);
+    CHECK(text.find(R"(compute_batch_size_count{actor="transform"} 2.0)") != std::string::npos);
 #endif
   }
   std::map<std::pair<std::string, int>, int> scheduled;
