@@ -16,7 +16,7 @@ void check_merges(const Handle& actor, std::size_t count, const Make& make) {
     return std::apply([&](auto... values) { return post<Reply>(actor, std::move(values)...); },
                       make(i));
   };
-  const auto elements = []<class T>(T reply) {
+  const auto elements = []<class T>(const T& reply) {
     if constexpr (std::is_arithmetic_v<T>)
       return std::vector{reply};
     else if constexpr (requires { reply.rows; })
@@ -25,6 +25,7 @@ void check_merges(const Handle& actor, std::size_t count, const Make& make) {
       return reply;
   };
   std::vector<Reply> alone;
+  alone.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     alone.push_back(must(send(i).get()));
   CHECK(seen_of(actor).largest_batch == 1);

@@ -24,7 +24,7 @@ public:
 
   std::optional<division> divide(const request_values& request) const {
     const auto range = range_of(request);
-    if (range.global.size() != 1 || range.local.size() > 1 || range.offset != dims{} ||
+    if (range.global.size() != 1 || range.local.size() > 1 || !range.offset.empty() ||
         range.local[0] > element_granule)
       return std::nullopt;
     const auto items = range.global[0];

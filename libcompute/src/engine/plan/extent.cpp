@@ -47,7 +47,9 @@ std::size_t runs_of(const step& any) {
 }
 
 std::size_t wave_of(const launch_step& launch, const device& info) {
-  const auto& [grain, wave, by_argument] = launch.cut.value();
+  if (!launch.cut)
+    return 1;
+  const auto& [grain, wave, by_argument] = *launch.cut;
   if (wave > 0)
     return wave;
   return units_of(info) *

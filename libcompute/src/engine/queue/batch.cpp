@@ -139,7 +139,9 @@ bool batch::is_written() noexcept {
   const auto is_unwritten = [](std::uint32_t& word) {
     return std::atomic_ref{word}.load(std::memory_order_acquire) == unwritten_word;
   };
-  auto& words = unwritten_.value();
+  if (!unwritten_)
+    return false;
+  auto& words = *unwritten_;
   for (const auto limit = std::chrono::steady_clock::now() + longest_watch;
        !words.empty() && std::chrono::steady_clock::now() < limit;)
     words = {std::find_if(words.begin(), words.end(), is_unwritten), words.end()};
