@@ -25,9 +25,13 @@ void alarm_clock::tick_by(time_point when) {
   wake(true);
 }
 
+void alarm_clock::start() {
+  thread_.post([] {});
+}
+
 void alarm_clock::wake(bool is_next) {
-  if (!std::exchange(running_, true))
-    thread_.post([this] { run(); });
+  if (!running_)
+    running_ = thread_.try_post([this] { run(); });
   else if (is_next)
     changed_.notify_one();
 }

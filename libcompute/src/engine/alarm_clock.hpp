@@ -15,6 +15,9 @@ public:
   /// Has the function called without a job, no later than `when`.
   void tick_by(time_point when);
 
+  /// Takes its thread, so that no alarm lacks one later. Throws if the system has none to give.
+  void start();
+
   /// Drops the alarms, and ignores later ones.
   void stop();
 

@@ -240,7 +240,7 @@ void engine::conclude(batch& done, double now) {
     if (subject->mark)
       order_.end(subject->mark);
     if (subject->heavy && !subject->error) {
-      downloader_.post([this, subject] { collect(*subject); });
+      downloader_.try_post([this, subject] { collect(*subject); });
     } else {
       subject->at = job::phase::ended;
       ended_.push_back(std::move(subject->self));

@@ -38,7 +38,7 @@ void engine::start_threads() {
     lanes_[started_lanes_].thread.post([this, index = started_lanes_] { serve(index); });
   uploader_.post([] {});
   downloader_.post([] {});
-  alarms_.tick_by({});
+  alarms_.start();
 }
 
 void engine::wake_lanes(lock_type& lock) {

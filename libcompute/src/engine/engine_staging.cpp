@@ -77,7 +77,7 @@ void engine::stage_next() {
   fix_slicing(*next, scheduler_);
   next->at = job::phase::staging;
   uploading_ = true;
-  uploader_.post([this, next] { prepare(*next); });
+  uploader_.try_post([this, next] { prepare(*next); });
 }
 
 bool engine::has_finished_before(std::size_t number) const noexcept {

@@ -102,8 +102,9 @@ void memory_pool::take_back(std::unique_ptr<block> memory) {
   *all_idle_ += memory->kind.bytes;
   auto& blocks = idle_[memory->kind];
   blocks.push_back({std::move(memory), ++clock_});
-  if (idle_bytes_ > limits_.idle && !std::exchange(trimming_, true))
-    janitor_.post([this] { trim(limits_.idle); });
+  // If the system has no thread to give, the next block that returns tries again.
+  if (idle_bytes_ > limits_.idle && !trimming_)
+    trimming_ = janitor_.try_post([this] { trim(limits_.idle); });
 }
 
 void memory_pool::trim(std::size_t bytes) {

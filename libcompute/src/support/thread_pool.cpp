@@ -26,22 +26,26 @@ bool thread_pool::add_thread() {
   return true;
 }
 
+bool thread_pool::try_post(std::function<void()>&& work) {
+  std::unique_lock lock{mutex_};
+  if (stopping_)
+    return true;
+  const bool grows = idle_ <= tasks_.size() && threads_.size() < max_threads_;
+  if (grows && !add_thread() && threads_.empty())
+    return false;
+  tasks_.push_back(std::move(work));
+  lock.unlock();
+  wake_.notify_one();
+  return true;
+}
+
 void thread_pool::post(std::function<void()> work) {
   constexpr std::chrono::milliseconds pause{10};
-  std::unique_lock lock{mutex_};
-  for (auto tries = longest_wait_for_thread / pause; !stopping_; --tries) {
-    const bool grows = idle_ <= tasks_.size() && threads_.size() < max_threads_;
-    if (!grows || add_thread() || !threads_.empty()) {
-      tasks_.push_back(std::move(work));
-      lock.unlock();
-      wake_.notify_one();
-      return;
-    }
+  // NOLINTNEXTLINE(bugprone-use-after-move): work that is refused stays here
+  for (auto tries = longest_wait_for_thread / pause; !try_post(std::move(work)); --tries) {
     if (tries == 0)
       throw out_of_threads();
-    lock.unlock();
     std::this_thread::sleep_for(pause);
-    lock.lock();
   }
 }
 

@@ -34,6 +34,10 @@ public:
   /// to give, the work waits for those that the pool has. If it has none, this throws.
   void post(std::function<void()> work);
 
+  /// Like `post`, for callers that must neither wait nor throw. If the pool has no thread and gets
+  /// none, it leaves `work` untouched and returns false. After its first work, a pool has a thread.
+  bool try_post(std::function<void()>&& work);
+
   /// Calls `body` with 0 to `count` - 1, at once where threads are free, and waits for all calls.
   /// The caller takes part, and the pool grows only to the threads that `count` needs. Rethrows the
   /// first exception.
