@@ -43,7 +43,8 @@ std::size_t runs_of(const step& any) {
   const auto* const launch = std::get_if<launch_step>(&any);
   if (launch == nullptr || !launch->cut)
     return 1;
-  return round_up(launch->range.global[0], launch->cut->grain) / launch->cut->grain;
+  const auto items = launch->range.global[0];
+  return items / launch->cut->grain + (items % launch->cut->grain != 0 ? 1 : 0);
 }
 
 std::size_t wave_of(const launch_step& launch, const device& info) {

@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t most_steps = 1024;
 
 /// Steps are of one kind if they run the same code on about as much.
-std::size_t kind_of(const step& any) {
+// NOLINTNEXTLINE(bugprone-exception-escape): no step is valueless, and planning checked its range
+std::size_t kind_of(const step& any) noexcept {
   const void* code = nullptr;
   std::size_t size = 0;
   if (const auto* const launch = std::get_if<launch_step>(&any)) {
@@ -51,8 +52,9 @@ job_slice step_costs::next_slice(const job_plan& plan, cursor from, double secon
     const auto left = runs_of(next) - at.run;
     const auto affordable = known != by_kind_.end() ? std::max(seconds, 0.0) / known->second : 0;
     if (affordable < static_cast<double>(left)) {
+      const auto* const launch = std::get_if<launch_step>(&next);
       const auto wave =
-          runs_of(next) > 1 ? wave_of(std::get<launch_step>(next), plan.owner->info()) : 1;
+          launch != nullptr && runs_of(next) > 1 ? wave_of(*launch, plan.owner->info()) : 1;
       const auto waves = static_cast<std::size_t>(affordable) / wave;
       if (waves == 0 && count > 0)
         break;

@@ -115,7 +115,7 @@ void batch::enqueue(bool blocking_allowed) noexcept {
         if (subject->error)
           continue;
         if (!std::exchange(subject->prepared, true))
-          bind_memory(*subject, device_, true);
+          bind_memory(*subject, device_);
         enqueue_slice(device_, lane, *subject, last ? &done_ : nullptr);
       } catch (...) {
         subject->fail(current_failure());

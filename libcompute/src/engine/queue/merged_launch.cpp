@@ -103,7 +103,9 @@ bool merged_launch::prepare(device_context& device, std::size_t& room, bool may_
     if (slots[i].transfers())
       needed += slab::footprint(slots[i].kind.bytes, device.context().info());
   }
-  whole.prepared = bind_memory(whole, device, may_block);
+  if (may_block)
+    bind_memory(whole, device);
+  whole.prepared = may_block || try_bind_memory(whole, device);
   auto available = room;
   for (const auto* const member : members)
     available += member->slab_bytes;

@@ -19,12 +19,8 @@ bool bind(const slot& memory, binding& bound, Acquire acquire) {
   return bound.object != nullptr;
 }
 
-} // namespace
-
-bool bind_memory(job& subject, device_context& device, bool may_block) {
-  const auto acquire = [&pool = device.device_pool(), may_block](const block_kind& kind) {
-    return may_block ? pool.acquire(kind) : pool.try_acquire(kind);
-  };
+template <class Acquire>
+bool bind_all(job& subject, Acquire acquire) {
   auto& bindings = subject.bindings;
   for (std::size_t i = 0; i < bindings.size(); ++i) {
     if (!bindings[i].in_slab && !bind(subject.plan.slots[i], bindings[i], acquire)) {
@@ -35,6 +31,17 @@ bool bind_memory(job& subject, device_context& device, bool may_block) {
     }
   }
   return true;
+}
+
+} // namespace
+
+void bind_memory(job& subject, device_context& device) {
+  bind_all(subject, [&](const block_kind& kind) { return device.device_pool().acquire(kind); });
+}
+
+bool try_bind_memory(job& subject, device_context& device) {
+  return bind_all(subject,
+                  [&](const block_kind& kind) { return device.device_pool().try_acquire(kind); });
 }
 
 void make_result(slot& memory, const device_context& device) {
@@ -79,7 +86,7 @@ bool staging::try_pin(job& subject) const {
 bool staging::try_prepare(job& subject, bool alone) {
   if (subject.heavy && (!alone || subject.is_sliced() || device_.in_place() || !try_pin(subject)))
     return false;
-  if (!bind_memory(subject, device_, false))
+  if (!try_bind_memory(subject, device_))
     return false;
   auto& bindings = subject.bindings;
   if (std::exchange(subject.heavy, false))

@@ -32,9 +32,12 @@ private:
   transfer download_{device_, transfer::direction::download};
 };
 
-/// Gives the slots that are not in a slab their memory from the pool. Unless it `may_block`, it
-/// returns false if the pool does not have all at hand, and leaves them without any.
-bool bind_memory(job& subject, device_context& device, bool may_block);
+/// Gives the slots that are not in a slab their memory from the pool, which may have to allocate.
+void bind_memory(job& subject, device_context& device);
+
+/// The same, but if the pool does not have all at hand, it returns false and leaves them without
+/// any.
+bool try_bind_memory(job& subject, device_context& device);
 
 /// Gives a slot the container for its result, unless it has one.
 void make_result(slot& memory, const device_context& device);
