@@ -3,6 +3,7 @@
 #include "actors/pipeline/turnstile.hpp"
 
 #include "actors/manager/manager_core.hpp"
+#include "support/thread_pool.hpp"
 
 #include <pthread.h>
 
@@ -40,6 +41,24 @@ public:
 private:
   pthread_attr_t before_{};
 };
+
+TEST_CASE("without new threads, only a pool that has none refuses work") {
+  std::atomic<int> runs{0};
+  const auto count_run = [&] { ++runs; };
+  compute::detail::thread_pool empty{2};
+  compute::detail::thread_pool started{2};
+  started.post(count_run);
+  {
+    const no_more_threads shortage;
+    CHECK(!empty.try_post(count_run));
+    for (int i = 0; i < 3; ++i)
+      CHECK(started.try_post(count_run));
+  }
+  CHECK(empty.try_post(count_run));
+  empty.stop();
+  started.stop();
+  CHECK(runs == 5);
+}
 
 TEST_CASE("host functions have no threads of their own") {
   const auto& owner = mgr();
