@@ -27,6 +27,7 @@ private:
     std::size_t bytes;
     image_shape shape;
     std::size_t pitch;
+    std::optional<std::vector<std::size_t>> axes;
     bool exclusive;
     host_factory make;
     bool is_resident;

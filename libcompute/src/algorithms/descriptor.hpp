@@ -53,6 +53,8 @@ struct descriptor {
   std::optional<splitter> (*split)(const algorithm_spec&) = nullptr;
   /// Returns what `compute tune` tries.
   std::vector<tuning_case> (*tuning_cases)(const family_key&) = nullptr;
+  /// Returns the resident values that all its requests use.
+  std::vector<operand> (*fixed)(const algorithm_spec&) = nullptr;
 };
 
 std::span<const descriptor> all_descriptors();

@@ -15,6 +15,8 @@ struct division {
   image_shape result_shape{};
   /// The same for each further result, which is a plain array.
   std::vector<std::size_t> further_bytes{};
+  /// If it is not empty, the whole shape of each result.
+  std::vector<std::vector<std::size_t>> result_axes{};
 
   std::size_t bytes_of(std::size_t result) const {
     return result == 0 ? result_bytes : further_bytes[result - 1];

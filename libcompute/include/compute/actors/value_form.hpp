@@ -4,7 +4,7 @@
 
 namespace compute::detail {
 
-enum class value_layout : std::uint8_t { single, array, matrix, image };
+enum class value_layout : std::uint8_t { single, array, matrix, image, tensor };
 
 /// One type of a request or reply, known at run time.
 struct value_form {
@@ -19,15 +19,18 @@ struct actor_forms {
   std::vector<value_form> results{};
 };
 
+/// The headers of matrices and tensors specialize this.
+template <class T>
+inline constexpr value_layout layout_of = element<T>                ? value_layout::single
+                                          : carrier<T>::where.image ? value_layout::image
+                                                                    : value_layout::array;
+
 template <class T>
 value_form form_of() {
-  constexpr auto layout = element<T>                ? value_layout::single
-                          : carrier<T>::where.image ? value_layout::image
-                                                    : requires(T value) {
-    value.rows;
-  }
-  ? value_layout::matrix : value_layout::array;
-  return {layout, element_type_of<typename carrier<T>::element>, carrier<T>::where};
+  return {layout_of<T>, element_type_of<typename carrier<T>::element>, carrier<T>::where};
 }
+
+/// Returns the lengths of a tensor, a matrix or an array, outermost first.
+std::vector<std::size_t> axes_of(const operand& value, std::size_t element_size);
 
 } // namespace compute::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/actors/manager.hpp"
+#include "compute/actors/value_form.hpp"
 #include "compute/algorithms/operation.hpp"
 #include "compute/expr/script.hpp"
 
@@ -22,9 +23,20 @@ struct transform_role {
   std::optional<std::string> name{};
 };
 
+/// An input, a constant or an output of a whole-array script.
+struct script_role {
+  /// `in`, `scalar`, `fixed` or `out`.
+  role_kind kind;
+  value_form form;
+  std::optional<std::string> name;
+  std::size_t axes = 0;
+  /// What a `fixed` one is bound to. A resident one has a null root on another node.
+  operand value{};
+};
+
 /// The value of an option. A flag or an enumerator is a number.
 using option_value =
-    std::variant<std::uint64_t, std::string, expr::script, std::vector<transform_role>, tuning>;
+    std::variant<std::uint64_t, std::string, expr::script, std::vector<transform_role>, tuning, std::vector<script_role>>;
 
 /// Holds only the options that differ from their defaults, so that a node need not know the others.
 using option_map = std::map<std::string, option_value, std::less<>>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/actors/type_ids.hpp"
+#include "compute/actors/value_form.hpp"
 
 namespace compute {
 
@@ -23,6 +24,9 @@ detail::inspect_result<Inspector> inspect(Inspector& f, matrix<X>& value) {
   return detail::inspect_fields(f, value.rows, value.columns, value.leading_dimension, value.batch,
                                 value.data);
 }
+
+template <class X>
+inline constexpr auto detail::layout_of<matrix<X>> = detail::value_layout::matrix;
 
 template <class X>
 struct detail::carrier<matrix<X>> {

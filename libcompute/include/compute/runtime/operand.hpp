@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 /// The untyped forms of what travels in requests and replies.
@@ -83,7 +84,9 @@ struct device_memory {
   friend bool operator==(const device_memory&, const device_memory&) = default;
 };
 
-/// One value of a request or reply: an array, a scalar, an image or a matrix.
+constexpr std::size_t max_tensor_axes = 8;
+
+/// One value of a request or reply: an array, a scalar, an image, a matrix or a tensor.
 struct operand {
   host_memory host{};
   device_memory resident{};
@@ -91,6 +94,8 @@ struct operand {
   image_shape shape{};
   /// The distance between rows, in bytes for an image and in elements for a matrix.
   std::size_t pitch = 0;
+  /// A tensor's lengths, outermost first. Without any, it has one element.
+  std::optional<std::vector<std::size_t>> axes{};
 
   std::size_t bytes() const noexcept { return resident.root ? resident.bytes : host.bytes; }
 };

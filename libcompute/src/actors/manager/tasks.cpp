@@ -4,6 +4,7 @@
 #include "actors/manager/direct_request.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/manager/placement.hpp"
+#include "actors/shapes.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -175,6 +176,16 @@ task upload_task(operand values, bool is_image, target where) {
     };
     return is_image ? make_image(device, values.shape, fill)
                     : make_resident(device, {values.bytes()}, fill);
+  };
+}
+
+task tensor_task(operand values, std::size_t element_size, target where) {
+  return [axes = values.axes, length = values.bytes() / element_size,
+          upload = upload_task({std::move(values.host)}, false, where)](manager_core& core) {
+    check_axes(*axes, length);
+    auto result = std::any_cast<operand>(upload(core));
+    result.axes = axes;
+    return result;
   };
 }
 

@@ -76,7 +76,7 @@ private:
     auto& value = values_[index].value;
     if (value.resident.root)
       return;
-    operand on_device{.shape = value.shape, .pitch = value.pitch};
+    operand on_device{.shape = value.shape, .pitch = value.pitch, .axes = value.axes};
     const form on_host{.image = types_[index].where.image};
     on_device.resident = hold(place_input(plan_, std::move(value), on_host, usage::read));
     on_device.pitch = on_host.image ? 0 : on_device.pitch;

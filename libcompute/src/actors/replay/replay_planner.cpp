@@ -80,7 +80,7 @@ public:
       auto& value = request.inputs[i];
       const bool is_scalar = inputs_[i].is == port_type::kind::single;
       handles.push_back(
-          {is_scalar ? value.host : host_memory{}, value.resident, value.shape, value.pitch});
+          {is_scalar ? value.host : host_memory{}, value.resident, value.shape, value.pitch, value.axes});
       inputs.push_back(
           is_scalar ? plan.bytes_value({value.host.data, value.host.bytes})
                     : reads(place_input(plan, std::move(value), inputs_[i].where, uses_[i])));
@@ -145,7 +145,7 @@ private:
   }
 
   static output give_out(job_plan& plan, region memory, const operand& handle, form where) {
-    output result{.value = {.shape = handle.shape, .pitch = handle.pitch}};
+    output result{.value = {.shape = handle.shape, .pitch = handle.pitch, .axes = handle.axes}};
     if (!where.resident)
       result.slot = fetch(plan, memory, where);
     else if (handle.resident.root)

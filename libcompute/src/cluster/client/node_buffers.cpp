@@ -192,13 +192,13 @@ void client_session::add_value(exchange& to, operand value, usage how, std::size
     moves.emplace();
   const auto copy = moves->bring(root, how, {nullptr, shared_from_this(), device});
   auto buffer = std::static_pointer_cast<node_buffer>(copy->remote);
-  to.message.values.push_back({buffer->number, offset, bytes, value.shape, value.pitch});
+  to.message.values.push_back({buffer->number, offset, bytes, value.shape, value.pitch, std::move(value.axes)});
   to.uses.push_back({std::move(buffer), root, how >= usage::may_write});
 }
 
 operand client_session::to_operand(const exchange& subject, wire::value& given,
                                    const value_form& form) {
-  operand result{std::move(given.host), {}, given.shape, given.pitch};
+  operand result{std::move(given.host), {}, given.shape, given.pitch, std::move(given.axes)};
   if (given.buffer == 0)
     return result;
   for (const auto& [buffer, root, writes] : subject.uses) {

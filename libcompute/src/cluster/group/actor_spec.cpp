@@ -78,6 +78,14 @@ actor_spec algorithm_actor_spec(algorithm_spec what) {
     result.work = std::bind_front(algorithm.cost, what);
   if (algorithm.split != nullptr)
     result.split = algorithm.split(what);
+  if (algorithm.fixed != nullptr)
+    result.fixed = algorithm.fixed(what);
+  try {
+    for (const auto& value : result.fixed)
+      owner_of(value.resident);
+  } catch (const failure& error) {
+    throw error.within(result.label);
+  }
   return result;
 }
 

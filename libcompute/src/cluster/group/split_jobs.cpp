@@ -1,5 +1,6 @@
 #include "cluster/group/split_jobs.hpp"
 
+#include "actors/shapes.hpp"
 #include "engine/engine.hpp"
 #include "values/checked.hpp"
 
@@ -267,6 +268,9 @@ void split_jobs::on_finished(const split_ptr& whole) {
     news.outputs.push_back({.host = std::move(next)});
   if (!whole->results.empty())
     news.outputs.front().shape = whole->layout.result_shape;
+  const auto& axes = whole->layout.result_axes;
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    set_axes(news.outputs[i], spec_.forms.results[i].layout, axes[i]);
   answer(whole, std::move(news));
 }
 

@@ -26,7 +26,7 @@ std::vector<std::string> without_names(std::vector<std::string> texts) {
 }
 
 std::string list_of(std::span<const value_form> forms) {
-  static constexpr std::array layouts{"", " array", " matrix", " image"};
+  static constexpr std::array layouts{"", " array", " matrix", " image", " tensor"};
   std::string list;
   for (const auto& [layout, type, where] : forms)
     list += fmt::format("{}{}{}{}", list.empty() ? "" : ", ", where.resident ? "resident " : "",

@@ -64,7 +64,7 @@ void server_session::keep_buffer(std::uint64_t number, device_memory memory, ope
 
 operand server_session::resolve(wire::value& given, open_request& state, bool is_image,
                                 bool replaced) {
-  operand result{std::move(given.host), {}, given.shape, given.pitch};
+  operand result{std::move(given.host), {}, given.shape, given.pitch, given.axes};
   if (given.buffer == 0)
     return result;
   const auto found = buffers_.find(given.buffer);
@@ -93,10 +93,10 @@ wire::value server_session::announce(operand result, open_request& state) {
     const auto& known = held->memory;
     if (known.root == root && offset >= known.offset &&
         offset + bytes <= known.offset + known.bytes)
-      return {held->number, offset - known.offset, bytes, result.shape, result.pitch};
+      return {held->number, offset - known.offset, bytes, result.shape, result.pitch, result.axes};
   }
   keep_buffer(last_number_ += 2, result.resident, state);
-  return {last_number_, 0, bytes, result.shape, result.pitch};
+  return {last_number_, 0, bytes, result.shape, result.pitch, result.axes};
 }
 
 void server_session::spoil_target(const wire::envelope& request, const failure& reason) {

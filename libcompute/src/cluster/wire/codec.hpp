@@ -125,6 +125,9 @@ public:
     return first;
   }
 
+  /// Returns the next byte, and leaves it to be read.
+  std::size_t peek() const { return static_cast<std::size_t>(reader{in_}.take(1)[0]); }
+
   std::size_t remaining() const noexcept { return in_.size(); }
 
   void expect_end() const {

@@ -23,6 +23,32 @@ bool is_fixed_value(const role& given) {
   return given.kind == role_kind::fixed && !given.request.resident && !given.sampling;
 }
 
+void script_role_fields(auto& f, auto& x) {
+  auto& [kind, form, name, axes, value] = x;
+  f(kind, form, name, axes);
+}
+
+bool is_fixed_value(const script_role& given) {
+  return given.kind == role_kind::fixed && !given.form.where.resident;
+}
+
+operand take_number(reader& f, const element_type& type) {
+  const auto raw = f.take(type.size);
+  return to_operand(std::vector(raw.begin(), raw.end()));
+}
+
+void check_role_fields(const script_role& given) {
+  const auto kind = given.kind;
+  const auto& [layout, type, where] = given.form;
+  check_type(type);
+  const bool is_number = layout == value_layout::single;
+  if ((kind != role_kind::in && kind != role_kind::scalar && kind != role_kind::fixed &&
+       kind != role_kind::out) ||
+      where.image || layout == value_layout::image || given.axes > max_tensor_axes ||
+      (is_number ? where.resident : kind == role_kind::scalar || is_fixed_value(given)))
+    malformed("a role contradicts itself");
+}
+
 /// Throws unless the constructors of the roles can have made `given`.
 void check_role_fields(const role& given) {
   const auto kind = given.kind;
@@ -107,10 +133,21 @@ void fields(writer& f, const role& x) {
 void fields(reader& f, role& x) {
   plain_fields(f, x);
   check_role_fields(x);
-  if (!is_fixed_value(x))
-    return;
-  const auto raw = f.take(x.type.size);
-  x.value = to_operand(std::vector(raw.begin(), raw.end()));
+  if (is_fixed_value(x))
+    x.value = take_number(f, x.type);
+}
+
+void fields(writer& f, const script_role& x) {
+  script_role_fields(f, x);
+  if (is_fixed_value(x))
+    f.append(x.value.host.data, x.value.host.bytes);
+}
+
+void fields(reader& f, script_role& x) {
+  script_role_fields(f, x);
+  check_role_fields(x);
+  if (is_fixed_value(x))
+    x.value = take_number(f, x.form.type);
 }
 
 } // namespace compute::detail::wire

@@ -64,7 +64,7 @@ bool is_integer(const element_type& type);
 // clang-format off
 
 constexpr auto last_of(reader&, usage) { return usage::write; }
-constexpr auto last_of(reader&, value_layout) { return value_layout::image; }
+constexpr auto last_of(reader&, value_layout) { return value_layout::tensor; }
 constexpr auto last_of(reader&, element_kind) { return element_kind::structure; }
 constexpr auto last_of(reader&, parameter_kind) { return parameter_kind::other; }
 constexpr auto last_of(reader&, role_kind) { return role_kind::count; }
@@ -116,5 +116,9 @@ void fields(reader& f, rule& x);
 
 void fields(writer& f, const role& x);
 void fields(reader& f, role& x);
+
+/// Of a fixed value, only a number travels. A resident one follows the inputs of each call.
+void fields(writer& f, const script_role& x);
+void fields(reader& f, script_role& x);
 
 } // namespace compute::detail::wire

@@ -57,6 +57,7 @@ struct value {
   std::size_t bytes = 0;
   image_shape shape{};
   std::size_t pitch = 0;
+  std::optional<std::vector<std::size_t>> axes{};
   host_memory host{};
 };
 
@@ -165,7 +166,6 @@ void fields(auto& f, image_shape& x) { f(x.size, x.format); }
 void fields(auto& f, nd_range& x) { auto& [all, local, offset, up] = x; f(all, local, offset, up); }
 void fields(auto& f, array_block& x) { f(x.array, x.origin, x.size); }
 void fields(auto& f, platform& x) { f(x.name, x.vendor, x.profile, x.version, x.extensions); }
-void fields(auto& f, value& x) { f(x.buffer, x.offset, x.bytes, x.shape, x.pitch); }
 void fields(auto& f, greeting& x) { f(x.product, x.version); }
 void fields(auto& f, welcome& x) { f(x.devices, x.default_device, x.allows_source); }
 void fields(auto& f, call_order& x) { f(x.computed, x.has_ticket, x.gated, x.nanoseconds_left); }
@@ -178,6 +178,10 @@ void fields(auto& f, problem& x) { f(x.code, x.text); }
 void fields(auto& f, news& x) { f(x.answers, x.ends, x.gated, x.error, x.result); }
 
 // clang-format on
+
+/// A tensor has its axes in place of the shape and the pitch.
+void fields(writer& f, const value& x);
+void fields(reader& f, value& x);
 
 void fields(auto& f, device& x) {
   f(x.type, x.name, x.vendor, x.profile, x.version, x.language_version, x.driver_version,
