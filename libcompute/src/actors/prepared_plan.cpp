@@ -31,8 +31,9 @@ std::vector<output> prepared_plan::make(const planner& behavior, request_values&
   inputs_.clear();
   given_.clear();
   for (const auto& [host, resident, shape, pitch, axes] : request.inputs) {
-    inputs_.push_back({resident.root ? resident.bytes : host.bytes, shape, pitch, axes, host.exclusive,
-                       host.make, resident.root != nullptr, resident.root, resident.offset});
+    inputs_.push_back({resident.root ? resident.bytes : host.bytes, shape, pitch, axes,
+                       host.exclusive, host.make, resident.root != nullptr, resident.root,
+                       resident.offset});
     given_.push_back(host);
   }
   computed_ = request.computed;
@@ -85,8 +86,8 @@ bool prepared_plan::note_slots(const job_plan& plan) {
 
 bool prepared_plan::matches(const input_key& key, const operand& value) const {
   const auto& [host, resident, shape, pitch, axes] = value;
-  return key.bytes == value.bytes() && key.shape == shape && key.pitch == pitch && key.axes == axes &&
-         key.exclusive == host.exclusive && key.make == host.make &&
+  return key.bytes == value.bytes() && key.shape == shape && key.pitch == pitch &&
+         key.axes == axes && key.exclusive == host.exclusive && key.make == host.make &&
          key.is_resident == (resident.root != nullptr) && key.offset == resident.offset &&
          !key.root.owner_before(resident.root) && !resident.root.owner_before(key.root) &&
          (!key.number || std::equal(host.data, host.data + host.bytes, &numbers_[*key.number]));

@@ -35,8 +35,8 @@ struct script_role {
 };
 
 /// The value of an option. A flag or an enumerator is a number.
-using option_value =
-    std::variant<std::uint64_t, std::string, expr::script, std::vector<transform_role>, tuning, std::vector<script_role>>;
+using option_value = std::variant<std::uint64_t, std::string, expr::script,
+                                  std::vector<transform_role>, tuning, std::vector<script_role>>;
 
 /// Holds only the options that differ from their defaults, so that a node need not know the others.
 using option_map = std::map<std::string, option_value, std::less<>>;

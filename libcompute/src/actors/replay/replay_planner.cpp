@@ -79,8 +79,8 @@ public:
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       auto& value = request.inputs[i];
       const bool is_scalar = inputs_[i].is == port_type::kind::single;
-      handles.push_back(
-          {is_scalar ? value.host : host_memory{}, value.resident, value.shape, value.pitch, value.axes});
+      handles.push_back({is_scalar ? value.host : host_memory{}, value.resident, value.shape,
+                         value.pitch, value.axes});
       inputs.push_back(
           is_scalar ? plan.bytes_value({value.host.data, value.host.bytes})
                     : reads(place_input(plan, std::move(value), inputs_[i].where, uses_[i])));

@@ -192,7 +192,8 @@ void client_session::add_value(exchange& to, operand value, usage how, std::size
     moves.emplace();
   const auto copy = moves->bring(root, how, {nullptr, shared_from_this(), device});
   auto buffer = std::static_pointer_cast<node_buffer>(copy->remote);
-  to.message.values.push_back({buffer->number, offset, bytes, value.shape, value.pitch, std::move(value.axes)});
+  to.message.values.push_back(
+      {buffer->number, offset, bytes, value.shape, value.pitch, std::move(value.axes)});
   to.uses.push_back({std::move(buffer), root, how >= usage::may_write});
 }
 

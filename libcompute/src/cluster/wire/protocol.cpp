@@ -43,7 +43,13 @@ void fields(reader& f, value& x) {
 }
 
 value on_host(operand given) {
-  return {0, 0, given.host.bytes, given.shape, given.pitch, std::move(given.axes), std::move(given.host)};
+  return {0,
+          0,
+          given.host.bytes,
+          given.shape,
+          given.pitch,
+          std::move(given.axes),
+          std::move(given.host)};
 }
 
 void check_value(const value& given, const value_form& expected) {
