@@ -8,7 +8,7 @@ target_include_directories(compute-terminal PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
 target_link_libraries(compute-terminal PUBLIC fmt::fmt PRIVATE CLI11::CLI11)
 set_source_files_properties(terminal/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp eval/*.cpp)
 add_executable(compute-program ${sources})
 set_target_properties(compute-program PROPERTIES OUTPUT_NAME compute)
 compute_warnings(compute-program)

@@ -22,6 +22,8 @@ struct array {
   std::vector<std::size_t> shape;
   /// In C order and the host's byte order.
   std::vector<std::byte> bytes;
+  /// Whether its file had bools, which it holds as `uint8`.
+  bool holds_bools = false;
 
   /// Returns the number of elements.
   std::size_t size() const;

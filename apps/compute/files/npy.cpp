@@ -81,7 +81,7 @@ array read_npy(const std::filesystem::path& path) {
       swap_byte_order(bytes, header.type.size);
     if (header.fortran_order)
       bytes = fortran_to_c_order(std::move(bytes), header.shape, header.type.size);
-    return array{header.type, std::move(header.shape), std::move(bytes)};
+    return array{header.type, std::move(header.shape), std::move(bytes), header.boolean};
   });
 }
 

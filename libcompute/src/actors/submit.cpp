@@ -9,7 +9,7 @@ namespace compute::detail {
 namespace {
 
 /// An actor keeps spare jobs with this many slots and steps.
-constexpr std::size_t most_spare_weight = 2048;
+constexpr std::size_t most_spare_weight = 8192;
 
 /// `room` is empty.
 report answer_with(std::span<output> planned, job_plan& plan, bool ends,

@@ -81,7 +81,7 @@ tuning program_builder::tune(const kernel_family& family) {
   return values;
 }
 
-std::shared_ptr<const built_program> program_builder::build(const build_options& options) const {
+std::shared_ptr<const built_program> program_builder::build() const {
   auto parts = foreign_;
   if (owner->info().fp64)
     parts.insert(parts.begin(), "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");

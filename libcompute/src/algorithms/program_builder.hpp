@@ -60,10 +60,11 @@ public:
   tuning tune(const kernel_family& family);
 
   /// Builds the program or takes it from a cache. It blocks.
-  std::shared_ptr<const built_program> build(const build_options& options = {}) const;
+  std::shared_ptr<const built_program> build() const;
 
   const std::shared_ptr<engine> owner;
   const strategy kernels;
+  build_options options{};
 
 private:
   manager_core& core_;

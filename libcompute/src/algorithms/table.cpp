@@ -13,7 +13,8 @@
   entry(gemm) \
   entry(matvec) \
   entry(transpose) \
-  entry(transform)
+  entry(transform) \
+  entry(script)
 // clang-format on
 
 namespace compute::detail {

@@ -123,7 +123,6 @@ void engine::describe(job& next) {
   if (!next.size)
     next.size = extent_of(next.plan);
   const auto& size = *next.size;
-  const auto& loop = next.plan.loop;
   slab::assign(next, info());
   next.payer = next.usual.payer.get();
   next.priority =
@@ -133,10 +132,10 @@ void engine::describe(job& next) {
   next.width = size.width;
   next.cancellable = next.ticket != nullptr;
   next.needs_first_lane = size.is_native;
-  next.slices = loop && loop->is_open_ended ? always
-                : !size.can_pause           ? never
-                : size.is_large             ? unless_brief
-                                            : if_long;
+  next.slices = next.plan.is_open_ended() ? always
+                : !size.can_pause         ? never
+                : size.is_large           ? unless_brief
+                                          : if_long;
   next.merge_key = merge_key_of(next);
 }
 

@@ -1,6 +1,7 @@
 // How ready jobs get to the scheduler, into batches, and out of them again.
 
 #include "engine/engine.hpp"
+#include "language/routine/routine.hpp"
 
 #include <bit>
 
@@ -18,8 +19,7 @@ void check(job& subject, bool shutting_down) {
   } catch (const failure& reason) {
     subject.fail(reason);
   }
-  if (const auto& loop = subject.plan.loop;
-      subject.started && loop && loop->is_open_ended && (shutting_down || subject.interrupted))
+  if (subject.started && subject.plan.is_open_ended() && (shutting_down || subject.interrupted))
     subject.fail({errc::shut_down, "the loop was ended with its actor or manager"});
   subject.inherit_failure();
 }
@@ -35,6 +35,19 @@ bool may_repeat(const job& subject) {
   const auto& slots = subject.plan.slots;
   return subject.merge_key != 0 &&
          std::any_of(slots.begin(), slots.end(), [](const slot& x) { return bool{x.check}; });
+}
+
+/// Moves a job on from the jump at which its slice has ended.
+void take_jump(job& subject) {
+  auto& at = subject.current.to;
+  const auto* const jump = std::get_if<jump_step>(&subject.plan.steps[at.step]);
+  const bool is_set = !jump->flag || subject.flag != 0;
+  if (jump->is_first)
+    subject.turns = 0;
+  if (is_set && jump->most_turns && subject.turns++ == *jump->most_turns)
+    subject.fail(lang::too_many_steps(*jump->most_turns));
+  at.step += static_cast<std::size_t>(is_set ? jump->if_set : jump->if_clear);
+  at.has_jumped = true;
 }
 
 void note_start(const job& subject) {
@@ -149,7 +162,7 @@ void engine::start(job& subject, std::size_t index) {
   } else {
     current = {.to = end_of(subject.plan)};
   }
-  subject.goes_on = current.reads_flag || current.to.step < subject.plan.steps.size();
+  subject.goes_on = current.flag || current.to.step < subject.plan.steps.size();
   subject.at = job::phase::running;
   if (subject.trace)
     ++subject.trace->slices;
@@ -201,16 +214,18 @@ batch* engine::form_batch() {
 }
 
 bool engine::continue_after(job& subject, double seconds) {
-  auto& [from, to, reads_flag] = subject.current;
+  auto& [from, to, flag, ends_at_jump] = subject.current;
   if (from == cursor{} && !subject.must_repeat)
     note_start(subject);
   if (subject.is_sliced() && !subject.error)
     subject.known->steps.learn(subject.plan, subject.current, seconds);
   if (const auto& loop = subject.plan.loop) {
     *loop->done = to.round;
-    if (reads_flag && subject.flag != 0)
+    if (flag && !ends_at_jump && subject.flag != 0)
       to.step = loop->end;
   }
+  if (ends_at_jump && !subject.error)
+    take_jump(subject);
   if (subject.goes_on && !subject.error)
     check(subject, refusing_);
   if (subject.error || !(subject.goes_on || subject.must_repeat))

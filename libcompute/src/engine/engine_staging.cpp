@@ -48,8 +48,7 @@ bool engine::prepare_at_once(job& subject) {
     subject.history = &subject.known->time;
   }
   // It keeps its memory between its slices, so whoever lacks some should wait for it.
-  if (subject.prepared && subject.is_sliced() &&
-      !(subject.plan.loop && subject.plan.loop->is_open_ended))
+  if (subject.prepared && subject.is_sliced() && !subject.plan.is_open_ended())
     count_as_staged(subject);
   return subject.prepared;
 }

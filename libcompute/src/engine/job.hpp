@@ -74,6 +74,8 @@ struct job_state {
   job_slice current{};
   std::uint64_t flag = 0;
   bool interrupted = false;
+  /// The turns that its jumps have counted.
+  std::uint64_t turns = 0;
   /// Whether a call to the driver has failed for it.
   bool driver_failed = false;
   /// The requests in its launch, whether it is their first, and whether it must run again alone.

@@ -2,6 +2,7 @@
 
 #include "language/builtins.hpp"
 #include "language/lexer.hpp"
+#include "language/spellings.hpp"
 
 #include <fmt/core.h>
 
@@ -16,14 +17,27 @@ std::string describe_use(const term& use) {
                      to_string(use.declared));
 }
 
+[[noreturn]] void refuse_both(const term& first, const term& second) {
+  refuse(fmt::format("{} is both {} and {}", mention(first.name), describe_use(first),
+                     describe_use(second)));
+}
+
 void collect_names(std::span<const term* const> terms, symbols& found) {
   std::optional<tree_numbers> numbers;
   for (const auto* const next : terms) {
+    if (needs_whole_arrays(next->code) && (found.whole == nullptr || !next->name.empty()) &&
+        next->code != op::keyword)
+      found.whole = next;
     if (next->code == op::variable || next->code == op::element) {
       const auto& first = *found.variables.emplace(next->name, next).first->second;
-      if (first.code != next->code || first.declared != next->declared)
-        refuse(fmt::format("{} is both {} and {}", mention(next->name), describe_use(first),
-                           describe_use(*next)));
+      if (first.declared != next->declared)
+        refuse_both(first, *next);
+      if (next->code == op::variable)
+        found.bare.emplace(next->name, next);
+      else
+        found.indexed.emplace(next->name, next);
+    } else if (next->code == op::assign) {
+      found.assigned.insert(next->operands[0]->name);
     } else if (next->code == op::definition) {
       const auto& first = *found.functions.emplace(next->name, next).first->second;
       if (&first == next)
@@ -49,7 +63,8 @@ void check_calls(std::span<const term* const> terms, const symbols& found) {
     } else if (next->code == op::call) {
       const auto callee = found.functions.find(next->name);
       if (callee == found.functions.end())
-        refuse(fmt::format("the function {} is not defined", mention(next->name)));
+        refuse(fmt::format("the function {} is not defined{}", mention(next->name),
+                           spelling_hint(next->name)));
       check_arity(*next, next->name, callee->second->number);
     }
   }
@@ -125,6 +140,20 @@ symbols check_names(const expr::script& code) {
   check_calls(terms, found);
   check_recursion(root, found);
   return found;
+}
+
+void require_element_wise(const symbols& names) {
+  if (const auto* const whole = names.whole)
+    refuse(fmt::format("{} works on whole arrays, and not for each element: use an array_script",
+                       whole->code == op::array_call ? "the function " + mention(whole->name)
+                       : whole->code == op::product  ? "'@'"
+                                                     : "such an index or argument"));
+  for (const auto& [name, use] : names.indexed) {
+    if (const auto other = names.bare.find(name); other != names.bare.end()) {
+      const auto* const first = names.variables.at(name);
+      refuse_both(*first, first == use ? *other->second : *use);
+    }
+  }
 }
 
 } // namespace compute::detail::lang

@@ -39,6 +39,17 @@ expression expression::whole(std::int64_t number) {
   return access::wrap(lang::make_literal(number));
 }
 
+expression expression::operator[](const expression& index) const {
+  return access::wrap(lang::make_subscript(root_, {index.root_}));
+}
+
+expression expression::operator[](std::initializer_list<expression> indices) const {
+  std::vector<lang::term_ptr> roots;
+  for (const auto& next : indices)
+    roots.push_back(next.root_);
+  return access::wrap(lang::make_subscript(root_, std::move(roots)));
+}
+
 expression array::operator[](const expression& index) const {
   return access::wrap(lang::make_term({.code = op::element,
                                        .operands = {access::root(index)},

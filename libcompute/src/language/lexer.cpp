@@ -16,9 +16,10 @@ constexpr auto keywords = std::to_array<std::string_view>(
 
 /// Each stands before those that it starts with.
 constexpr auto punctuation = std::to_array<std::string_view>(
-    {"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=", "*=",
-     "/=",  "%=",  "&=", "|=", "^=", ":=", "**", "(",  ")",  "[",  "]",  "{",  "}",  ",",  ";",
-     "?",   ":",   "=",  "+",  "-",  "*",  "/",  "%",  "<",  ">",  "!",  "~",  "&",  "|",  "^"});
+    {"<<=", ">>=", "**=", "...", "@=", "@",  ".",  "<<", ">>", "<=", ">=", "==", "!=",
+     "&&",  "||",  "++",  "--",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", ":=",
+     "**",  "(",   ")",   "[",   "]",  "{",  "}",  ",",  ";",  "?",  ":",  "=",  "+",
+     "-",   "*",   "/",   "%",   "<",  ">",  "!",  "~",  "&",  "|",  "^"});
 
 constexpr std::string_view greek_pi = "\xCF\x80";
 constexpr std::string_view no_break_space = "\xC2\xA0";
@@ -172,6 +173,10 @@ std::vector<token> tokenize(std::string_view text) {
 }
 
 void syntax_error(std::string_view text, const char* at, const std::string& reason) {
+  refuse(with_caret(text, at, reason));
+}
+
+std::string with_caret(std::string_view text, const char* at, const std::string& reason) {
   constexpr std::size_t reach = 60;
   const auto offset = static_cast<std::size_t>(at - text.data());
   const auto before = text.substr(0, offset);
@@ -190,10 +195,10 @@ void syntax_error(std::string_view text, const char* at, const std::string& reas
   std::string shown{text.substr(first, last - first)};
   std::replace_if(shown.begin(), shown.end(), is_control, ' ');
   const std::string lead = first > line_start ? "  ..." : "  ";
-  refuse(fmt::format("line {}, column {}: {}\n{}{}{}\n{}^",
+  return fmt::format("line {}, column {}: {}\n{}{}{}\n{}^",
                      std::count(before.begin(), before.end(), '\n') + 1, characters(line_start) + 1,
                      reason, lead, shown, last < line_end ? "..." : "",
-                     std::string(lead.size() + characters(first), ' ')));
+                     std::string(lead.size() + characters(first), ' '));
 }
 
 term_ptr read_number(std::string_view text, std::string_view number) {

@@ -26,7 +26,10 @@ struct token {
 /// Splits text into tokens, the last of which is the end.
 std::vector<token> tokenize(std::string_view text);
 
-/// Throws an error that gives the line and column of `at`, and shows that line with a caret.
+/// Returns `reason` after the line and column of `at`, followed by that line and a caret.
+std::string with_caret(std::string_view text, const char* at, const std::string& reason);
+
+/// Throws that as an error.
 [[noreturn]] void syntax_error(std::string_view text, const char* at, const std::string& reason);
 
 /// Reads a number token of `text`.

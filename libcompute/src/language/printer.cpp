@@ -26,11 +26,19 @@ std::string function_text(const std::string& name) {
   return find_builtin(name) ? backquote(name) : spell(name);
 }
 
+/// Tells whether a term can be printed where an expression is expected.
+bool stands_alone(const term& tree) {
+  return tree.code < op::block && (tree.code < op::keyword || tree.code > op::ellipsis);
+}
+
 class printer {
 public:
   explicit printer(const term& root) : root_{root}, terms_{post_order(root)} {}
 
   std::string run() {
+    for (const auto* const next : terms_)
+      if (next->code == op::definition)
+        defined_.insert(next->name);
     declare_types();
     choose_labels();
     for (const auto* const next : terms_) {
@@ -60,7 +68,8 @@ private:
   void declare_types() {
     std::set<std::string> lines;
     for (const auto* const next : terms_) {
-      if ((next->code != op::variable && next->code != op::element) || next->declared == type::real)
+      if ((next->code != op::variable && next->code != op::element) ||
+          (next->declared == type::real && !next->is_declared))
         continue;
       const auto line = fmt::format("{} {}{};\n", to_string(next->declared), spell(next->name),
                                     next->code == op::element ? "[]" : "");
@@ -90,7 +99,8 @@ private:
         own.terms += part.terms;
         own.nesting = std::max(own.nesting, part.nesting + (chains && !enclose(*next, i) ? 0 : 2));
       }
-      if ((own.uses > 1 && own.terms > most_repeated_terms) || own.nesting > max_nesting / 2) {
+      if (stands_alone(*next) &&
+          ((own.uses > 1 && own.terms > most_repeated_terms) || own.nesting > max_nesting / 2)) {
         labels_.emplace(next, labels_.size() + 1);
         own = {};
       }
@@ -168,6 +178,23 @@ private:
     add(std::move(close));
   }
 
+  void add_subscript(const term& tree) {
+    add_operand(tree, 0);
+    for (std::size_t i = 1; i < tree.operands.size(); ++i) {
+      add(i == 1 ? "[" : ", ");
+      add_operand(tree, i);
+    }
+    add("]");
+  }
+
+  void add_slice(const term& tree) {
+    const std::size_t parts = tree.operands[2]->code == op::omitted ? 2 : 3;
+    for (std::size_t i = 0; i < parts; ++i) {
+      add(i == 0 ? "" : ":");
+      add_operand(tree, i);
+    }
+  }
+
   static std::string margin(std::size_t indent) {
     return std::string(2 * std::min(indent, max_statement_nesting), ' ');
   }
@@ -211,6 +238,21 @@ private:
       return add_operands(tree, std::string{builtins()[tree.number].name} + "(", ", ", ")");
     case op::call:
       return add_operands(tree, function_text(tree.name) + "(", ", ", ")");
+    case op::array_call:
+      return add_operands(tree, (defined_.contains(tree.name) ? "np." : "") + tree.name + "(", ", ",
+                          ")");
+    case op::subscript:
+      return add_subscript(tree);
+    case op::tuple:
+      return add_operands(tree, "(", ", ", tree.operands.size() == 1 ? ",)" : ")");
+    case op::keyword:
+      return add_operands(tree, spell(tree.name) + "=", "", "");
+    case op::slice:
+      return add_slice(tree);
+    case op::omitted:
+      return;
+    case op::ellipsis:
+      return add("...");
     case op::select:
       return add_operands(tree, "", " : ", "");
     case op::block:
@@ -238,6 +280,8 @@ private:
   const term& root_;
   std::vector<const term*> terms_;
   std::unordered_map<const term*, std::size_t> labels_;
+  /// The script's own functions, which hide those of whole arrays.
+  std::set<std::string_view> defined_;
   std::vector<piece> added_;
   std::string text_;
 };

@@ -9,11 +9,12 @@ namespace compute::detail::lang {
 namespace {
 
 /// In the order of `op`.
-constexpr std::array<notation, 21> notations{{
+constexpr std::array<notation, 22> notations{{
     {op::negate, "-", prefix_precedence},
     {op::logical_not, "!", prefix_precedence},
     {op::bit_not, "~", prefix_precedence},
     {op::multiply, "*", 10},
+    {op::product, "@", 10},
     {op::divide, "/", 10},
     {op::remainder, "%", 10},
     {op::add, "+", 9},
@@ -67,14 +68,27 @@ term_ptr make_literal(double value) {
   return make_term({.code = op::constant, .declared = type::float64, .value = {.real = canonical}});
 }
 
-term_ptr make_operation(op code, std::vector<term_ptr> operands) {
+term_ptr make_operation(op code, std::vector<term_ptr> operands, std::size_t position) {
   if (const auto& x = *operands[0]; code == op::negate && x.code == op::constant) {
     if (x.declared == type::float64)
       return make_literal(-x.value.real);
     if (x.declared == type::int64 && x.value.whole != std::numeric_limits<std::int64_t>::min())
       return make_literal(-x.value.whole);
   }
-  return make_term({code, std::move(operands)});
+  return make_term({.code = code, .operands = std::move(operands), .position = position});
+}
+
+term_ptr make_subscript(const term_ptr& base, std::vector<term_ptr> indices, std::size_t position) {
+  const bool is_plain =
+      indices.size() == 1 && (indices[0]->code < op::tuple || indices[0]->code > op::ellipsis);
+  if (base->code == op::variable && is_plain) {
+    term_fields fields = *base;
+    fields.code = op::element;
+    fields.operands = std::move(indices);
+    return make_term(std::move(fields));
+  }
+  indices.insert(indices.begin(), base);
+  return make_term({.code = op::subscript, .operands = std::move(indices), .position = position});
 }
 
 term_ptr make_block(const std::vector<term_ptr>& statements) {
@@ -102,6 +116,10 @@ bool wants_parentheses(op parent, std::size_t place, op child) noexcept {
     return child == op::select && place < 2;
   const auto* const outer = notation_of(parent);
   const auto* const inner = notation_of(child);
+  if (parent == op::subscript || parent == op::slice)
+    return parent == op::slice
+               ? child == op::select
+               : place == 0 && (inner != nullptr || child == op::select || child == op::constant);
   if (outer == nullptr || inner == nullptr)
     return outer != nullptr && child == op::select;
   if (inner->precedence == prefix_precedence)

@@ -26,17 +26,25 @@ inline constexpr std::size_t max_operations = 200'000;
 enum class op : std::uint8_t {
   constant, ///< `value`, `declared`: `boolean`, or `int64` or `float64` for a literal.
   pi,
-  input,    ///< `number`, from 1.
-  variable, ///< `name`, `declared`.
-  element,  ///< `name`, `declared`; the index.
-  cast,     ///< `declared`; the value.
-  builtin,  ///< `number`, the place in `builtins()`; the arguments.
-  call,     ///< `name`, `callee` unless it is found by name; the arguments.
-  select,   ///< The condition and both values.
+  input,      ///< `number`, from 1.
+  variable,   ///< `name`, `declared`.
+  element,    ///< `name`, `declared`; the index.
+  cast,       ///< `declared`; the value.
+  builtin,    ///< `number`, the place in `builtins()`; the arguments.
+  call,       ///< `name`, `callee` unless it is found by name; the arguments.
+  array_call, ///< `name` of a function of whole arrays; the arguments.
+  subscript,  ///< The array, and an index for each axis.
+  tuple,      ///< Its parts.
+  keyword,    ///< `name`; the value of that argument.
+  slice,      ///< The start, the stop and the step.
+  omitted,    ///< A part of a slice that is not given.
+  ellipsis,
+  select, ///< The condition and both values.
   negate,
   logical_not,
   bit_not,
   multiply,
+  product, ///< `@`.
   divide,
   remainder,
   add,
@@ -61,7 +69,8 @@ enum class op : std::uint8_t {
   leave,      ///< `break`.
   next,       ///< `continue`.
   definition, ///< `name`, `number` of parameters; the body.
-  script,     ///< A block, the result or an empty block, and any definitions.
+  script,     ///< `name`, the text if it was parsed; a block, the result or an empty block,
+              ///< and any definitions.
 };
 
 /// A number of any type. Integers and bools use `whole`, floats and doubles `real`.
@@ -78,6 +87,11 @@ struct term_fields {
   std::size_t number = 0;
   std::string name{};
   term_ptr callee{};
+  // These two are no part of what makes trees identical.
+  /// Where it stands in its script's text.
+  std::size_t position = 0;
+  /// Whether that text declares the name, which matters for one that is `real`.
+  bool is_declared = false;
 };
 
 struct term : term_fields {
@@ -96,7 +110,11 @@ term_ptr make_literal(std::int64_t value);
 term_ptr make_literal(double value);
 
 /// Applies an operator. The negative of a literal is a literal.
-term_ptr make_operation(op code, std::vector<term_ptr> operands);
+term_ptr make_operation(op code, std::vector<term_ptr> operands, std::size_t position = 0);
+
+/// Indexes `base`. One plain index on a name gives an `element`.
+term_ptr make_subscript(const term_ptr& base, std::vector<term_ptr> indices,
+                        std::size_t position = 0);
 
 /// Makes a block, with the statements of any blocks among `statements` in their place.
 term_ptr make_block(const std::vector<term_ptr>& statements);
@@ -130,6 +148,11 @@ const notation* notation_of(op code) noexcept;
 
 inline bool is_comparison(op code) noexcept {
   return code >= op::less && code <= op::not_equal;
+}
+
+/// Tells whether a term has a meaning only in a script of whole arrays.
+inline bool needs_whole_arrays(op code) noexcept {
+  return (code >= op::array_call && code <= op::ellipsis) || code == op::product;
 }
 
 /// Tells whether an operator takes integers alone.

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <memory>
 #include <string>
@@ -72,6 +73,16 @@ public:
   // Moves copy, so that no expression is ever empty.
   expression(const expression&) = default;
   expression& operator=(const expression&) = default;
+
+  /// Makes the `long` literal that has these bits, as a hexadecimal number does in text. A plain
+  /// integer above `INT64_MAX` makes a real literal instead.
+  static expression bit_pattern(std::uint64_t bits) {
+    return whole(static_cast<std::int64_t>(bits));
+  }
+
+  /// Indexes an array in a script of whole arrays. Several indices stand in braces: `x[{0, -1}]`.
+  expression operator[](const expression& index) const;
+  expression operator[](std::initializer_list<expression> indices) const;
 
 private:
   friend detail::lang::access;

@@ -18,15 +18,31 @@ typedef struct {
   factor a, b;
   ulong c_row_step, c_batch_step;
   ulong splits, split_depth, first_depth;
+  ulong finish;
 } product;
+
+// A script does element-wise work to C while that is still in the cache. FINISH(c, first, count)
+// does the work with the number `p.finish` to a run of finished elements, of which a GPU gives it
+// one at a time. C then has no gaps.
+#ifndef FINISH
+#  define FINISH_PARAMETERS
+#  define FINISH(c, first, count)
+#  define FINISH_TILE(c, first, rows, columns)
+#else
+// All items of a group finish the tile that they have just stored.
+#  define FINISH_TILE(c, first, rows, columns)                                                     \
+    barrier(CLK_GLOBAL_MEM_FENCE);                                                                 \
+    for (uint e = get_local_id(0); p.finish != 0 && e < rows * columns; e += get_local_size(0))    \
+    FINISH(c, first + e / columns * p.c_row_step + e % columns, 1)
+#endif
 
 #define PRODUCT_PARAMETERS                                                                         \
   global const T *restrict a, global const T *restrict b, global T *c, T alpha, T beta,            \
-      ulong16 sizes
+      ulong16 sizes FINISH_PARAMETERS
 
 INLINE product read_product(ulong16 x) {
   const product result = {x.s0, x.s1, x.s2, x.s3, {x.s4, x.s5, x.s6}, {x.s7, x.s8, x.s9},
-                          x.sa, x.sb, x.sc, x.sd, x.se};
+                          x.sa, x.sb, x.sc, x.sd, x.se, x.sf};
   return result;
 }
 
@@ -60,7 +76,8 @@ INLINE void update(global T* c, T sum, T alpha, T beta) {
 #define SPLIT_ITEMS (FOR_GPU ? 1 : 256)
 
 KERNEL(FOR_GPU ? 64 : 1)
-add_splits(global const T* restrict parts, global T* c, T alpha, T beta, ulong16 sizes) {
+add_splits(global const T* restrict parts, global T* c, T alpha, T beta,
+           ulong16 sizes FINISH_PARAMETERS) {
   const product p = read_product(sizes);
   const ulong total = p.batch * p.m * p.n;
   const ulong first = get_global_id(0) * SPLIT_ITEMS;
@@ -86,4 +103,5 @@ add_splits(global const T* restrict parts, global T* c, T alpha, T beta, ulong16
       ++row;
     }
   }
+  FINISH(c, first, count);
 }

@@ -125,7 +125,7 @@ KERNEL(1) multiply_blocks(PRODUCT_PARAMETERS, uint height, uint width, SLICED) {
   const size_t columns = LEAST(width, p.n - own.column);
   a += own.matrix * p.a.batch_step + own.row * p.a.outer_step + own.first * p.a.depth_step;
   b += own.matrix * p.b.batch_step + own.column * p.b.outer_step + own.first * p.b.depth_step;
-  c += own.c_start + own.row * p.c_row_step + own.column;
+  const ulong start = own.c_start + own.row * p.c_row_step + own.column;
   const size_t strip_lines = ROWS * DEPTH * sizeof(T) / 64;
   const size_t lines_per_tile = DIVIDE_UP(strip_lines / ROWS, DIVIDE_UP(columns, PANEL));
   ulong k = 0;
@@ -145,9 +145,12 @@ KERNEL(1) multiply_blocks(PRODUCT_PARAMETERS, uint height, uint width, SLICED) {
           fetched += 64 / sizeof(T);
         }
         multiply_tile(strip, panels + j / PANEL * depth * VECTORS, depth,
-                      c + i * p.c_row_step + j, p.c_row_step, LEAST(ROWS, rows - i),
+                      c + start + i * p.c_row_step + j, p.c_row_step, LEAST(ROWS, rows - i),
                       LEAST(PANEL, columns - j), alpha, k == 0 ? beta : 1);
       }
+      NO_UNROLL
+      for (size_t row = i; k + depth == own.depth && row < LEAST(i + ROWS, rows); ++row)
+        FINISH(c, start + row * p.c_row_step, columns);
     }
     k += DEPTH;
   } while (k < own.depth);
@@ -202,4 +205,5 @@ KERNEL(1) multiply_vector(PRODUCT_PARAMETERS, uint height, SLICED) {
       sum = a[i * p.a.outer_step + k * p.a.depth_step] * b[k * p.b.depth_step] + sum;
     update(c + own.c_start + (own.row + i) * p.c_row_step, sum, alpha, beta);
   }
+  FINISH(c, own.c_start + own.row, rows);
 }

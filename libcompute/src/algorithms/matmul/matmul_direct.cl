@@ -47,14 +47,16 @@ INLINE walk find_walk(factor f, uint tile, uint items) {
       ((local T*)to[w.k + j * w.k_stride])[w.outer + j * w.outer_stride] = from[j]
 
 // Products in which an element of a factor is used once or hardly more: a matrix times a vector, and
-// tiny matrices. A team of 2^shift items computes one element of C.
-KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, SLICED) {
+// tiny matrices. A team of 2^shift items computes one element of C. Its members are neighbours,
+// unless neighbouring items should take neighbouring rows.
+KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, uint by_rows, SLICED) {
   local T sums[256];
   const product p = read_product(sizes);
   const uint id = get_local_id(0);
   const uint width = 1u << shift;
-  const uint lane = id & (width - 1);
-  const ulong team = ((ulong)GROUP_INDEX * 256 + id) >> shift;
+  const uint teams = 256 >> shift;
+  const uint lane = by_rows ? id >> (8 - shift) : id & (width - 1);
+  const ulong team = (ulong)GROUP_INDEX * teams + (by_rows ? id & (teams - 1) : id >> shift);
   const ulong line = team / p.n;
   const ulong column = team - line * p.n;
   const ulong layer = line / p.m;
@@ -102,10 +104,13 @@ KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, SLICED) {
   for (uint step = width / 2; step > 0; step /= 2) {
     SYNC();
     if (lane < step)
-      sums[id] += sums[id + step];
+      sums[id] += sums[id + (by_rows ? step * teams : step)];
   }
-  if (lane == 0 && split < p.splits)
-    update(c + layer * p.c_batch_step + row * p.c_row_step + column, sums[id], alpha, beta);
+  if (lane == 0 && split < p.splits) {
+    const ulong place = layer * p.c_batch_step + row * p.c_row_step + column;
+    update(c + place, sums[id], alpha, beta);
+    FINISH(c, place, 1);
+  }
 }
 #endif
 
@@ -157,7 +162,8 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
     }
     SYNC();
   }
-  c += own.c_start + (own.row + y * SPAN) * p.c_row_step + own.column + x * SPAN;
+  const ulong start = own.c_start + own.row * p.c_row_step + own.column;
+  global T* const to = c + start + y * SPAN * p.c_row_step + x * SPAN;
   const bool whole_runs = sizeof(run) <= 16 && beta == 0 && columns == TILE &&
                           (own.c_start | p.c_row_step) % SPAN == 0;
   UNROLL
@@ -168,12 +174,13 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
       for (uint j = 0; j < SPAN; ++j)
         result.elements[j] = alpha * sums[i][j];
       if (y * SPAN + i < rows)
-        *(global run*)(c + i * p.c_row_step) = result.vector;
+        *(global run*)(to + i * p.c_row_step) = result.vector;
       continue;
     }
     UNROLL
     for (uint j = 0; j < SPAN; ++j)
       if (y * SPAN + i < rows && x * SPAN + j < columns)
-        update(c + i * p.c_row_step + j, sums[i][j], alpha, beta);
+        update(to + i * p.c_row_step + j, sums[i][j], alpha, beta);
   }
+  FINISH_TILE(c, start, rows, columns);
 }

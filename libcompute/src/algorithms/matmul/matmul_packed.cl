@@ -266,7 +266,8 @@ KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
   typedef JOIN(T, RUN) run;
   const uint rows = LEAST(HEIGHT, p.m - own.row);
   const uint columns = LEAST(WIDTH, p.n - own.column);
-  c += own.c_start + own.row * p.c_row_step + own.column;
+  const ulong start = own.c_start + own.row * p.c_row_step + own.column;
+  global T* const to = c + start;
   if (beta == 0 && columns == WIDTH && (own.c_start | p.c_row_step) % RUN == 0) {
     UNROLL
     for (uint i = 0; i < SUM_ROWS; ++i) {
@@ -280,18 +281,19 @@ KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
         for (uint r = 0; r < RUN; ++r)
           result.elements[r] = alpha * sums[i][j * RUN + r];
         if (ROW_OF(y, i) < rows)
-          *(global run*)(c + ROW_OF(y, i) * p.c_row_step + COLUMN_OF(x, j)) = result.vector;
+          *(global run*)(to + ROW_OF(y, i) * p.c_row_step + COLUMN_OF(x, j)) = result.vector;
       }
     }
-    return;
-  }
-  UNROLL_ON_DEVICE
-  for (uint i = 0; i < SUM_ROWS; ++i) {
+  } else {
     UNROLL_ON_DEVICE
-    for (uint j = 0; j < SUM_RUNS * RUN; ++j) {
-      const uint column = COLUMN_OF(x, j / RUN) + j % RUN;
-      if (ROW_OF(y, i) < rows && column < columns)
-        update(c + ROW_OF(y, i) * p.c_row_step + column, sums[i][j], alpha, beta);
+    for (uint i = 0; i < SUM_ROWS; ++i) {
+      UNROLL_ON_DEVICE
+      for (uint j = 0; j < SUM_RUNS * RUN; ++j) {
+        const uint column = COLUMN_OF(x, j / RUN) + j % RUN;
+        if (ROW_OF(y, i) < rows && column < columns)
+          update(to + ROW_OF(y, i) * p.c_row_step + column, sums[i][j], alpha, beta);
+      }
     }
   }
+  FINISH_TILE(c, start, rows, columns);
 }

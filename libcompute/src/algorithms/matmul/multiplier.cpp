@@ -57,13 +57,16 @@ void multiplier::multiply(job_plan& plan, product job) const {
 
 void multiplier::launch(job_plan& plan, const own_kernel& kernel, const product& job,
                         const tiling& tiles, const std::vector<argument>& more) const {
-  const auto run = [&](const product& part) {
+  const auto run = [&](product part) {
+    if (part.sizes.first_depth + part.sizes.split_depth < part.sizes.k)
+      part.sizes.finish = 0;
     const auto groups = divide_up(tiles.blocks * part.sizes.splits, tiles.blocks_per_group);
     if (groups > INT32_MAX)
       throw failure{errc::unsupported, "the product needs over 2^31 work groups"};
     std::vector arguments{reads(part.a), reads(part.b), writes(part.c),
                           part.alpha,    part.beta,     plan.value(part.sizes)};
-    arguments.insert(arguments.end(), more.begin(), more.end());
+    for (const auto* const further : {&job.finish_arguments, &more})
+      arguments.insert(arguments.end(), further->begin(), further->end());
     kernel.launch(plan, groups, std::move(arguments), tiles.wave);
   };
   constexpr std::size_t most_splits = 256;
@@ -88,8 +91,9 @@ void multiplier::launch(job_plan& plan, const own_kernel& kernel, const product&
   parts.sizes.c_batch_step = sizes.m * sizes.n;
   run(parts);
   const auto per_group = add_splits_.group_size() == 1 ? 256 : add_splits_.group_size();
-  add_splits_.launch(plan, divide_up(count, per_group),
-                     {reads(sums), writes(job.c), job.alpha, job.beta, plan.value(sizes)});
+  std::vector arguments{reads(sums), writes(job.c), job.alpha, job.beta, plan.value(sizes)};
+  arguments.insert(arguments.end(), job.finish_arguments.begin(), job.finish_arguments.end());
+  add_splits_.launch(plan, divide_up(count, per_group), std::move(arguments));
 }
 
 } // namespace compute::detail

@@ -26,7 +26,8 @@ struct product_sizes {
   std::uint64_t splits = 1;
   std::uint64_t split_depth = 0;
   std::uint64_t first_depth = 0;
-  std::uint64_t unused = 0;
+  /// The number of the work that finishes the elements of C, if any: see FINISH in matmul.cl.
+  std::uint64_t finish = 0;
 };
 
 /// One product to compute. C does not overlap the factors.
@@ -37,6 +38,8 @@ struct product {
   region c;
   argument alpha;
   argument beta;
+  /// For FINISH_PARAMETERS.
+  std::vector<argument> finish_arguments{};
 };
 
 /// Plans matrix products with the kernels of one strategy.

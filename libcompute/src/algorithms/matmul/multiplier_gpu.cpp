@@ -57,10 +57,16 @@ private:
     const auto& sizes = job.sizes;
     // Neighbouring items take neighbouring rows if those are neighbours in memory.
     const bool by_rows = sizes.a.outer == 1 && sizes.m >= 32;
-    const auto team = by_rows ? 1 : std::bit_floor(std::clamp<std::size_t>(sizes.k / 16, 1, 256));
+    // For a small matrix, wider teams are quicker than a second launch that adds the parts.
+    const std::size_t widest = !by_rows                                      ? 256
+                               : sizes.batch * sizes.m * sizes.k <= 1U << 20 ? 32
+                                                                             : 1;
+    const auto team =
+        std::bit_floor(std::clamp<std::size_t>(sizes.k / (by_rows ? 8 : 16), 1, widest));
     launch(plan, dots_, job,
            {sizes.batch * sizes.m * sizes.n, 2048 * compute_units_ / team, 32 * team, 256 / team},
-           {plan.value(static_cast<std::uint32_t>(std::countr_zero(team)))});
+           {plan.value(static_cast<std::uint32_t>(std::countr_zero(team))),
+            plan.value(by_rows ? 1U : 0U)});
   }
 
   /// Tells whether each element is used often enough, and there is work for the whole device.

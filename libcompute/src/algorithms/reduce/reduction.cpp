@@ -72,7 +72,8 @@ reduction::reduction(program_builder& builder, const operation& op, const elemen
   builder.define("PARAMETERS", ", global const void* from");
   builder.define("LOAD(line, i)", "((global const ACC*)from)[PLACE(line, i, length)]");
   builder.add(reduce_source);
-  const auto program = builder.build(elements.options);
+  builder.options = elements.options;
+  const auto program = builder.build();
   first_ = {program, "compute_first_pass"};
   later_ = {program, "compute_later_pass"};
 }

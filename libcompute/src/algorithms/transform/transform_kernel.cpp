@@ -150,7 +150,8 @@ transform_kernel::transform_kernel(program_builder& builder, const lang::routine
   builder.define("PARAMETERS", parameters);
   builder.define("CALL(F)", fmt::format("{}({})", lang::element_function, arguments));
   builder.add(transform_source);
-  kernel_ = {builder.build(options_for(where, code)), "transform"};
+  builder.options = options_for(where, code);
+  kernel_ = {builder.build(), "transform"};
 }
 
 void transform_kernel::launch(job_plan& plan, std::size_t count,

@@ -56,6 +56,7 @@ void job_plan::clear() noexcept {
   values.clear();
   parts.clear();
   loop.reset();
+  jumps = false;
   alike.reset();
   written_once.reset();
   guardable = true;

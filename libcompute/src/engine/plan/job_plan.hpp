@@ -117,8 +117,27 @@ struct recorded_step {
   std::vector<region> regions;
 };
 
-using step =
-    std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step, recorded_step>;
+/// Goes on with another step than the next. A job with such steps always runs in slices.
+struct jump_step {
+  /// A byte that chooses `if_set` unless it is zero. Without one, that is always chosen.
+  std::optional<region> flag;
+  /// Both count from this step.
+  std::ptrdiff_t if_set;
+  std::ptrdiff_t if_clear = 1;
+  /// If set, `if_set` begins a turn of a loop, and the job fails after so many.
+  std::optional<std::uint64_t> most_turns{};
+  /// Whether the turns are counted anew from here.
+  bool is_first = false;
+};
+
+/// Exchanges the memory of two scratch slots of one size, which gives the driver nothing to do.
+struct swap_step {
+  region from;
+  region to;
+};
+
+using step = std::variant<launch_step, copy_step, block_copy_step, fill_step, native_step,
+                          recorded_step, jump_step, swap_step>;
 
 /// Repeats the steps from `first` up to `end`, of which there are some.
 struct repetition {
@@ -231,6 +250,9 @@ public:
   /// Throws if all the memory together is more than the device has.
   void check_total();
 
+  /// Tells whether it may run for so long that it ends early with its actor or manager.
+  bool is_open_ended() const noexcept { return jumps || (loop && loop->is_open_ended); }
+
   /// Returns the memory that exists for this work alone.
   std::size_t transient_bytes() const noexcept;
 
@@ -242,6 +264,8 @@ public:
   std::vector<step> steps;
   std::vector<std::byte> values;
   std::optional<repetition> loop;
+  /// Whether a step is a `jump_step`.
+  bool jumps = false;
   /// Whether the planner should fill `alike`, as its steps are all of the job.
   bool may_merge = false;
   std::optional<unit_work> alike;

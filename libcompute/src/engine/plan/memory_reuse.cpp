@@ -17,6 +17,19 @@ bool can_share(const block_kind& x, const block_kind& y) {
   return x.image == y.image && x.bytes / 2 <= y.bytes && y.bytes / 2 <= x.bytes;
 }
 
+/// What a loop uses may be needed again in its next turn. Swapped slots share with no other.
+void keep_through_loops(job_plan& plan, std::vector<std::size_t>& last_step) {
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    if (const auto* const swap = std::get_if<swap_step>(&plan.steps[i]))
+      last_step[swap->from.slot] = last_step[swap->to.slot] = never;
+    if (const auto* const jump = std::get_if<jump_step>(&plan.steps[i]))
+      for (auto& last : last_step)
+        if (last < i &&
+            last >= i + static_cast<std::size_t>(std::min<std::ptrdiff_t>(jump->if_set, 0)))
+          last = i;
+  }
+}
+
 } // namespace
 
 std::vector<std::size_t> reuse_memory(job_plan& plan) {
@@ -24,6 +37,8 @@ std::vector<std::size_t> reuse_memory(job_plan& plan) {
   std::vector<std::size_t> last_step(slots.size(), never);
   for (std::size_t i = 0; i < plan.steps.size(); ++i)
     for_each_region(plan.steps[i], [&](region memory) { last_step[memory.slot] = i; });
+
+  keep_through_loops(plan, last_step);
 
   std::vector<slot> kept;
   std::vector<std::size_t> busy_until;
@@ -36,7 +51,8 @@ std::vector<std::size_t> reuse_memory(job_plan& plan) {
     kept.push_back(std::move(slots[index]));
   };
   const auto place = [&](std::size_t index, std::size_t now) {
-    for (std::size_t other = 0; other < kept.size() && is_scratch(slots[index]); ++other) {
+    for (std::size_t other = 0;
+         other < kept.size() && is_scratch(slots[index]) && last_step[index] != never; ++other) {
       if (busy_until[other] < now && can_share(kept[other].kind, slots[index].kind)) {
         kept[other].kind.bytes = std::max(kept[other].kind.bytes, slots[index].kind.bytes);
         busy_until[other] = last_step[index];

@@ -35,8 +35,8 @@ std::size_t kind_of(const step& any) noexcept {
 cursor after_step(const job_plan& plan, cursor at) noexcept {
   const auto& loop = plan.loop;
   if (!loop || at.step + 1 != loop->end)
-    return {at.step + 1, 0, at.round};
-  return {at.round + 1 < loop->limit ? loop->first : loop->end, 0, at.round + 1};
+    return {at.step + 1, 0, at.round, at.has_jumped};
+  return {at.round + 1 < loop->limit ? loop->first : loop->end, 0, at.round + 1, at.has_jumped};
 }
 
 cursor end_of(const job_plan& plan) noexcept {
@@ -48,6 +48,15 @@ job_slice step_costs::next_slice(const job_plan& plan, cursor from, double secon
   auto& at = result.to;
   for (std::size_t count = 0; at.step < plan.steps.size() && count < most_steps; ++count) {
     const auto& next = plan.steps[at.step];
+    if (const auto* const jump = std::get_if<jump_step>(&next)) {
+      result.flag = jump->flag;
+      result.ends_at_jump = true;
+      break;
+    }
+    if (std::holds_alternative<swap_step>(next)) {
+      at = after_step(plan, at);
+      continue;
+    }
     const auto known = by_kind_.find(kind_of(next));
     const auto left = runs_of(next) - at.run;
     const auto affordable = known != by_kind_.end() ? std::max(seconds, 0.0) / known->second : 0;
@@ -65,8 +74,9 @@ job_slice step_costs::next_slice(const job_plan& plan, cursor from, double secon
     }
     const auto round = at.round;
     at = after_step(plan, at);
-    result.reads_flag = at.round > round && plan.loop->flag && at.round < plan.loop->limit;
-    if (result.reads_flag || known == by_kind_.end())
+    if (at.round > round && at.round < plan.loop->limit)
+      result.flag = plan.loop->flag;
+    if (result.flag || known == by_kind_.end())
       break;
     seconds -= static_cast<double>(left) * known->second;
   }
@@ -79,6 +89,10 @@ void step_costs::learn(const job_plan& plan, const job_slice& done, double secon
   for (auto at = done.from; at != done.to;) {
     const bool is_last = at.step == done.to.step && at.round == done.to.round;
     const auto& next = plan.steps[at.step];
+    if (std::holds_alternative<swap_step>(next)) {
+      at = after_step(plan, at);
+      continue;
+    }
     // A step that was not known is alone in its slice, so it gets all of the time.
     auto& cost = by_kind_.try_emplace(kind_of(next), 1).first->second;
     expected += cost * static_cast<double>((is_last ? done.to.run : runs_of(next)) - at.run);

@@ -13,6 +13,8 @@ struct cursor {
   std::size_t step = 0;
   std::size_t run = 0;
   std::uint64_t round = 0;
+  /// Whether a `jump_step` has been taken, which may have led back to the start.
+  bool has_jumped = false;
 
   friend bool operator==(const cursor&, const cursor&) = default;
 };
@@ -27,8 +29,9 @@ cursor end_of(const job_plan& plan) noexcept;
 struct job_slice {
   cursor from{};
   cursor to{};
-  /// Whether it ends with a round after which the loop's flag is read.
-  bool reads_flag = false;
+  /// What is read at its end: the flag of its last round, or of the jump at `to`.
+  std::optional<region> flag{};
+  bool ends_at_jump = false;
 };
 
 /// The time that each kind of step in one kind of job takes for one run.

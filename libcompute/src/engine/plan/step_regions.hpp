@@ -17,6 +17,9 @@ void for_each_region(Any& any, Visit visit) {
           for (auto& memory : next.regions)
             visit(memory);
         }
+        if constexpr (requires { next.flag; })
+          if (next.flag)
+            visit(*next.flag);
         if constexpr (requires { next.from; })
           visit(next.from);
         if constexpr (requires { next.to; })

@@ -16,8 +16,8 @@ std::shared_ptr<const std::string> part_at(const job_plan& plan, std::size_t ind
 
 /// Enqueues the step at `at`, up to the run `end` if that is given.
 void enqueue_step(const step_runner& runner, cursor at, std::optional<std::size_t> end) {
-  static constexpr std::array names{"",     "copy",          "copy",
-                                    "fill", "lent commands", "recorded commands"};
+  static constexpr std::array names{
+      "", "copy", "copy", "fill", "lent commands", "recorded commands", "jump", "swap"};
   auto& subject = runner.subject;
   const auto& next = subject.plan.steps[at.step];
   const auto* const launch = std::get_if<launch_step>(&next);
@@ -27,7 +27,7 @@ void enqueue_step(const step_runner& runner, cursor at, std::optional<std::size_
     else
       std::visit(runner, next);
   };
-  if (!subject.trace) {
+  if (!subject.trace || std::holds_alternative<swap_step>(next)) {
     enqueue();
     return;
   }
@@ -42,7 +42,7 @@ void enqueue_step(const step_runner& runner, cursor at, std::optional<std::size_
 
 void enqueue_steps(step_runner runner) {
   const auto& plan = runner.subject.plan;
-  const auto& [from, to, reads_flag] = runner.subject.current;
+  const auto& [from, to, flag, ends_at_jump] = runner.subject.current;
   auto* const done = runner.done;
   auto at = from;
   try {
@@ -100,10 +100,11 @@ void enqueue_slice(device_context& device, std::size_t lane, job& subject, drive
   const bool reads_back = moves && !subject.goes_on;
   if (moves && subject.current.from == cursor{})
     move_on_lane(runner, true);
-  enqueue_steps({device, lane, subject, reads_back || subject.current.reads_flag ? nullptr : done});
-  if (subject.current.reads_flag) {
-    const auto flag = subject.plan.loop.value().flag.value();
-    runner.queue().read(runner.address_of(flag), &subject.flag, flag.bytes, done);
+  const auto& flag = subject.current.flag;
+  enqueue_steps({device, lane, subject, reads_back || flag ? nullptr : done});
+  if (flag) {
+    subject.flag = 0;
+    runner.queue().read(runner.address_of(*flag), &subject.flag, flag->bytes, done);
   }
   if (reads_back)
     move_on_lane(runner, false);

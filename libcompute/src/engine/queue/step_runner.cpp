@@ -179,6 +179,10 @@ void step_runner::operator()(const native_step& next) const {
   }
 }
 
+void step_runner::operator()(const swap_step& next) const {
+  std::swap(subject.bindings[next.from.slot], subject.bindings[next.to.slot]);
+}
+
 void step_runner::operator()(const recorded_step& next) const {
   next.run->enqueue(*this, addresses_of(*this, next.regions));
 }

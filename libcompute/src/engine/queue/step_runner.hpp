@@ -22,6 +22,10 @@ struct step_runner {
   void operator()(const fill_step& next) const;
   void operator()(const native_step& next) const;
   void operator()(const recorded_step& next) const;
+  void operator()(const swap_step& next) const;
+
+  /// The engine takes a jump between two slices.
+  void operator()(const jump_step&) const {}
 
   /// Launches the runs from `first` on, up to `end` if that is given.
   void launch(const launch_step& next, std::size_t first, std::optional<std::size_t> end) const;

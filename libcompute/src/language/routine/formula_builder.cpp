@@ -57,7 +57,7 @@ id formula_builder::read(op code, std::size_t subject, type of) {
 }
 
 id formula_builder::element(std::size_t array, type stored, id index) {
-  return add({op::element, stored, type::int64, 1, {cast(index, type::int64)}, array});
+  return add({op::element, stored, type::int64, 1, {convert_exactly(index, type::int64)}, array});
 }
 
 id formula_builder::cast(id value, type to) {
@@ -70,6 +70,30 @@ id formula_builder::cast(id value, type to) {
     return add(
         {.code = op::constant, .result = to, .value = convert(source.value, source.result, to)});
   return add({op::cast, to, source.result, 1, {value}});
+}
+
+id formula_builder::default_to_real(id element) {
+  if (type_of(element) == real_)
+    return element;
+  // The subject keeps it apart from a conversion that the script asks for.
+  const auto value = add({op::cast, real_, type_of(element), 1, {element}, 1});
+  defaulted_.emplace(value, element);
+  return value;
+}
+
+id formula_builder::convert_exactly(id value, type to) {
+  const auto found = defaulted_.find(value);
+  if (found == defaulted_.end())
+    return cast(value, to);
+  auto stored = found->second;
+  // It saturates, as the real would have.
+  if (type_of(stored) == type::int64 && to == type::int32) {
+    for (const auto& [beyond, limit] : {std::pair{op::less, INT32_MIN}, {op::greater, INT32_MAX}}) {
+      const auto end = literal(type::int64, {.whole = limit});
+      stored = select(std::array{apply(beyond, std::array{stored, end}), end, stored});
+    }
+  }
+  return cast(stored, to);
 }
 
 id formula_builder::settle(id literal, type to) {
@@ -126,14 +150,14 @@ id formula_builder::select(std::span<const id> operands) {
   const auto condition = cast(operands[0], type::boolean);
   auto then = operands[1];
   auto otherwise = operands[2];
-  const bool is_literal = values_[then].is_literal && values_[otherwise].is_literal;
-  const auto result = common_type(operands.subspan(1), is_literal);
-  if (!is_literal) {
+  const bool of_literals = values_[then].is_literal && values_[otherwise].is_literal;
+  const auto result = common_type(operands.subspan(1), of_literals);
+  if (!of_literals) {
     then = cast(then, result);
     otherwise = cast(otherwise, result);
   }
   if (!is_constant(condition))
-    return add({op::select, result, result, 3, {condition, then, otherwise}}, is_literal);
+    return add({op::select, result, result, 3, {condition, then, otherwise}}, of_literals);
   const auto chosen = values_[condition].step.value.whole != 0 ? then : otherwise;
   if (type_of(chosen) == result || !is_real(result))
     return chosen;

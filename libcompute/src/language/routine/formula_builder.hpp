@@ -25,10 +25,26 @@ public:
 
   id cast(id value, type to);
 
+  /// Converts a value as the script has asked. If `value` is an array's element that was only made
+  /// `real` for want of a declaration, this starts from the stored element.
+  id convert_exactly(id value, type to);
+
+  /// Returns an array's element as `real`, and lets `convert_exactly` undo that.
+  id default_to_real(id element);
+
   /// Applies an operator, the conditional, or the built-in function number `subject`.
   id apply(op code, std::span<const id> operands, std::size_t subject = 0);
 
   type type_of(id value) const { return values_[value].step.result; }
+
+  const instruction& step_of(id value) const { return values_[value].step; }
+
+  bool is_literal(id value) const { return values_[value].is_literal; }
+
+  bool is_constant(id value) const { return values_[value].step.code == op::constant; }
+
+  /// Returns the number of values so far. Their ids count up from zero.
+  std::size_t size() const noexcept { return values_.size(); }
 
   /// Returns what `value` needs. A literal becomes real.
   formula finish(id value);
@@ -49,12 +65,12 @@ private:
   id settle(id literal, type to);
   type common_type(std::span<const id> operands, bool wants_integers = false) const;
 
-  bool is_constant(id value) const { return values_[value].step.code == op::constant; }
-
   type real_;
   std::vector<entry> values_;
   std::map<std::array<std::uint64_t, 4>, id> known_;
   std::map<std::pair<id, type>, id> settled_;
+  /// The element behind each result of `default_to_real`.
+  std::map<id, id> defaulted_;
 };
 
 } // namespace compute::detail::lang

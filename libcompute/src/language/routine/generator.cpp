@@ -1,7 +1,6 @@
 #include "language/routine/generator.hpp"
 
 #include "language/lexer.hpp"
-#include "language/routine/opencl_dialect.hpp"
 
 #include <fmt/core.h>
 
@@ -31,10 +30,10 @@ void append_item(std::string& list, const std::string& item) {
 
 class function_writer {
 public:
-  function_writer(const routine& code, std::size_t lanes)
-      : code_{code}, lanes_{lanes}, dialect_{lanes} {}
+  function_writer(const routine& code, opencl_dialect& dialect)
+      : code_{code}, lanes_{dialect.lanes()}, dialect_{dialect} {}
 
-  std::string run() {
+  std::string run(std::string_view name) {
     for (std::size_t i = 0; i < code_.variables.size(); ++i)
       declare(i);
     if (code_.loops)
@@ -49,13 +48,8 @@ public:
       const bool is_widened = lanes_ > 1 && extra.is == extra_parameter::kind::number;
       append_item(parameters, extra.type + (is_widened ? " given_" : " ") + extra.name);
     }
-    std::string pragmas;
-    if (code_.uses_double)
-      pragmas += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-    if (!code_.options.fast_math)
-      pragmas += "#pragma OPENCL FP_CONTRACT OFF\n";
-    return fmt::format("{}\n{}static inline {} {}({}) {{\n{}}}\n", pragmas, dialect_.helpers(),
-                       dialect_.stored_name(code_.result_type()), element_function,
+    return fmt::format("static inline {} {}({}) {{\n{}}}\n",
+                       dialect_.stored_name(code_.result_type()), name,
                        parameters.empty() ? "void" : parameters, body_);
   }
 
@@ -90,9 +84,15 @@ private:
       return dialect_.from_stored(step.result, fmt::format("_{}", step.subject + 1));
     case op::variable:
       return {names_[step.subject]};
-    case op::element:
-      return dialect_.element(step.result, names_[step.subject], "length_" + names_[step.subject],
-                              operands[0]);
+    case op::element: {
+      const auto length = "length_" + names_[step.subject];
+      if (step.check == 0)
+        return dialect_.element(step.result, names_[step.subject], length, operands[0]);
+      line(fmt::format("const long t{} = checked_index({}, {}, {}, -1, stopped);", ++temporaries_,
+                       operands[0].text, length, step.check));
+      return dialect_.element(step.result, names_[step.subject], length,
+                              {fmt::format("t{}", temporaries_)});
+    }
     default:
       return dialect_.apply(step, operands);
     }
@@ -167,7 +167,7 @@ private:
 
   const routine& code_;
   std::size_t lanes_;
-  opencl_dialect dialect_;
+  opencl_dialect& dialect_;
   std::vector<std::string> names_;
   std::string body_;
   std::size_t depth_ = 1;
@@ -190,13 +190,22 @@ std::vector<extra_parameter> extra_parameters(const routine& code) {
       extras.push_back({kind::number, stored, name, i});
     }
   }
-  if (code.loops)
+  if (code.loops || code.checks)
     extras.push_back({kind::status, "volatile global uint*", "stopped"});
   return extras;
 }
 
+std::string generate_function(const routine& code, opencl_dialect& dialect, std::string_view name) {
+  return function_writer{code, dialect}.run(name);
+}
+
 std::string generate_function(const routine& code, std::size_t lanes) {
-  return function_writer{code, lanes}.run();
+  opencl_dialect dialect{lanes};
+  const auto function = generate_function(code, dialect, element_function);
+  return fmt::format("{}{}\n{}{}",
+                     code.uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                     code.options.fast_math ? "" : "#pragma OPENCL FP_CONTRACT OFF\n",
+                     dialect.helpers(), function);
 }
 
 std::string generate_kernel(const routine& code) {

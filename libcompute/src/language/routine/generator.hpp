@@ -1,6 +1,6 @@
 #pragma once
 
-#include "language/routine/routine.hpp"
+#include "language/routine/opencl_dialect.hpp"
 
 namespace compute::detail::lang {
 
@@ -29,6 +29,10 @@ std::vector<extra_parameter> extra_parameters(const routine& code);
 /// result are as arrays store them. With 4, 8 or 16 lanes they are vectors, which allows no
 /// branches.
 std::string generate_function(const routine& code, std::size_t lanes = 1);
+
+/// Writes only the function, under another name. The helpers that it calls are left in `dialect`.
+/// A routine with checks also calls `checked_index`, which the caller must define.
+std::string generate_function(const routine& code, opencl_dialect& dialect, std::string_view name);
 
 /// Returns a whole program: the function, and a kernel `transform` with one work item an element.
 std::string generate_kernel(const routine& code);

@@ -90,7 +90,11 @@ void interpreter::run_commands(std::size_t count) {
       const auto& [stored, bytes] = bound_[*code_.variables[step->subject].bound_to];
       const auto size = storage_of(stored).size;
       for (std::size_t i = 0; i < count; ++i) {
-        const auto index = static_cast<std::size_t>(values_of(operands[0])[i].whole);
+        const auto given = values_of(operands[0])[i].whole;
+        auto index = static_cast<std::size_t>(given);
+        index += step->check != 0 && given < 0 ? bytes.size() / size : 0;
+        if (step->check != 0 && index >= bytes.size() / size)
+          throw index_fault{step->check, given};
         values_of(target)[i] =
             index < bytes.size() / size ? load_as(stored, stored, &bytes[index * size]) : cell{};
       }

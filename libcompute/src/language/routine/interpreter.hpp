@@ -10,6 +10,14 @@ struct bound_value {
   std::span<const std::byte> bytes;
 };
 
+/// Is thrown by an instruction with a `check`.
+struct index_fault : std::exception {
+  index_fault(std::uint32_t number, std::int64_t given) : check{number}, index{given} {}
+
+  std::uint32_t check;
+  std::int64_t index;
+};
+
 /// Runs a routine on the host. The routine and the bound values must outlive it.
 class interpreter {
 public:

@@ -29,6 +29,7 @@ public:
         result_{.inputs = with.inputs, .options = with.options} {}
 
   routine run() {
+    require_element_wise(names_);
     if (!is_real(real_))
       throw failure{errc::invalid_argument, "the real type must be float or double"};
     if (const auto given = with_.inputs.size(); names_.inputs > given)
@@ -71,6 +72,9 @@ private:
       if (!bound.emplace(next.name, bound.size()).second)
         refuse(mention(next.name) + " is given twice");
     for (const auto& [name, use] : names_.variables) {
+      if ((name == "True" || name == "False") && use->code == op::variable &&
+          !bound.contains(name) && !names_.assigned.contains(name))
+        continue;
       places_.emplace(name, places_.size());
       variable next{use->name, resolve(use->declared), use->code == op::element};
       if (const auto found = bound.find(name); found != bound.end()) {
@@ -193,14 +197,18 @@ private:
     case op::input:
       return within.arguments[tree.number - 1];
     case op::variable:
+      if (!places_.contains(tree.name))
+        return build.truth(tree.name == "True");
       return build.read(op::variable, read_variable(tree), resolve(tree.declared));
     case op::element: {
       const auto place = read_variable(tree);
-      return build.cast(build.element(place, result_.variables[place].held, operands[0]),
-                        resolve(tree.declared));
+      const auto stored = build.element(place, result_.variables[place].held, operands[0]);
+      return tree.declared == type::real && !tree.is_declared
+                 ? build.default_to_real(stored)
+                 : build.cast(stored, resolve(tree.declared));
     }
     case op::cast:
-      return build.cast(operands[0], resolve(tree.declared));
+      return build.convert_exactly(operands[0], resolve(tree.declared));
     case op::builtin:
       return build.apply(op::builtin, operands, function_for(tree, build, operands));
     default:
@@ -248,7 +256,7 @@ private:
           body != nullptr ? operands.back() : value_of(*tree, build, operands, *within);
     }
     const auto value = outermost.values.at(&root);
-    auto result = build.finish(to ? build.cast(value, resolve(*to)) : value);
+    auto result = build.finish(to ? build.convert_exactly(value, resolve(*to)) : value);
     for (const auto& step : result)
       note_type(step.result);
     return result;

@@ -18,6 +18,11 @@ class opencl_dialect {
 public:
   explicit opencl_dialect(std::size_t lanes) : lanes_{lanes} {}
 
+  std::size_t lanes() const noexcept { return lanes_; }
+
+  /// Changes the lanes of the phrases that follow. The helpers stay.
+  void use_lanes(std::size_t lanes) noexcept { lanes_ = lanes; }
+
   std::string type_name(type of) const;
 
   /// Returns the type of inputs and results.

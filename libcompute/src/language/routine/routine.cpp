@@ -19,9 +19,13 @@ void refuse_missing_result() {
   refuse("there is no result: the script must end with an expression");
 }
 
+failure too_many_steps(std::uint64_t limit) {
+  return {errc::too_many_steps,
+          fmt::format("the loops did not end within the step limit of {} turns", limit)};
+}
+
 void throw_too_many_steps(std::uint64_t limit) {
-  throw failure{errc::too_many_steps,
-                fmt::format("the loops did not end within the step limit of {} turns", limit)};
+  throw too_many_steps(limit);
 }
 
 element_type storage_of(type of) noexcept {

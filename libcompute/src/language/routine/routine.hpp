@@ -22,6 +22,9 @@ struct instruction {
   /// The place of the input, variable, array or built-in function.
   std::size_t subject = 0;
   cell value{};
+  /// If not zero, an `element` counts a negative index from the end, and reports one that is out of
+  /// range under this number.
+  std::uint32_t check = 0;
 };
 
 /// Instructions without effects. The last gives the value, and needs all others.
@@ -74,6 +77,8 @@ struct routine {
   bool branches = false;
   bool loops = false;
   bool uses_double = false;
+  /// Whether an instruction has a `check`.
+  bool checks = false;
 
   type result_type() const { return result.back().result; }
 };
@@ -83,7 +88,9 @@ routine lower(const expr::script& code, const environment& with);
 
 [[noreturn]] void refuse_missing_result();
 
-/// Throws the error for loops that have passed their limit.
+/// Returns the error for loops that have passed their limit.
+failure too_many_steps(std::uint64_t limit);
+
 [[noreturn]] void throw_too_many_steps(std::uint64_t limit);
 
 inline bool is_real(type of) noexcept {

@@ -1,0 +1,136 @@
+#include "algorithms/script/product_kernels.hpp"
+
+#include "algorithms/script/fused_kernel.hpp"
+
+#include <fmt/core.h>
+
+namespace compute::detail::script {
+
+namespace {
+
+/// Returns the one step between a factor's matrices, if the kernels can read it where it is.
+std::optional<std::uint64_t> batch_step_of(const lang::layout& where,
+                                           std::span<const std::size_t> batch) {
+  if (where.offset != 0 ||
+      std::any_of(where.strides.begin(), where.strides.end(), [](auto x) { return x < 0; }))
+    return std::nullopt;
+  std::optional<std::int64_t> step;
+  std::int64_t count = 1;
+  for (auto i = batch.size(); i-- > 0; count *= static_cast<std::int64_t>(batch[i])) {
+    if (batch[i] != 1 && step.value_or(where.strides[i]) * count != where.strides[i])
+      return std::nullopt;
+    if (batch[i] != 1 && !step)
+      step = where.strides[i];
+  }
+  return step.value_or(0);
+}
+
+} // namespace
+
+product_kernels::product_kernels(const lang::graph& code, fusion& fused, program_builder builder,
+                                 expr::type of) {
+  source_parts source;
+  std::map<std::string, std::size_t> functions;
+  std::string calls;
+  for (const auto& next : fused.stages) {
+    if (!next.apart || next.group.tasks.empty() || code[*next.apart].of != of)
+      continue;
+    auto [name, form] = write_finisher(code, fused, next, builder, source);
+    const auto [found, is_new] = functions.try_emplace(name, functions.size() + 1);
+    if (is_new)
+      calls += fmt::format("if (p.finish == {}) {}(c, first, (first) + (count) FINISH_ARGUMENTS); ",
+                           found->second, name);
+    pointers_ = std::max(pointers_, form.pointers.size());
+    numbers_ = std::max(numbers_, form.numbers);
+    finishers_.emplace(*next.apart, finisher{found->second, std::move(form)});
+  }
+  // Without any, the program is that of `matmul`, and is often in the cache.
+  if (!source.empty()) {
+    for (const bool has_types : {true, false}) {
+      std::string list;
+      for (std::size_t i = 0; i < pointers_; ++i)
+        list += fmt::format(", {}a{}", has_types ? "global const void* " : "", i);
+      builder.define(has_types ? "FINISH_PARAMETERS" : "FINISH_ARGUMENTS",
+                     list + value_writer::number_list(numbers_, has_types));
+    }
+    source.write_to(builder, code);
+    builder.define("FINISH(c, first, count)", "{ " + calls + "}");
+  }
+  kernels_ = multiplier::make(builder, lang::storage_of(of), matmul_precision::full);
+}
+
+void product_kernels::add_finisher(workspace& space, const stage& next, product& job) const {
+  std::vector<std::int64_t> numbers(numbers_);
+  job.finish_arguments.assign(pointers_, reads(job.a));
+  if (const auto found = finishers_.find(next.apart.value()); found != finishers_.end()) {
+    const auto& [number, form] = found->second;
+    const auto& task = next.group.tasks[0];
+    job.sizes.finish = number;
+    numbers[0] = 1;
+    for (std::size_t i = 0; i < task.axes.size(); ++i)
+      if (task.axes[i] != no_axis)
+        numbers[task.axes[i]] = static_cast<std::int64_t>(space.sizes.shapes[task.id][i]);
+    for (const auto& access : form.accesses)
+      space.fill(access, space.resolve(access), numbers);
+    for (std::size_t i = 0; i < form.pointers.size(); ++i)
+      job.finish_arguments[i] = reads(space.arrays[form.pointers[i].first].value().memory);
+  }
+  space.append(job.finish_arguments, numbers);
+}
+
+void product_kernels::plan(workspace& space, const stage& next, const line_kernels& lines) const {
+  const auto& code = space.code;
+  const auto id = next.apart.value();
+  const auto& operands = code[id].operands;
+  const auto target = next.group.tasks.empty() ? id : next.group.tasks[0].id;
+  const auto result = space.allocate(target).memory;
+  auto batch = space.sizes.shapes[target];
+  if (lang::count_of(batch) == 0)
+    return;
+  const auto take_length = [&](node_id factor) {
+    const auto length = code[factor].rank() > 1 ? batch.back() : 1;
+    batch.resize(batch.size() - (code[factor].rank() > 1 ? 1 : 0));
+    return length;
+  };
+  const auto n = take_length(operands[1]);
+  const auto m = take_length(operands[0]);
+  const auto k = space.sizes.shapes[operands[0]].back();
+  std::array factors{space.find(operands[0]), space.find(operands[1])};
+  std::tie(factors[0].where, factors[1].where) =
+      lang::factor_layouts(code, space.sizes, id, factors[0].where, factors[1].where);
+  std::array<product_sizes::steps, 2> steps;
+  for (std::size_t i = 0; i < 2; ++i) {
+    auto& factor = factors.at(i);
+    if (k > 0 && !batch_step_of(factor.where, batch)) {
+      const auto& strides = factor.where.strides;
+      const bool is_shared =
+          std::all_of(strides.begin(), strides.end() - 2, [](auto x) { return x == 0; });
+      auto lengths = is_shared ? lang::shape(batch.size(), 1) : batch;
+      lengths.insert(lengths.end(), {i == 0 ? m : k, i == 0 ? k : n});
+      factor = lines.copy(space, factor, lengths, lang::storage_of(code[id].of).size);
+      factor.where = factor.where.spread(lengths, lengths.size());
+    }
+    const auto rows = static_cast<std::uint64_t>(factor.where.strides[batch.size()]);
+    const auto columns = static_cast<std::uint64_t>(factor.where.strides.back());
+    steps.at(i) = {i == 0 ? rows : columns, i == 0 ? columns : rows,
+                   batch_step_of(factor.where, batch).value_or(0)};
+  }
+  // So a batch of single rows is seen to be one matrix.
+  if (m == 1)
+    steps[0].outer = steps[0].batch;
+  product job{{m, n, k, lang::count_of(batch), steps[0], steps[1], n, m * n},
+              factors[0].memory,
+              factors[1].memory,
+              result,
+              kernels_->constant(space.plan, true),
+              kernels_->constant(space.plan, false)};
+  add_finisher(space, next, job);
+  kernels_->multiply(space.plan, std::move(job));
+  space.note([&] {
+    return step_note{next.group.tasks.empty()
+                         ? lang::name_of(code, id) + " = " + lang::describe(code, id)
+                         : describe_tasks(code, next.group, 0, 0)};
+  });
+}
+
+} // namespace compute::detail::script

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "algorithms/matmul/multiplier.hpp"
+#include "algorithms/script/line_kernels.hpp"
+
+namespace compute::detail::script {
+
+/// The products of one type in a script. They share one set of kernels, which call the function
+/// that finishes each product by its number.
+class product_kernels {
+public:
+  /// Builds them, which blocks.
+  product_kernels(const lang::graph& code, fusion& fused, program_builder builder, expr::type of);
+
+  void plan(workspace& space, const stage& next, const line_kernels& lines) const;
+
+private:
+  struct finisher {
+    std::size_t number;
+    parameter_form form;
+  };
+
+  void add_finisher(workspace& space, const stage& next, product& job) const;
+
+  /// By the product's node.
+  std::map<node_id, finisher> finishers_;
+  std::size_t pointers_ = 0;
+  std::size_t numbers_ = 0;
+  std::unique_ptr<const multiplier> kernels_;
+};
+
+} // namespace compute::detail::script

@@ -1,0 +1,113 @@
+#include "algorithms/script/source_parts.hpp"
+
+#include "language/routine/generator.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace compute::detail::script {
+
+namespace {
+
+std::string prefix_of(lang::reducer folds, expr::type of, std::size_t lanes) {
+  static constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax", "squares"};
+  return fmt::format("{}_{}{}_", names.at(static_cast<std::size_t>(folds)), to_string(of), lanes);
+}
+
+void add_reducer(program_builder& builder, std::size_t lanes, lang::reducer folds, expr::type of) {
+  using enum lang::reducer;
+  const bool is_real = lang::is_real(of);
+  const bool is_wide = lang::storage_of(of).size == 8;
+  const bool is_greatest = folds == max || folds == argmax;
+  const auto* const sign = is_greatest ? ">" : "<";
+  builder.define("T", to_string(of));
+  builder.define("LANES", lanes);
+  builder.define("WIDE(type)", lanes > 1 ? "JOIN(type, LANES)" : "type");
+  builder.define("MASK", is_wide ? "long" : "int");
+  builder.define("OWN(name)", prefix_of(folds, of, lanes) + "##name");
+  builder.define("HALF(name)", prefix_of(folds, of, lanes / 2) + "##name");
+  builder.define("SINGLE(name)", prefix_of(folds, of, 1) + "##name");
+  builder.define("NEUTRAL", folds <= prod ? (folds == prod ? "1" : "0")
+                            : is_real     ? (is_greatest ? "-INFINITY" : "INFINITY")
+                                          : fmt::format("{}_{}", is_wide ? "LONG" : "INT",
+                                                    is_greatest ? "MIN" : "MAX"));
+  builder.add("#undef FOLD_PLAIN\n#undef FOLD_SUM\n#undef FOLD_INDEX\n");
+  if (folds == sum && is_real)
+    builder.define("FOLD_SUM", 1);
+  else if (folds == prod && is_real)
+    builder.define("FOLD_PLAIN(a, b)", "a * b");
+  else if (folds <= prod)
+    builder.define("FOLD_PLAIN(a, b)",
+                   fmt::format("JOIN(as_, V)(JOIN(as_u, V)(a) {} JOIN(as_u, V)(b))",
+                               folds == sum ? '+' : '*'));
+  else if (folds <= max)
+    builder.define("FOLD_PLAIN(a, b)", fmt::format("(b {} a) | (b != b) ? b : a", sign));
+  else if (folds != squares)
+    builder.define("FOLD_INDEX", sign);
+  builder.add(
+#include "algorithms/script/reducers.cl.inc"
+  );
+}
+
+} // namespace
+
+std::size_t group_size_for(const program_builder& builder) {
+  return builder.kernels == strategy::cpu ? 1
+                                          : std::bit_floor(std::clamp<std::size_t>(
+                                                builder.owner->info().max_group_size, 1, 256));
+}
+
+std::string source_parts::mover(std::string_view verb, expr::type of, std::size_t lanes) {
+  movers_.emplace(of, lanes);
+  return fmt::format("{}_{}", verb, to_string(lang::storage_of(of).vector(lanes)));
+}
+
+std::string source_parts::reducer(lang::reducer folds, expr::type of, std::size_t lanes) {
+  for (auto part = lanes; part > 0; part /= 2)
+    reducers_.emplace(part, folds, of);
+  return prefix_of(folds, of, lanes);
+}
+
+std::string source_parts::routine(const lang::graph& code, std::size_t index) {
+  auto name = fmt::format("statements_{}", index);
+  if (!routines_.contains(index))
+    routines_.emplace(index, lang::generate_function(code.routines[index], dialect, name));
+  return name;
+}
+
+std::string source_parts::add(const std::string& text) {
+  const auto [found, is_new] = names_.try_emplace(text, fmt::format("script_{}", names_.size()));
+  if (is_new)
+    text_ += std::string{text}.replace(text.find('@'), 1, found->second);
+  return found->second;
+}
+
+void source_parts::write_to(program_builder& builder, const lang::graph& code) const {
+  const bool fast = code.options.fast_math;
+  builder.options = {.fp32_correctly_rounded_divide_sqrt =
+                         !fast && builder.owner->info().correctly_rounded_fp32,
+                     .fast_relaxed_math = fast};
+  builder.define("GROUP", group_size_for(builder));
+  builder.add(fast ? "" : "#pragma OPENCL FP_CONTRACT OFF\n");
+  builder.add(
+#include "algorithms/script/teams.cl.inc"
+  );
+  builder.add(dialect.helpers());
+  for (const auto& [index, text] : routines_)
+    builder.add(text);
+  for (const auto& [of, lanes] : movers_) {
+    builder.define("T", to_string(lang::storage_of(of)));
+    builder.define("LANES", lanes);
+    builder.add(
+#include "algorithms/script/lanes.cl.inc"
+    );
+  }
+  for (const auto& [lanes, folds, of] : reducers_)
+    add_reducer(builder, lanes, folds, of);
+  builder.add(text_);
+  if (builder.kernels != strategy::cpu)
+    builder.add("#undef GROUP\n");
+}
+
+} // namespace compute::detail::script

@@ -1,0 +1,1 @@
+compute_add_script(arrays-random test_random.py)
