@@ -45,6 +45,12 @@ wire::value numbers(std::size_t count, dims size = {}) {
   return wire::on_host(std::move(given));
 }
 
+wire::value numbers_with_axes(std::size_t count, std::vector<std::size_t> axes) {
+  auto given = numbers(count);
+  given.axes = std::move(axes);
+  return given;
+}
+
 frame_list frames_of(std::vector<wire::envelope> conversation, bool numbered) {
   test::mock_peer peer{nullptr};
   frame_list frames;
@@ -76,6 +82,13 @@ frame_list client_frames() {
                                                     {{in<std::int32_t>{}.description},
                                                      {scalar<std::int32_t>{}.description, "k"},
                                                      {out<std::int32_t>{}.description}}})};
+  const value_form shaped{value_layout::tensor, type.type};
+  const std::vector<script_role> roles{
+      {role_kind::in, shaped, {}, 3},
+      {role_kind::fixed, form_of<std::int32_t>(), "k", 0, to_operand(std::int32_t{2})},
+      {role_kind::out, shaped, {}}};
+  const wire::algorithm_order script{
+      0, {"script", {}, {{"script", lang::parse("_1 * k")}, {"roles", roles}}}};
   wire::call_order call{std::vector<rule_value>(4), true, true};
   call.computed.emplace_back(nd_range{{8}, {4}});
   const wire::value buffer{first_buffer, 0, 64};
@@ -116,6 +129,8 @@ frame_list client_frames() {
        {verb::spawn, 0, transform_actor, {}, spawn(transform)},
        {verb::call, 0, transform_actor, {numbers(4), numbers(1)}, plain_call},
        {verb::write, 0, 0, {buffer, numbers(70'000)}, wire::encode(wire::memory_order{run})},
+       {verb::spawn, 0, 16, {}, spawn(script)},
+       {verb::call, 0, 16, {numbers_with_axes(6, {1, 2, 3})}, plain_call},
        {verb::release, 0, first_buffer}},
       true);
 }

@@ -103,16 +103,6 @@ operand complete(output& planned, job_plan& plan) {
   return value;
 }
 
-void drop_shape(operand& value, const port_type& wanted) {
-  const auto& size = value.shape.size;
-  if (wanted.is != port_type::kind::array || size.empty())
-    return;
-  if (value.pitch > size[0] && size.value_or(1, 1) * size.value_or(2, 1) > 1)
-    throw failure{errc::invalid_argument, "a matrix with gaps between its rows is not an array"};
-  value.shape = {};
-  value.pitch = 0;
-}
-
 void name_check(slot& memory, const std::shared_ptr<const std::string>& name) {
   if (memory.check)
     memory.check = [name, verify = std::move(memory.check)](std::span<const std::byte> status) {

@@ -38,9 +38,6 @@ std::size_t fetch(job_plan& plan, region memory, form where, bool same_container
 /// Returns the finished value of an output, from the work that has run.
 operand complete(output& planned, job_plan& plan);
 
-/// Makes a matrix the array of its elements, if that is what is wanted.
-void drop_shape(operand& value, const port_type& wanted);
-
 /// Has the error of a slot's check begin with `name`.
 void name_check(slot& memory, const std::shared_ptr<const std::string>& name);
 

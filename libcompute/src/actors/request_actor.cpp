@@ -61,8 +61,10 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
     if (values.ticket)
       values.ticket->claim();
     request->ticket = values.ticket;
-    if (!failed(error))
+    if (!failed(error)) {
+      request->shapes = {adapter_->shapes, values.inputs};
       known = start(request, std::move(values));
+    }
   } catch (...) {
     error = refusal(current_failure());
   }
@@ -178,6 +180,7 @@ caf::error request_actor::decode(caf::message& message, request_values& values) 
 
 reply_queue::result request_actor::encode(std::span<operand> outputs, const open_request& request) {
   try {
+    request.shapes.apply(outputs);
     return adapter_->encode(outputs, request.message);
   } catch (...) {
     return refusal(current_failure(errc::function_failed).within("the reply's mapping"));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/reply_queue.hpp"
+#include "actors/reply_shapes.hpp"
 #include "actors/submit.hpp"
 #include "actors/task_queue.hpp"
 #include "compute/actors/caller.hpp"
@@ -24,6 +25,7 @@ protected:
   /// A request, from its arrival until it has been answered and has ended.
   struct open_request {
     caf::message message;
+    reply_shapes shapes;
     std::shared_ptr<ticket_state> ticket;
     load_charge charge;
     /// Its job, until the answer. It is dropped if the actor ends before it starts. Holding it here

@@ -1,5 +1,6 @@
 #include "actors/warm_up.hpp"
 
+#include "actors/reply_shapes.hpp"
 #include "engine/engine.hpp"
 
 #include <condition_variable>
@@ -51,6 +52,7 @@ request_values decode_example(message_adapter& typed, caf::message example) {
   if (failed(refusal))
     throw failure{code_of(refusal).value_or(errc::function_failed), compute::to_string(refusal)};
   values.ticket = nullptr;
+  const reply_shapes unused{typed.shapes, values.inputs};
   return values;
 }
 

@@ -1,6 +1,7 @@
 #include "algorithms/descriptor.hpp"
 
 #include "actors/manager/placement.hpp"
+#include "actors/reply_shapes.hpp"
 #include "algorithms/program_builder.hpp"
 #include "compute/config.hpp"
 
@@ -34,6 +35,16 @@ void check_option(const descriptor& algorithm, const std::string& option,
 [[noreturn]] void refuse_source(const std::string& what) {
   throw failure{errc::not_permitted,
                 what + " counts as source, which it takes only if started with --allow-source"};
+}
+
+void settle_shapes(const algorithm_spec& what, shape_rules& rules) {
+  if (rules.inputs.empty() && rules.results.empty())
+    return;
+  const auto& algorithm = descriptor_of(what);
+  plan_as(rules, algorithm.signature(what));
+  if (algorithm.shaped_like != nullptr)
+    for (std::size_t i = 0; i < rules.results.size(); ++i)
+      rules.results[i].models = algorithm.shaped_like(what, i);
 }
 
 } // namespace
@@ -82,9 +93,12 @@ std::shared_ptr<const planner> make_planner(manager_core& core, const algorithm_
 task algorithm_task(algorithm_spec what, std::shared_ptr<message_adapter> typed) {
   return [what = std::move(what), typed = std::move(typed)](manager_core& core) {
     const auto where = what.actor.where;
-    if (const auto other = core.placement_for(where))
-      return other->spawn(core, what, typed);
-    return core.spawn(make_planner(core, what, where), typed, what.actor);
+    const auto other = core.placement_for(where);
+    // A planner explains a mistake better than a signature does, so it comes first.
+    auto behavior = other ? nullptr : make_planner(core, what, where);
+    settle_shapes(what, typed->shapes);
+    return other ? other->spawn(core, what, typed)
+                 : core.spawn(std::move(behavior), typed, what.actor);
   };
 }
 

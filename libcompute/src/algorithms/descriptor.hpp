@@ -55,6 +55,9 @@ struct descriptor {
   std::vector<tuning_case> (*tuning_cases)(const family_key&) = nullptr;
   /// Returns the resident values that all its requests use.
   std::vector<operand> (*fixed)(const algorithm_spec&) = nullptr;
+  /// Returns the arrays among its inputs that a result corresponds to, element by element. If they
+  /// are sent as matrices or tensors, they must have one shape, which the result takes.
+  std::vector<std::size_t> (*shaped_like)(const algorithm_spec&, std::size_t result) = nullptr;
 };
 
 std::span<const descriptor> all_descriptors();
@@ -84,6 +87,11 @@ void require_arrays(const algorithm_spec& what, std::size_t count = 2);
 
 /// Also requires an input and a result of the same `number`.
 void require_numbers(const algorithm_spec& what, std::size_t count = 2);
+
+/// Is the `shaped_like` of an algorithm that answers each input in another order or state.
+inline std::vector<std::size_t> like_own_input(const algorithm_spec&, std::size_t result) {
+  return {result};
+}
 
 inline value_form form_as(value_layout layout, const array_type& array) {
   return {layout, array.type, array.where};

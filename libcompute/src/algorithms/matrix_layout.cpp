@@ -1,7 +1,7 @@
 #include "algorithms/matrix_layout.hpp"
 
+#include "actors/shapes.hpp"
 #include "compute/values/errc.hpp"
-#include "values/checked.hpp"
 
 #include <fmt/core.h>
 
@@ -10,20 +10,7 @@ namespace compute::detail {
 matrix_layout::matrix_layout(const operand& matrix, std::size_t length, const char* name)
     : rows{matrix.shape.size[1]}, columns{matrix.shape.size[0]}, pitch{matrix.pitch},
       batch{matrix.shape.size.value_or(2, 1)} {
-  if (pitch < columns)
-    throw failure{
-        errc::invalid_argument,
-        fmt::format("{} has {} columns, but a leading dimension of {}", name, columns, pitch)};
-  if (rows == 0 || columns == 0 || batch == 0)
-    return;
-  const auto needed =
-      checked_add(checked_multiply(checked_multiply(rows, batch) - 1, pitch), columns);
-  if (length < needed)
-    throw failure{
-        errc::invalid_argument,
-        fmt::format("{} has {} elements, and {}{}x{} with a leading dimension of {} needs {}", name,
-                    length, batch == 1 ? "" : fmt::format("a batch of {} of ", batch), rows,
-                    columns, pitch, needed)};
+  check_matrix(matrix, length, name);
 }
 
 void matrix_layout::require_single() const {

@@ -93,7 +93,8 @@ public:
 
   // The built-in actors, defined in compute/algorithms/. `X` and `Y` are arrays as in roles.
   // `options` are `limits`, a `device`, those of scheduling.hpp, and those that a comment names.
-  // With `ticket{}` among them, each request ends with a ticket.
+  // With `ticket{}` among them, each request ends with a ticket. If `X` or `Y` is a `tensor`, it
+  // also stands in place of `matrix<X>` or `matrix<Y>`.
 
   /// Spawns an actor that takes two `matrix<X>` and answers their product as a `matrix<Y>`.
   /// It and the next two take `matmul_options`.

@@ -2,6 +2,7 @@
 
 #include "compute/actors/error.hpp"
 #include "compute/actors/rule.hpp"
+#include "compute/actors/shape_rules.hpp"
 #include "compute/runtime/ticket.hpp"
 
 #include <mutex>
@@ -56,6 +57,9 @@ public:
 
   /// Runs the rules that take the request, or else those that take the mapped inputs.
   void apply_rules(bool to_inputs, const void* const* values, request_values& result) const;
+
+  /// They are final once the actor exists.
+  shape_rules shapes;
 
 private:
   struct bound_rule {

@@ -33,10 +33,22 @@ public:
     return detail::make_ports(graph_, 0, static_cast<carried_inputs*>(nullptr));
   }
 
+  /// Returns a port that has the same value in all requests: a number, a `buffer`, an `image`, or
+  /// a `matrix` or `tensor` in a buffer. Each request reads the contents that a buffer has then.
+  template <class T>
+  port<T> constant(T value) {
+    static_assert(detail::fixable<T>, "compute::pipeline_builder::constant: it takes a number or a "
+                                      "buffer; put a host array into a buffer first");
+    const auto index =
+        graph_->add_constant(detail::to_operand(std::move(value)), detail::port_type_of<T>());
+    return detail::access::make<port<T>>(std::pair{graph_, index});
+  }
+
   /// Adds a stage: a typed actor, or a host function, which may return a `caf::expected`.
   /// Returns the port of its result, or a tuple of them if it has not exactly one.
   ///
-  /// A port fits a parameter that holds the same elements in any form, and a matrix fits an array.
+  /// A port fits a parameter that holds the same elements in any form. A matrix fits an array, and
+  /// a tensor converts to and from both.
   template <class Stage, class... Ts>
   // NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
   auto add(std::string name, Stage planner, const port<Ts>&... arguments) {

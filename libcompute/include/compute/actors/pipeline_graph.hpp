@@ -28,15 +28,25 @@ struct pipeline_stage {
   void (*apply_rules)(const message_adapter&, request_values&) = nullptr;
 };
 
+/// A value that all requests share.
+struct pipeline_constant {
+  std::size_t value;
+  operand contents;
+};
+
 struct pipeline_graph {
   /// Adds a stage that gives values of these types, and returns the index of the first.
   std::size_t add(pipeline_stage stage, const std::vector<port_type>& results);
+
+  /// Adds a constant, and returns its index.
+  std::size_t add_constant(operand contents, const port_type& type);
 
   std::string graphviz() const;
 
   /// The request's values come first.
   std::vector<port_type> values{};
   std::size_t input_count = 0;
+  std::vector<pipeline_constant> constants{};
   /// Each comes after those that it takes values from.
   std::vector<pipeline_stage> stages{};
   /// Takes the values of the reply.

@@ -8,16 +8,13 @@ namespace detail {
 
 /// The type of a value in a pipeline.
 struct port_type {
-  enum class kind : std::uint8_t { single, array, matrix, image };
+  using kind = value_layout;
 
   kind is;
   form where;
   const std::type_info* name;
+  std::size_t element_size;
 };
-
-/// Whether a type in a request is a value, and not a mere sign.
-template <class T>
-inline constexpr bool is_carried = !std::is_same_v<T, ticket> && !std::is_same_v<T, launch>;
 
 template <class Tuple>
 struct carried_part;
@@ -34,22 +31,19 @@ template <class T>
 constexpr port_type::kind kind_of() {
   if constexpr (requires { typename carrier<T>::single; })
     return port_type::kind::single;
-  else if constexpr (requires { typename carrier<T>::storage; })
-    return port_type::kind::matrix;
   else
-    return carrier<T>::where.image ? port_type::kind::image : port_type::kind::array;
+    return layout_of<T>;
+}
+
+template <class T>
+port_type port_type_of() {
+  return {kind_of<T>(), carrier<T>::where, &typeid(T), sizeof(typename carrier<T>::element)};
 }
 
 template <class... Ts>
 std::vector<port_type> port_types(std::tuple<Ts...>*) {
-  return {port_type{kind_of<Ts>(), carrier<Ts>::where, &typeid(Ts)}...};
+  return {port_type_of<Ts>()...};
 }
-
-template <class From, class To>
-inline constexpr bool same_template = false;
-
-template <template <class> class Template, class X, class Y>
-inline constexpr bool same_template<Template<X>, Template<Y>> = true;
 
 /// Tells whether a value can go where `To` is wanted: it holds the same elements in another form.
 template <class From, class To>
@@ -58,13 +52,13 @@ constexpr bool fits() {
   constexpr auto from = kind_of<From>();
   constexpr auto to = kind_of<To>();
   return std::is_same_v<typename carrier<From>::element, typename carrier<To>::element> &&
-         (from == to ? from != kind::matrix || std::is_same_v<From, To> || same_template<From, To>
-                     : from == kind::matrix && to == kind::array);
+         (from == to || (is_shaped<From> && (is_shaped<To> || to == kind::array)) ||
+          (from == kind::array && to == kind::tensor));
 }
 
 } // namespace detail
 
-/// Stands for a value that each request has anew: one of its inputs, or the result of a stage.
+/// Stands for a value that each request has: one of its inputs, a constant, or a stage's result.
 template <class T>
 class port {
 public:

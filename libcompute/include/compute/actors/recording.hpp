@@ -26,12 +26,24 @@ class replay {
 
 namespace detail {
 
+/// The type in which a reply holds a captured `T`.
+template <class T>
+struct captured_reply {
+  using type = std::conditional_t<std::is_same_v<T, image>, host_image,
+                                  std::vector<typename carrier<T>::element>>;
+};
+
+template <template <class> class Shaped, class T>
+struct captured_reply<Shaped<buffer<T>>> {
+  using type = Shaped<T>;
+};
+
 /// How a recording takes a `T`. This one is for what is captured.
 template <class T>
 struct recorded {
   using value = T;
   using element = typename carrier<T>::element;
-  using reply = std::conditional_t<std::is_same_v<T, image>, host_image, std::vector<element>>;
+  using reply = typename captured_reply<T>::type;
 
   static constexpr bool is_memory = carrier<T>::where.resident;
 
@@ -68,19 +80,6 @@ struct recorded<rounds> {
   using reply = std::uint64_t;
 };
 
-/// Describes an argument of a call, which can also be a matrix in a buffer.
-template <class T>
-// NOLINTNEXTLINE(performance-unnecessary-value-param): some instances keep it
-recorded_operand describe_argument(T value) {
-  if constexpr (kind_of<T>() == port_type::kind::matrix) {
-    auto described = recorded<decltype(value.data)>::describe(value.data);
-    described.captured.value = to_operand(std::move(value));
-    return described;
-  } else {
-    return recorded<T>::describe(std::move(value));
-  }
-}
-
 /// Tells whether `Given` can be the argument at `Place` in a call of an actor.
 template <class Given, std::size_t Place, class Parameters, class Results>
 constexpr bool fits_call() {
@@ -111,7 +110,7 @@ recorded_result describe_result(T value) {
   } else {
     static_assert(recorded<T>::is_memory,
                   "compute::recording: a reply holds buffers, images, input arrays and rounds{}");
-    return {recorded<T>::describe(std::move(value)), carrier<typename recorded<T>::reply>::where};
+    return {recorded<T>::describe(std::move(value)), port_type_of<typename recorded<T>::reply>()};
   }
 }
 
@@ -142,8 +141,8 @@ public:
     return detail::make_ports(state_, 0, static_cast<carried_inputs*>(nullptr));
   }
 
-  /// Each argument is a scalar, `sampler`, `buffer`, `image`, `local<T>{n}` or one of `inputs()`.
-  /// It is captured now; a buffer's contents are read at replay.
+  /// Each argument is a scalar, `sampler`, `buffer`, `image`, `local<T>{n}`, a `matrix` or `tensor`
+  /// in a buffer, or one of `inputs()`. It is captured now; a buffer's contents are read at replay.
   template <class... Args>
   caf::expected<command> launch(program code, std::string kernel, const nd_range& range,
                                 Args... args) {
@@ -153,7 +152,8 @@ public:
 
   /// Does the work of a built-in actor or a transform of the same device. The arguments are the
   /// values of its request, and then a destination for each result. Each is a scalar, a `buffer`, a
-  /// `matrix` in a buffer, or one of `inputs()`. `spawn` checks the actor and the sizes.
+  /// `matrix` or `tensor` in a buffer, or one of `inputs()`. `spawn` checks the actor and the
+  /// sizes.
   ///
   /// A destination has the size of its result. It may be left out where the actor changes a buffer
   /// in place. A filter takes one more destination, a `std::uint64_t` for the number of elements it
@@ -166,7 +166,7 @@ public:
                   "compute::recording::call: it takes the values of the actor's request, and then "
                   "an array for each result");
     return add({.is = kind::call,
-                .operands = {detail::describe_argument(std::move(args))...},
+                .operands = {describe(std::move(args))...},
                 .callee = caf::actor_cast<caf::actor>(actor),
                 .parameters = detail::port_types(static_cast<parameters*>(nullptr))});
   }
@@ -209,7 +209,8 @@ public:
   }
 
   /// Ends the recording. The reply holds `results` as they are after the replay: a captured buffer
-  /// as a `std::vector`, an image as a `host_image`, an input in its port's form, or `rounds{}`.
+  /// as a `std::vector`, also within a matrix or tensor, an image as a `host_image`, an input in
+  /// its port's form, or `rounds{}`.
   template <class... Results>
   auto finish(Results... results) {
     state_->finished = true;

@@ -28,14 +28,15 @@ struct recorded_command {
   /// The actor of a call, and what its request holds.
   caf::actor callee{};
   std::vector<port_type> parameters{};
-  /// The callee's planner, once `spawn` has looked it up.
+  /// The callee's planner and shape rules, once `spawn` has looked them up.
   std::shared_ptr<const planner> behavior{};
+  shape_rules shapes{};
 };
 
 /// One value of the reply: the contents of `from`, or else the number of rounds.
 struct recorded_result {
   std::optional<recorded_operand> from{};
-  form where{};
+  port_type type{};
 };
 
 /// Each member that changes it checks the change, and remembers the first error.

@@ -70,10 +70,7 @@ template <class N, class Role>
 concept size_for = !std::is_same_v<N, Role>;
 
 template <class T>
-inline constexpr bool fixable = element<T> || std::is_same_v<T, image>;
-
-template <class T>
-inline constexpr bool fixable<buffer<T>> = true;
+inline constexpr bool fixable = element<T> || carrier<T>::where.resident;
 
 /// CAF sends each integer as the fixed-width type of its size and sign.
 template <class T>
@@ -94,7 +91,8 @@ struct sent_as<T> {
 /// An input. With a length, it refuses shorter ones. Without one, no length is checked.
 ///
 /// In all roles, `X` is an element type for a `std::vector` of it, or a `host_array`, `buffer`,
-/// `host_image` or `image`. A length is a number, or a function of the request's first values.
+/// `matrix`, `tensor`, `host_image` or `image`. A length is a number, or a function of the
+/// request's first values.
 template <class X>
 struct in : detail::role_base<std::tuple<detail::role_type<X>>, std::tuple<>> {
   in() : in::role_base{detail::describe_role<X>(detail::role_kind::in)} {}

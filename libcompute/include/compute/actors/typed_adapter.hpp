@@ -84,7 +84,10 @@ public:
 
   explicit typed_adapter(MapRequest to_inputs = {}, MapReply to_reply = {})
       : message_adapter{{&typeid(Rs)...}, list_types(static_cast<Inputs*>(nullptr))},
-        to_inputs_{std::move(to_inputs)}, to_reply_{std::move(to_reply)} {}
+        to_inputs_{std::move(to_inputs)}, to_reply_{std::move(to_reply)} {
+    shapes =
+        shape_rules_for(static_cast<Inputs*>(nullptr), static_cast<std::tuple<Os...>*>(nullptr));
+  }
 
   void check_types() const override {
     check_registered(static_cast<std::tuple<Rs...>*>(nullptr),
@@ -133,7 +136,7 @@ private:
   template <class T>
   static void add(request_values& result, T&& value, const caf::message* holder = nullptr) {
     using type = std::remove_cvref_t<T>;
-    if constexpr (std::is_same_v<type, ticket> || std::is_same_v<type, launch>)
+    if constexpr (!is_carried<type>)
       return;
     else if constexpr (std::is_reference_v<T> && requires { carrier<type>::lend(value, {}); })
       result.inputs.push_back(carrier<type>::lend(value, std::make_shared<caf::message>(*holder)));

@@ -35,8 +35,9 @@ template <class X, class Y, class... Options>
 task product_task(const char* name, std::shared_ptr<message_adapter> typed,
                   const Options&... options) {
   require_same_numbers<X, Y>();
-  return algorithm_task(describe_algorithm<matrix<X>, matrix<Y>, matmul_options>(name, options...),
-                        std::move(typed));
+  return algorithm_task(
+      describe_algorithm<matrix_type<X>, matrix_type<Y>, matmul_options>(name, options...),
+      std::move(typed));
 }
 
 } // namespace detail
@@ -44,7 +45,9 @@ task product_task(const char* name, std::shared_ptr<message_adapter> typed,
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_matmul(const Options&... options) const {
-  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>, matrix<X>>(options...);
+  const auto typed =
+      detail::adapter_for<detail::matrix_type<Y>, detail::matrix_type<X>, detail::matrix_type<X>>(
+          options...);
   return run_spawn(typed, detail::product_task<X, Y>("matmul", typed, options...));
 }
 
@@ -53,7 +56,8 @@ template <class X, class... Options>
 auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
   using factor = typename detail::carrier_of<X>::element;
   const auto typed =
-      detail::adapter_for<matrix<X>, factor, matrix<X>, matrix<X>, factor, matrix<X>>(options...);
+      detail::adapter_for<detail::matrix_type<X>, factor, detail::matrix_type<X>,
+                          detail::matrix_type<X>, factor, detail::matrix_type<X>>(options...);
   return run_spawn(typed, detail::product_task<X, X>("gemm", typed, options...));
 }
 
@@ -63,9 +67,11 @@ auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
   detail::require_same_numbers<X, V>();
   using vector = detail::message_type<V>;
-  const auto typed = detail::adapter_for<detail::message_type<Y>, matrix<X>, vector>(options...);
+  const auto typed =
+      detail::adapter_for<detail::message_type<Y>, detail::matrix_type<X>, vector>(options...);
   auto spec =
-      detail::describe_algorithm<matrix<X>, matrix<Y>, matmul_options>("matvec", options...);
+      detail::describe_algorithm<detail::matrix_type<X>, detail::matrix_type<Y>, matmul_options>(
+          "matvec", options...);
   if (!std::is_same_v<vector, detail::message_type<X>>)
     spec.types.push_back(detail::array_type_of<vector>);
   return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
@@ -75,10 +81,13 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_transpose(const Options&... options) const {
   detail::require_same_numbers<X, Y>();
-  const auto typed = detail::adapter_for<matrix<Y>, matrix<X>>(options...);
-  return run_spawn(
-      typed, detail::algorithm_task(
-                 detail::describe_algorithm<matrix<X>, matrix<Y>>("transpose", options...), typed));
+  const auto typed =
+      detail::adapter_for<detail::matrix_type<Y>, detail::matrix_type<X>>(options...);
+  return run_spawn(typed,
+                   detail::algorithm_task(
+                       detail::describe_algorithm<detail::matrix_type<X>, detail::matrix_type<Y>>(
+                           "transpose", options...),
+                       typed));
 }
 
 } // namespace compute

@@ -25,6 +25,14 @@ detail::inspect_result<Inspector> inspect(Inspector& f, matrix<X>& value) {
                                 value.data);
 }
 
+namespace detail {
+
+/// What `X` stands for where an actor takes a matrix: a tensor is one as it is.
+template <class X>
+using matrix_type = std::conditional_t<is_shaped<X>, X, matrix<X>>;
+
+} // namespace detail
+
 template <class X>
 inline constexpr auto detail::layout_of<matrix<X>> = detail::value_layout::matrix;
 
@@ -45,6 +53,8 @@ struct detail::carrier<matrix<X>> {
   }
 
   static matrix<X> unpack(operand&& value) {
+    if (value.shape.size.empty())
+      set_axes(value, value_layout::matrix, axes_of(value, sizeof(element)));
     const auto size = value.shape.size;
     const auto pitch = std::max(value.pitch, size[0]);
     return {storage::unpack(std::move(value)), size[1], size[0], pitch, size.value_or(2, 1)};

@@ -36,9 +36,9 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_reduce_rows(const operation& op,
                                               const Options&... options) const {
   using result = detail::message_type<Y>;
-  const auto typed = detail::adapter_for<result, matrix<X>>(options...);
-  return run_spawn(typed, detail::reduce_task<matrix<X>, result>(op, detail::reduce_scope::row,
-                                                                 typed, options...));
+  const auto typed = detail::adapter_for<result, detail::matrix_type<X>>(options...);
+  return run_spawn(typed, detail::reduce_task<detail::matrix_type<X>, result>(
+                              op, detail::reduce_scope::row, typed, options...));
 }
 
 template <template <class> class Result>
@@ -46,9 +46,9 @@ template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_reduce_columns(const operation& op,
                                                  const Options&... options) const {
   using result = detail::message_type<Y>;
-  const auto typed = detail::adapter_for<result, matrix<X>>(options...);
-  return run_spawn(typed, detail::reduce_task<matrix<X>, result>(op, detail::reduce_scope::column,
-                                                                 typed, options...));
+  const auto typed = detail::adapter_for<result, detail::matrix_type<X>>(options...);
+  return run_spawn(typed, detail::reduce_task<detail::matrix_type<X>, result>(
+                              op, detail::reduce_scope::column, typed, options...));
 }
 
 template <template <class> class Result>

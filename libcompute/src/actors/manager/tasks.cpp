@@ -1,6 +1,7 @@
 #include "compute/actors/tasks.hpp"
 
 #include "actors/kernel/kernel_planner.hpp"
+#include "actors/kernel/kernel_shapes.hpp"
 #include "actors/manager/direct_request.hpp"
 #include "actors/manager/manager_core.hpp"
 #include "actors/manager/placement.hpp"
@@ -110,7 +111,8 @@ task build_task(source code, build_options options, target where) {
 
 task spawn_task(kernel_description kernel, std::shared_ptr<message_adapter> typed) {
   unfold(kernel.code, kernel.options, kernel.actor.where);
-  return [kernel = std::move(kernel), typed = std::move(typed)](manager_core& core) {
+  return [kernel = std::move(kernel), typed = std::move(typed)](manager_core& core) mutable {
+    settle_shapes(kernel, typed->shapes);
     const auto where = kernel.actor.where;
     if (const auto other = away(core, kernel.code, where))
       return other->spawn(core, kernel, typed);

@@ -1,5 +1,7 @@
 #include "actors/pipeline/dataflow.hpp"
 
+#include "actors/shapes.hpp"
+
 #include <fmt/core.h>
 
 namespace compute::detail {
@@ -8,7 +10,7 @@ namespace {
 
 /// Puts a host array into the container that is wanted, unless it is there and may be given away.
 void repack(operand& value, const port_type& given, const port_type& wanted) {
-  drop_shape(value, wanted);
+  conform(value, wanted.is, wanted.element_size);
   const auto make = wanted.where.make;
   if (wanted.is == port_type::kind::single || wanted.where.resident ||
       (make == given.where.make && (make == nullptr || value.host.exclusive)))
@@ -30,6 +32,8 @@ dataflow::dataflow(const pipeline_schedule& schedule, operands inputs)
   }
   for (std::size_t i = 0; i < inputs.size(); ++i)
     store(i, std::move(inputs[i]));
+  for (const auto& next : schedule.constants)
+    store(next.value, next.contents);
 }
 
 std::optional<std::size_t> dataflow::next_ready() {

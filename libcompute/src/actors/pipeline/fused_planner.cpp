@@ -1,5 +1,7 @@
 #include "actors/pipeline/fused_planner.hpp"
 
+#include "actors/reply_shapes.hpp"
+#include "actors/shapes.hpp"
 #include "engine/plan/memory_reuse.hpp"
 
 #include <fmt/core.h>
@@ -23,6 +25,8 @@ public:
     const auto& parts = fused_.parts_;
     for (const auto& next : parts.imports)
       values_[next.value].value = std::move(request.inputs[next.position]);
+    for (const auto& next : parts.constants)
+      values_[next.value].value = next.contents;
     for (std::size_t i = 0; i < parts.members.size(); ++i) {
       try {
         add_member(parts.members[i], fused_.labels_[i]);
@@ -105,7 +109,7 @@ private:
       result.host.exclusive = acts_as_value(index) && !twice;
     else if (fused_.containers_[index] != wanted.where.make)
       result.host.exclusive = false;
-    drop_shape(result, wanted);
+    conform(result, wanted.is, wanted.element_size);
     return result;
   }
 
@@ -120,10 +124,12 @@ private:
       return;
     }
     apply_rules(next);
+    const reply_shapes shapes{parts.typed->shapes, request_.inputs};
     const auto first_slot = plan_.slots.size();
     const auto shared = watch(stage);
     const auto first_step = plan_.steps.size();
     auto results = parts.behavior->plan(request_, plan_);
+    shapes.apply(results, plan_);
     request_.inputs.clear();
     for (auto i = first_slot; i < plan_.slots.size(); ++i)
       adopt(i, name);
@@ -201,7 +207,11 @@ private:
       return values_[index];
     move_to_device(index);
     output result{.value = last ? std::move(values_[index].value) : values_[index].value};
-    drop_shape(result.value, wanted.type);
+    try {
+      conform(result.value, wanted.type.is, wanted.type.element_size);
+    } catch (const failure& error) {
+      throw error.within(fmt::format("stage '{}'", wanted.taker));
+    }
     auto& resident = result.value.resident;
     const auto memory = plan_.use(resident, usage::read);
     if (wanted.type.where.resident) {

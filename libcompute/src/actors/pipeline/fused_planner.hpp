@@ -25,6 +25,8 @@ struct segment {
   struct outgoing {
     std::size_t value;
     port_type type;
+    /// The stage that wants it in this type.
+    std::string taker;
   };
 
   std::shared_ptr<engine> device;
@@ -32,6 +34,7 @@ struct segment {
   std::vector<member> members{};
   std::vector<incoming> imports{};
   std::vector<outgoing> exports{};
+  std::vector<pipeline_constant> constants{};
 };
 
 /// Plans the members of a segment into one piece of work. Arrays between them stay on the device,

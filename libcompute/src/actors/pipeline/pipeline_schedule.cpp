@@ -31,6 +31,8 @@ void renumber(segment& part, const std::vector<port_type>& values) {
   };
   for (auto& next : part.imports)
     rename(next.value);
+  for (auto& next : part.constants)
+    rename(next.value);
   for (auto& next : part.members)
     for (auto* const indices : {&next.stage.inputs, &next.stage.results})
       std::for_each(indices->begin(), indices->end(), rename);
@@ -43,12 +45,16 @@ void renumber(segment& part, const std::vector<port_type>& values) {
 class stage_placer {
 public:
   stage_placer(const pipeline_graph& graph, std::shared_ptr<engine> device)
-      : values_{graph.values}, origins_(graph.values.size()), device_{std::move(device)} {}
+      : values_{graph.values}, constants_{graph.constants},
+        origins_(graph.values.size()), device_{std::move(device)} {
+    for (std::size_t i = 0; i < constants_.size(); ++i)
+      origins_[constants_[i].value].constant = i;
+  }
 
   void add_fused(segment::member next, const std::shared_ptr<engine>& device) {
     const auto index = segment_at(level_for(next.stage, device.get()), device);
     for (const auto value : next.stage.inputs)
-      import_into(index, value);
+      import_into(index, value, next.stage.name);
     for (const auto value : next.stage.results)
       origins_[value] = {index, !next.trims && values_[value].is != port_type::kind::single};
     units_[index].fused->members.push_back(std::move(next));
@@ -73,7 +79,7 @@ public:
         next.position = next.value;
       return {std::make_shared<fused_planner>(std::move(whole))};
     }
-    pipeline_schedule result{.values = values_, .reply = std::move(reply)};
+    pipeline_schedule result{.values = values_, .reply = std::move(reply), .constants = constants_};
     result.takers.resize(values_.size());
     result.uses.resize(values_.size());
     for (auto& [stage, fused] : units_) {
@@ -98,11 +104,13 @@ private:
   };
 
   struct origin {
-    /// Empty for the request.
+    /// Empty for the request and for a constant.
     std::optional<std::size_t> unit{};
     /// Whether the value is known while its job is planned, and can take any form.
     bool on_plan = false;
     bool exported = false;
+    /// Its place among the constants, if it is one.
+    std::optional<std::size_t> constant{};
   };
 
   bool is_one_segment(const pipeline_stage& reply) const {
@@ -144,32 +152,36 @@ private:
   }
 
   /// Has a value's segment, if it has one, give it out as `wanted`. Returns what to wait for.
-  std::size_t request_export(std::size_t value, port_type wanted) {
+  std::size_t request_export(std::size_t value, port_type wanted, const std::string& taker) {
     const auto from = origins_[value];
     if (device_of(from) == nullptr || from.exported)
       return value;
     origins_[value].exported = !from.on_plan;
     const auto given = from.on_plan ? new_value(wanted) : value;
     auto& [stage, fused] = units_[*from.unit];
-    fused->exports.push_back({value, values_[given]});
+    fused->exports.push_back({value, values_[given], taker});
     stage.results.push_back(given);
     return given;
   }
 
-  void import_into(std::size_t index, std::size_t value) {
+  void import_into(std::size_t index, std::size_t value, const std::string& taker) {
     auto& [stage, fused] = units_[index];
     if (origins_[value].unit == index || !imported_.emplace(index, value).second)
       return;
+    if (const auto constant = origins_[value].constant) {
+      fused->constants.push_back(constants_[*constant]);
+      return;
+    }
     auto wanted = values_[value];
     wanted.where = {device_of(origins_[value]) == fused->device.get(), wanted.where.image};
-    const auto given = request_export(value, wanted);
+    const auto given = request_export(value, wanted, taker);
     fused->imports.push_back({stage.inputs.size(), value, values_[given].where.make});
     stage.inputs.push_back(given);
   }
 
   void take_from_segments(pipeline_stage& stage) {
     for (std::size_t i = 0; i < stage.inputs.size(); ++i)
-      stage.inputs[i] = request_export(stage.inputs[i], stage.parameters[i]);
+      stage.inputs[i] = request_export(stage.inputs[i], stage.parameters[i], stage.name);
   }
 
   /// Puts a member that passes the value on before each input that is on the wrong side.
@@ -187,6 +199,7 @@ private:
   }
 
   std::vector<port_type> values_;
+  std::vector<pipeline_constant> constants_;
   std::vector<draft_unit> units_;
   std::vector<origin> origins_;
   std::vector<std::size_t> levels_;

@@ -21,6 +21,7 @@ struct pipeline_schedule {
   std::vector<port_type> values{};
   std::vector<unit> units{};
   pipeline_stage reply{};
+  std::vector<pipeline_constant> constants{};
 
   /// For each value, the units that take it, and how often they and the reply do.
   std::vector<std::vector<std::size_t>> takers{};

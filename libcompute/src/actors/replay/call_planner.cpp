@@ -1,5 +1,7 @@
 #include "actors/replay/call_planner.hpp"
 
+#include "actors/reply_shapes.hpp"
+#include "actors/shapes.hpp"
 #include "engine/plan/step_regions.hpp"
 
 #include <fmt/core.h>
@@ -17,9 +19,13 @@ public:
   void run() {
     request_values request;
     const auto parameters = command_.parameters.size();
-    for (std::size_t i = 0; i < parameters; ++i)
-      drop_shape(request.inputs.emplace_back(operand_at(i)), command_.parameters[i]);
-    const auto results = command_.behavior->plan(request, plan_);
+    for (std::size_t i = 0; i < parameters; ++i) {
+      const auto& wanted = command_.parameters[i];
+      conform(request.inputs.emplace_back(operand_at(i)), wanted.is, wanted.element_size);
+    }
+    const reply_shapes shapes{command_.shapes, request.inputs};
+    auto results = command_.behavior->plan(request, plan_);
+    shapes.apply(results, plan_);
     const bool trims = command_.behavior->trims_outputs();
     const auto destinations = command_.operands.size() - parameters;
     if (const auto needed = results.size() + (trims ? 1 : 0);
@@ -81,9 +87,17 @@ private:
       throw failure{errc::invalid_argument,
                     fmt::format("a result has {} bytes, and its destination has {}", result.bytes,
                                 destination.bytes())};
+    if (!has_shape(made) || !has_shape(destination))
+      return;
+    if (made.axes || destination.axes) {
+      if (const auto axes = axes_of(made, 1); axes != axes_of(destination, 1))
+        throw failure{errc::invalid_argument,
+                      fmt::format("a result has the shape {}, and its destination has {}",
+                                  axes_text(axes), axes_text(axes_of(destination, 1)))};
+      return;
+    }
     const auto& size = made.shape.size;
-    if (!size.empty() && !destination.shape.size.empty() &&
-        (size != destination.shape.size || std::max(made.pitch, size[0]) != destination.pitch))
+    if (size != destination.shape.size || std::max(made.pitch, size[0]) != destination.pitch)
       throw failure{
           errc::invalid_argument,
           fmt::format("a result is a matrix of {}x{}, and its destination has another shape",
@@ -93,6 +107,7 @@ private:
   void deliver(region result, const operand& made, std::size_t position, bool trims) {
     const auto destination = operand_at(position);
     check_destination(result, made, destination, trims);
+    check_shape(destination, command_.operands[position].captured.type.size);
     const auto to = plan_.use(destination.resident, trims ? usage::write : usage::overwrite);
     if (can_redirect(result, to, made))
       redirect(result.slot, to.slot);

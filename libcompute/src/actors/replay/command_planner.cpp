@@ -1,6 +1,7 @@
 #include "actors/replay/command_planner.hpp"
 
 #include "actors/kernel/role_checks.hpp"
+#include "actors/shapes.hpp"
 #include "engine/plan/launch_checks.hpp"
 #include "values/checked.hpp"
 
@@ -63,16 +64,33 @@ argument command_planner::argument_at(std::size_t position, job_plan& plan,
         checked_multiply(std::get<std::size_t>(*given.size.constant), given.type.size));
   if (!given.request.resident)
     return plan.bytes_value({given.value.host.data, given.value.host.bytes});
-  const bool replaced = command_.is == recorded_command::kind::fill;
+  const bool replaced =
+      command_.is == recorded_command::kind::fill && given.value.shape.size.empty();
   const auto how = replaced ? usage::overwrite : written ? usage::write : usage::read;
   return {argument::kind::memory, plan.use(given.value.resident, how), written};
 }
 
-void command_planner::add_steps(job_plan& plan, std::span<const argument> inputs) const {
+std::size_t command_planner::bytes_taken(std::size_t position, std::size_t bytes,
+                                         std::span<const operand> values) const {
+  const auto& [given, input, owner] = command_.operands[position];
+  const auto& value = input ? values[*input] : given.value;
+  if (given.request.image || value.shape.size.empty())
+    return bytes;
+  operand matrix{.host = {.bytes = bytes}, .shape = value.shape, .pitch = value.pitch};
+  if (kernel_)
+    check_shape(matrix, given.type.size);
+  else
+    conform(matrix, value_layout::array, given.type.size);
+  return matrix.bytes();
+}
+
+void command_planner::add_steps(job_plan& plan, std::span<const argument> inputs,
+                                std::span<const operand> values) const {
   std::vector<argument> arguments;
   arguments.reserve(command_.operands.size());
   for (std::size_t i = 0; i < command_.operands.size(); ++i) {
-    const auto& given = arguments.emplace_back(argument_at(i, plan, inputs));
+    auto& given = arguments.emplace_back(argument_at(i, plan, inputs));
+    given.where.bytes = bytes_taken(i, given.where.bytes, values);
     if (command_.operands[i].captured.request.image &&
         plan.slots[given.where.slot].kind.image.size.size() !=
             (kernel_->info.parameters[i].kind == parameter_kind::image_3d ? 3U : 2U))
@@ -97,9 +115,10 @@ void command_planner::add_steps(job_plan& plan, std::span<const argument> inputs
   }
 }
 
-void command_planner::plan(job_plan& plan, std::span<const argument> inputs) const {
+void command_planner::plan(job_plan& plan, std::span<const argument> inputs,
+                           std::span<const operand> values) const {
   try {
-    add_steps(plan, inputs);
+    add_steps(plan, inputs, values);
   } catch (const failure& error) {
     throw error.within(label_);
   }

@@ -2,6 +2,7 @@
 
 #include "actors/manager/manager_core.hpp"
 #include "actors/replay/command_planner.hpp"
+#include "actors/shapes.hpp"
 #include "engine/engine.hpp"
 
 #include <fmt/core.h>
@@ -38,7 +39,7 @@ void use_device(recording_state& subject, const std::shared_ptr<engine>& device,
 void try_out(const recorded_command& command, const std::shared_ptr<engine>& device) {
   const command_planner trial{command};
   if (job_plan discarded{device}; !takes_inputs(command))
-    trial.plan(discarded, {});
+    trial.plan(discarded, {}, {});
 }
 
 } // namespace
@@ -47,12 +48,15 @@ void recording_state::resolve_calls(manager_core& core) {
   for (auto& next : commands) {
     if (next.is != recorded_command::kind::call)
       continue;
-    auto found = next.callee ? core.parts_of(next.callee.address()).behavior : nullptr;
+    const auto parts = next.callee ? core.parts_of(next.callee.address()) : actor_parts{};
+    auto found = parts.behavior;
     if (!found || !found->built_in)
       throw failure{errc::invalid_argument,
                     "a call takes a built-in actor or a transform that runs on one device of this "
                     "manager, and has not ended"};
     next.behavior = found->owner->lost() ? found->renewed(core) : std::move(found);
+    if (parts.typed && parts.typed->is_plain())
+      next.shapes = parts.typed->shapes;
     next.callee = nullptr;
     use_device(*this, next.behavior->owner, "the actor of a call");
   }
@@ -61,8 +65,12 @@ void recording_state::resolve_calls(manager_core& core) {
 void recording_state::check(const recorded_operand& given) {
   if (given.input && given.owner.lock().get() != this)
     throw failure{errc::invalid_argument, "a port is of another recording or a pipeline"};
-  if (!given.input && given.captured.request.resident)
-    use_device(*this, owner_of(given.captured.value.resident), "a captured buffer or image");
+  const auto& captured = given.captured;
+  if (given.input || !captured.request.resident)
+    return;
+  use_device(*this, owner_of(captured.value.resident), "a captured buffer or image");
+  if (const auto& axes = captured.value.axes)
+    check_axes(*axes, captured.value.bytes() / captured.type.size);
 }
 
 caf::expected<std::size_t> recording_state::add(recorded_command next) {

@@ -4,6 +4,7 @@
 #include "actors/manager/manager_core.hpp"
 #include "actors/replay/call_planner.hpp"
 #include "actors/replay/command_planner.hpp"
+#include "actors/shapes.hpp"
 #include "engine/plan/repetition.hpp"
 #include "engine/queue/recorded_run.hpp"
 #include "engine/queue/step_runner.hpp"
@@ -60,7 +61,7 @@ public:
           next.plan(trial, {}, {});
         add_piece(std::move(next));
       } else if (command_planner next{*command}; !takes_inputs(*command) && is_fixed(next)) {
-        next.plan(fixed_part, {});
+        next.plan(fixed_part, {}, {});
         // Other work can pass only between two runs.
         if (fixed_part.steps.size() >= (native ? quick_step_count : 8))
           end_run();
@@ -87,16 +88,15 @@ public:
     }
     const auto count = add_rounds(plan, inputs, handles);
     std::vector<output> outputs;
-    for (const auto& [from, where] : results_) {
+    for (const auto& [from, type] : results_) {
       if (!from) {
         const host_memory number{count, reinterpret_cast<std::byte*>(count.get()), sizeof *count};
         outputs.push_back({.value = {number}, .awaited = true});
       } else if (from->input) {
-        outputs.push_back(give_out(plan, inputs[*from->input].where, handles[*from->input], where));
+        outputs.push_back(give_out(plan, inputs[*from->input].where, handles[*from->input], type));
       } else {
         const auto& captured = from->captured.value;
-        outputs.push_back(
-            give_out(plan, plan.use(captured.resident, usage::read), captured, where));
+        outputs.push_back(give_out(plan, plan.use(captured.resident, usage::read), captured, type));
       }
     }
     return outputs;
@@ -107,7 +107,7 @@ private:
   bool is_fixed(const command_planner& command) const {
 
     job_plan trial{owner};
-    command.plan(trial, {});
+    command.plan(trial, {}, {});
     for (const auto& next : trial.steps)
       if (const auto* const launch = std::get_if<launch_step>(&next))
         for (const auto& given : launch->arguments)
@@ -125,7 +125,7 @@ private:
       else if (const auto* const call = std::get_if<call_planner>(&piece))
         call->plan(plan, inputs, handles);
       else
-        std::get<command_planner>(piece).plan(plan, inputs);
+        std::get<command_planner>(piece).plan(plan, inputs, handles);
     }
   }
 
@@ -144,7 +144,11 @@ private:
     return repeat_steps(plan, first, rounds_, is_open_ended_, flag);
   }
 
-  static output give_out(job_plan& plan, region memory, const operand& handle, form where) {
+  static output give_out(job_plan& plan, region memory, operand handle, const port_type& type) {
+    handle.host.bytes = memory.bytes;
+    conform(handle, type.is, type.element_size);
+    memory.bytes = handle.bytes();
+    const auto& where = type.where;
     output result{.value = {.shape = handle.shape, .pitch = handle.pitch, .axes = handle.axes}};
     if (!where.resident)
       result.slot = fetch(plan, memory, where);

@@ -198,9 +198,11 @@ descriptor describe_scan() {
           .signature = scan_signature,
           .make_planner = construct<scan_planner>,
           .changed_input = scanned_in_place,
-          .tuning_cases = [](const family_key& key) {
-            return std::vector<tuning_case>{{scan_family(key), is_running_sum}};
-          }};
+          .tuning_cases =
+              [](const family_key& key) {
+                return std::vector<tuning_case>{{scan_family(key), is_running_sum}};
+              },
+          .shaped_like = like_own_input};
 }
 
 descriptor describe_filter() {

@@ -180,9 +180,11 @@ descriptor describe_sort() {
           .is_free_of_source = true,
           .signature = sort_signature,
           .make_planner = construct<sort_planner>,
-          .tuning_cases = [](const family_key& key) {
-            return std::vector<tuning_case>{{sort_family(key), is_sorted_copy}};
-          }};
+          .tuning_cases =
+              [](const family_key& key) {
+                return std::vector<tuning_case>{{sort_family(key), is_sorted_copy}};
+              },
+          .shaped_like = like_own_input};
 }
 
 } // namespace compute::detail

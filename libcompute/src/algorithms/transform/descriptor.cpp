@@ -45,6 +45,19 @@ std::optional<std::size_t> replaced_input(const algorithm_spec& what) {
   return std::nullopt;
 }
 
+std::vector<std::size_t> element_inputs(const algorithm_spec& what, std::size_t) {
+  std::vector<std::size_t> indices;
+  std::size_t next = 0;
+  for (const auto& [given, name] : *what.find<role_list>("roles")) {
+    if (given.kind == role_kind::out)
+      continue;
+    if (!name)
+      indices.push_back(next);
+    ++next;
+  }
+  return indices;
+}
+
 std::optional<splitter> split_transform(const algorithm_spec& what) {
   const auto transform = description_of(what);
   std::vector<std::size_t> sizes;
@@ -98,7 +111,8 @@ descriptor describe_transform() {
           .signature = transform_signature,
           .make_planner = make,
           .changed_input = replaced_input,
-          .split = split_transform};
+          .split = split_transform,
+          .shaped_like = element_inputs};
 }
 
 } // namespace compute::detail

@@ -93,6 +93,8 @@ task proxy_task(std::string address, std::string name, actor_forms forms,
     only.runs->check_available();
     only.info.node = way->name;
     typed->check_types();
+    for (const auto& input : order.forms.inputs)
+      typed->shapes.inputs.push_back({input.layout, input.type.size});
     return spawn_group_actor(core, {"proxy", order.forms}, {only}, typed, {},
                              std::make_shared<actor_record>("proxy", core.shared_totals()));
   };

@@ -1,5 +1,6 @@
 #include "compute/cluster/publish.hpp"
 
+#include "actors/shapes.hpp"
 #include "actors/task_queue.hpp"
 #include "cluster/server/server_core.hpp"
 #include "compute/actors/caller.hpp"
@@ -47,6 +48,13 @@ void report_reply(const std::function<void(report)>& tell, std::span<const value
     if (forms[i].where.resident && !memory.root) {
       tell(failed_with({errc::invalid_argument, "the actor has answered with a null handle"}));
       return;
+    }
+    if (const auto& axes = (*reply)[i].axes) {
+      const auto length = (*reply)[i].bytes() / forms[i].type.size;
+      if (const auto fits = attempt([&] { check_axes(*axes, length); }); !fits) {
+        tell(failed_with(to_failure(fits.error()).within("the actor's answer")));
+        return;
+      }
     }
     if (memory.root && !done)
       done = ready(memory);

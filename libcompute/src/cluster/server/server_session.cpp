@@ -164,6 +164,10 @@ channel::allocator server_session::expect(wire::envelope& announced, std::size_t
       wire::malformed("a notice has contents");
     return nullptr;
   }
+  const auto& values = announced.values;
+  if (announced.what != wire::verb::call &&
+      std::any_of(values.begin(), values.end(), [](const wire::value& x) { return x.axes; }))
+    wire::malformed("only a call has tensors");
   if (leaving_)
     throw is_leaving();
   const bool is_covered = claim_awaited(announced, size);

@@ -63,6 +63,15 @@ bool has_count(const spawn_order& order) {
                                           [](const role& x) { return x.kind == role_kind::count; });
 }
 
+bool has_tensor(const spawn_order& order) {
+  const auto is_among = [](std::span<const value_form> forms) {
+    return std::any_of(forms.begin(), forms.end(),
+                       [](const value_form& x) { return x.layout == value_layout::tensor; });
+  };
+  const auto* const actor = std::get_if<published_order>(&order);
+  return actor != nullptr && (is_among(actor->forms.inputs) || is_among(actor->forms.results));
+}
+
 /// Returns `order` as the variant `To`, with `convert` applied to a built-in actor.
 template <class To, class From, class Convert>
 To convert_order(const From& order, Convert convert) {
@@ -106,6 +115,8 @@ std::uint64_t read_choice(reader& from) {
 bytes encode_spawn(const spawn_order& order, std::uint64_t version, const spawn_hints& hints) {
   if (version == 1 && has_count(order))
     v1::refuse("the role 'element_count'");
+  if (version == 1 && has_tensor(order))
+    v1::refuse("the type 'tensor'");
   if (version == 1)
     return encode(convert_order<v1::spawn_order>(order, v1::downgrade));
   option_map options;
@@ -137,7 +148,7 @@ std::pair<spawn_order, spawn_hints> decode_spawn(std::span<const std::byte> body
   auto order = version == 1 ? convert_order<spawn_order>(
                                   decode_with<v1::spawn_order>(body, version, options), v1::upgrade)
                             : decode_with<spawn_order>(body, version, options);
-  if (version == 1 && has_count(order))
+  if (version == 1 && (has_count(order) || has_tensor(order)))
     malformed("it has an unknown code");
   spawn_hints hints;
   hints.priority = take(options, "priority", priority_level::high).value_or(hints.priority);
