@@ -76,6 +76,8 @@ mover::~mover() {
 }
 
 allocation_ptr mover::bring(const allocation_ptr& root, usage how, const location& to) {
+  if (how >= usage::may_write)
+    ++root->changes;
   auto copy = good_copy_at(root, to);
   if (copy == root && root->copies.empty())
     return root;
@@ -193,6 +195,19 @@ bool is_at(const allocation_ptr& root, const location& place) {
     return root->owner == place.device;
   const std::lock_guard lock{copies_mutex};
   return good_copy_at(root, place) != nullptr;
+}
+
+std::uint64_t count_changes(std::span<const operand> values) {
+  if (values.empty())
+    return 0;
+  const std::lock_guard lock{copies_mutex};
+  std::uint64_t count = 0;
+  for (const auto& value : values) {
+    // From now on each use asks a mover, which counts it.
+    value.resident.root->travelled = true;
+    count += value.resident.root->changes;
+  }
+  return count;
 }
 
 bool is_lost(const allocation_ptr& root) {

@@ -59,8 +59,8 @@ public:
   virtual std::shared_ptr<remote_memory> receive(const allocation& root, std::size_t device,
                                                  bool gated, contents_sink& fill) = 0;
 
-  /// Does what a handle asks for memory that is on this node.
-  virtual void perform(memory_request& request) = 0;
+  /// Does what handles ask for memory that is on this node. No other use comes between them.
+  virtual void perform(std::span<memory_request> requests) = 0;
 };
 
 /// While it lives, no other thread moves memory. Bring what work needs, and then admit that work.
@@ -99,6 +99,9 @@ location home_of(const device_memory& memory);
 
 /// Tells whether work at `place` finds `root` there.
 bool is_at(const allocation_ptr& root, const location& place);
+
+/// Returns a number that grows whenever work that may change one of `values` is admitted.
+std::uint64_t count_changes(std::span<const operand> values);
 
 /// Tells whether the contents of `root` are gone with a node or a context.
 bool is_lost(const allocation_ptr& root);

@@ -68,6 +68,8 @@ public:
   /// The other allocations that hold the latest contents, and whether this one no longer does.
   std::vector<std::shared_ptr<allocation>> copies;
   bool outdated = false;
+  /// How many writers a mover has seen.
+  std::uint64_t changes = 0;
 
   use_history uses;
 

@@ -91,7 +91,7 @@ using action = memory_request::action;
 bool went_away(const device_memory& memory, memory_request& request) {
   const auto node = home_of(memory).node;
   if (node)
-    node->perform(request);
+    node->perform({&request, 1});
   return node != nullptr;
 }
 
@@ -139,7 +139,7 @@ caf::expected<void> fill(const device_memory& to, std::span<const std::byte> pat
     if (const auto node = home_of(to).node) {
       memory_request request{.what = action::fill, .to = whole(to)};
       request.values = to_operand(std::vector(pattern.begin(), pattern.end()));
-      node->perform(request);
+      node->perform({&request, 1});
       return;
     }
     submit_direct(to, "fill", [&](job_plan& plan, output&) {

@@ -168,7 +168,7 @@ public:
 
   std::shared_ptr<remote_memory> receive(const allocation& root, std::size_t device, bool gated,
                                          contents_sink& fill) override;
-  void perform(memory_request& request) override;
+  void perform(std::span<memory_request> requests) override;
 
   void on_open(connection& line) override;
   void on_frame(frame_kind kind, std::span<const std::byte> payload) override;
@@ -198,6 +198,7 @@ private:
   void note_holds(exchange& next);
   void supply(const std::shared_ptr<node_buffer>& made, host_memory contents,
               const std::optional<failure>& error);
+  exchange_ptr exchange_for(memory_request& request, std::optional<mover>& moves);
   operand to_operand(const exchange& subject, wire::value& given, const value_form& form);
 
   // node_tickets.cpp has these.

@@ -216,14 +216,31 @@ operand client_session::to_operand(const exchange& subject, wire::value& given,
   return result;
 }
 
-void client_session::perform(memory_request& request) {
+void client_session::perform(std::span<memory_request> requests) {
+  std::size_t bytes = 0;
+  for (const auto& request : requests)
+    bytes += request.values.bytes();
+  const auto counted = std::make_shared<load_charge>();
+  counted->take(direct_load_, bytes);
+  std::vector<exchange_ptr> all;
+  std::optional<mover> moves;
+  for (auto& request : requests) {
+    auto& next = *all.emplace_back(exchange_for(request, moves));
+    next.tell = [counted, tell = std::move(next.tell)](report news) {
+      if (tell)
+        tell(std::move(news));
+    };
+  }
+  for (auto& next : all)
+    start(std::move(next));
+}
+
+exchange_ptr client_session::exchange_for(memory_request& request, std::optional<mover>& moves) {
   static constexpr std::array verbs{wire::verb::write, wire::verb::fill, wire::verb::copy,
                                     wire::verb::clone, wire::verb::read, wire::verb::ready};
   const auto what = request.what;
   const bool changes = what <= memory_action::copy;
   const auto& subject = changes ? request.to : request.from;
-  const auto counted = std::make_shared<load_charge>();
-  counted->take(direct_load_, request.values.bytes());
   auto next = std::make_shared<exchange>(verbs.at(static_cast<std::size_t>(what)));
   if (what == memory_action::clone) {
     const block_kind kind{subject.memory.bytes, subject.memory.root->kind.image};
@@ -250,20 +267,15 @@ void client_session::perform(memory_request& request) {
         done->set(std::any{});
     };
   }
-  next->tell = [counted, tell = std::move(next->tell)](report news) {
-    if (tell)
-      tell(std::move(news));
-  };
   next->message.body = wire::encode(
       wire::memory_order{part_of(subject), part_of(request.from), request.options.ordered});
-  std::optional<mover> moves;
   add_value(*next, {.resident = subject.memory, .shape = subject.shape},
             changes ? usage::write : usage::read, wire::any_device, moves);
   if (what == memory_action::copy)
     add_value(*next, {.resident = request.from.memory}, usage::read, wire::any_device, moves);
   else if (changes)
     add_value(*next, std::move(request.values), usage::read, wire::any_device, moves);
-  start(std::move(next));
+  return next;
 }
 
 } // namespace compute::detail

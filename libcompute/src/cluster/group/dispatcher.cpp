@@ -13,10 +13,13 @@ constexpr double move_bytes_per_second = 1e9;
 /// More than any member that can run a request will take.
 constexpr double unfit_seconds = 1e9;
 
+/// Tells whether its requests take a place among the uses of buffers that the sender can observe. A
+/// built-in actor only reads its fixed values, and answers when it has done so.
 bool uses_resident_memory(const actor_spec& what) {
   const auto is_resident = [](const value_form& value) { return value.where.resident; };
   const auto& [inputs, results] = what.forms;
-  return !what.fixed.empty() || std::any_of(inputs.begin(), inputs.end(), is_resident) ||
+  return (what.kernel && !what.fixed.empty()) ||
+         std::any_of(inputs.begin(), inputs.end(), is_resident) ||
          std::any_of(results.begin(), results.end(), is_resident);
 }
 
@@ -33,7 +36,9 @@ void dispatcher::submit(request_values values, std::function<void(report)> tell)
   auto work = 1 + (spec_.work ? spec_.work(values) : 0);
   for (const auto& input : values.inputs)
     work += static_cast<double>(input.bytes());
-  const bool paced = !values.ticket && !uses_resident_memory(spec_);
+  const auto is_gated = [](const operand& x) { return waits_for_gate(x.resident.root); };
+  const bool paced = !values.ticket && !uses_resident_memory(spec_) &&
+                     std::none_of(spec_.fixed.begin(), spec_.fixed.end(), is_gated);
   if (paced && waiting_.empty() && splits_.take(values, work, tell))
     return;
   route(std::make_shared<request>(request{std::move(values), std::move(tell), work, paced}));

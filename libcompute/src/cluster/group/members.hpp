@@ -39,15 +39,14 @@ public:
   caf::actor spawn(manager_core& core, const algorithm_spec& algorithm,
                    const std::shared_ptr<message_adapter>& typed) override;
 
+  caf::actor spawn(manager_core& core, actor_spec what,
+                   const std::shared_ptr<message_adapter>& typed, const actor_options& options);
+
   /// Allocates on the first member that can be reached.
   operand make_resident(manager_core& core, const operand& values, bool is_image) override;
 
   const std::vector<std::shared_ptr<member>> members;
   const target where;
-
-private:
-  caf::actor spawn(manager_core& core, actor_spec what,
-                   const std::shared_ptr<message_adapter>& typed, const actor_options& options);
 };
 
 /// Returns the group that `where` names, or null for a device of the manager's own.

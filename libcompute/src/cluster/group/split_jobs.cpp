@@ -1,6 +1,5 @@
 #include "cluster/group/split_jobs.hpp"
 
-#include "actors/shapes.hpp"
 #include "engine/engine.hpp"
 #include "values/checked.hpp"
 
@@ -187,6 +186,7 @@ void split_jobs::allocate(const split_ptr& whole) {
 
 void split_jobs::start(const split_ptr& whole) {
   whole->sent_at = seconds_now();
+  whole->changes = count_changes(spec_.fixed);
   for (auto i = whole->parts.size(); i-- > 0;)
     send(whole, i, whole->parts[i].member);
 }
@@ -203,6 +203,7 @@ void split_jobs::send(const split_ptr& whole, std::size_t index, std::size_t mem
   if (piece.direct)
     next.into = whole->place_of(piece, 0);
   team_.send(member, std::move(next), whole->work_of(piece.count), true);
+  whole->is_torn = count_changes(spec_.fixed) != whole->changes;
 }
 
 void split_jobs::on_answer(const split_ptr& whole, std::size_t index, std::size_t member,
@@ -211,6 +212,10 @@ void split_jobs::on_answer(const split_ptr& whole, std::size_t index, std::size_
   --piece.running;
   if (piece.done || !whole->tell || whole->given_up)
     return;
+  if (whole->is_torn) {
+    give_up(whole);
+    return;
+  }
   for (std::size_t i = 0; !news.error && i < whole->results.size(); ++i)
     if (news.outputs[i].host.bytes != whole->place_of(piece, i).bytes)
       news = failed_with({errc::driver_error, "a part of the result has the wrong size"});
@@ -247,13 +252,17 @@ void split_jobs::on_failure(const split_ptr& whole, std::size_t index, std::size
     send(whole, index, *other);
   } else if (code == errc::invalid_range || code == errc::not_permitted) {
     // A kernel's required group size or its manifest can rule out a part and allow the whole.
-    open_.remove(whole);
-    whole->given_up = true;
-    whole->finished = 0;
-    run_whole(whole, whole->parts.back().member);
+    give_up(whole);
   } else {
     answer(whole, std::move(news));
   }
+}
+
+void split_jobs::give_up(const split_ptr& whole) {
+  open_.remove(whole);
+  whole->given_up = true;
+  whole->finished = 0;
+  run_whole(whole, whole->parts.back().member);
 }
 
 void split_jobs::on_finished(const split_ptr& whole) {

@@ -48,8 +48,12 @@ private:
     std::size_t finished = 0;
     /// Whether a probe runs beside it, which spoils its time.
     bool probed = false;
-    /// Whether a part was refused, so that the request runs whole after all.
+    /// Whether the request runs whole after all.
     bool given_up = false;
+    /// The changes to the fixed values before the first part, and whether a part may have seen
+    /// more.
+    std::uint64_t changes = 0;
+    bool is_torn = false;
 
     /// Returns where a part's share of a result goes.
     host_memory place_of(const part& piece, std::size_t result) const;
@@ -77,6 +81,7 @@ private:
   void send(const split_ptr& whole, std::size_t index, std::size_t member);
   void on_answer(const split_ptr& whole, std::size_t index, std::size_t member, report news);
   void on_failure(const split_ptr& whole, std::size_t index, std::size_t member, report news);
+  void give_up(const split_ptr& whole);
   void on_finished(const split_ptr& whole);
   void answer(const split_ptr& whole, report news);
 
