@@ -17,6 +17,8 @@ grid [-1, -2]
 resident [2, 4, 6]
 ticket queued
 gated [5, 10]
+shape [3, 1, 2]
+layer [12, 21]
 chunk [2, 4]
 chunk [2, 4]
 total 4

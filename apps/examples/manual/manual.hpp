@@ -1,6 +1,6 @@
 #pragma once
 
-// The code that the manual shows, one file for each page. A test keeps the two equal. Like the
+// The code that the manual shows, one file for each topic. A test keeps the two equal. Like the
 // manual, it leaves out the checks of `caf::expected`.
 
 #include <compute/cluster.hpp>
@@ -40,6 +40,7 @@ void register_own_types();
 
 void kernels(const manager& mgr, caf::scoped_actor& self);
 void memory(const manager& mgr, caf::scoped_actor& self);
+void tensors(const manager& mgr, caf::scoped_actor& self);
 void streams(const manager& mgr, caf::scoped_actor& self);
 void expressions(const manager& mgr, caf::scoped_actor& self);
 void algorithms(const manager& mgr, caf::scoped_actor& self);
