@@ -8,20 +8,6 @@
 
 namespace compute {
 
-namespace detail {
-
-struct new_contents {
-  operand target;
-  operand values;
-  std::size_t element_size;
-  /// Whether `values` should be resident.
-  bool is_copy;
-};
-
-caf::expected<void> replace(std::vector<new_contents> changes);
-
-} // namespace detail
-
 /// Gives several buffers new contents in one step, while requests use them. Each request sees all
 /// the old contents or all the new.
 class replacement {

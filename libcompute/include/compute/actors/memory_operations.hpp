@@ -36,6 +36,17 @@ caf::expected<void> copy(const selection& from, const selection& to);
 
 caf::expected<device_memory> clone(const device_memory& memory);
 
+struct new_contents {
+  operand target;
+  operand values;
+  std::size_t element_size;
+  /// Whether `values` should be resident.
+  bool is_copy;
+};
+
+/// Makes all changes in one step, or none.
+caf::expected<void> replace(std::vector<new_contents> changes);
+
 struct read_options {
   /// The container to create. Null for pooled host memory.
   host_factory make = nullptr;

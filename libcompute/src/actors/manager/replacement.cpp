@@ -1,8 +1,9 @@
-#include "compute/replacement.hpp"
+// Gives several buffers new contents in one step.
 
 #include "actors/manager/direct_request.hpp"
 #include "actors/manager/placement.hpp"
 #include "actors/shapes.hpp"
+#include "compute/actors/memory_operations.hpp"
 
 #include <fmt/core.h>
 
