@@ -125,7 +125,9 @@ caf::expected<void> write(const selection& to, operand values) {
                                   : image_block(values.shape).bytes != target.bytes)
       refuse("cannot write {} elements to {}", values.bytes() / to.element_size,
              target.bytes / to.element_size);
-    if (went_away(to.memory, {.what = action::write, .to = to, .values = values}))
+    memory_request request{.what = action::write, .to = to};
+    request.values = values;
+    if (went_away(to.memory, request))
       return;
     submit_direct(to.memory, "write", [&](job_plan& plan, output&) {
       const auto from = upload_tight(plan, std::move(values));

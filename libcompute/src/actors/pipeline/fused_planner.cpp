@@ -80,11 +80,11 @@ private:
     auto& value = values_[index].value;
     if (value.resident.root)
       return;
-    operand on_device{.shape = value.shape, .pitch = value.pitch, .axes = value.axes};
     const form on_host{.image = types_[index].where.image};
-    on_device.resident = hold(place_input(plan_, std::move(value), on_host, usage::read));
-    on_device.pitch = on_host.image ? 0 : on_device.pitch;
-    value = std::move(on_device);
+    const auto memory = place_input(
+        plan_, {std::exchange(value.host, {}), {}, value.shape, value.pitch}, on_host, usage::read);
+    value.resident = hold(memory);
+    value.pitch = on_host.image ? 0 : value.pitch;
   }
 
   device_memory copy_of(const device_memory& memory) {

@@ -9,18 +9,17 @@ namespace compute::detail {
 
 namespace {
 
-using script::role_list;
-
 /// Parts keep the alignment of the whole.
 constexpr std::size_t row_granule = 16;
 
-role_list script_roles_of(const algorithm_spec& what) {
+script::role_list script_roles_of(const algorithm_spec& what) {
   const auto* const roles = what.find<std::vector<script_role>>("roles");
   require_types(what, roles != nullptr && what.options.contains("script") && what.types.empty());
-  return role_list{*roles};
+  return script::role_list{*roles};
 }
 
-std::shared_ptr<const lang::graph> graph_of(const algorithm_spec& what, const role_list& roles) {
+std::shared_ptr<const lang::graph> graph_of(const algorithm_spec& what,
+                                            const script::role_list& roles) {
   return std::make_shared<const lang::graph>(lang::lower_arrays(
       *what.find<expr::script>("script"), roles.environment(script_options_of(what))));
 }
@@ -81,7 +80,7 @@ struct row_splitter {
     return result;
   }
 
-  role_list roles;
+  script::role_list roles;
   std::shared_ptr<const lang::graph> code;
 };
 

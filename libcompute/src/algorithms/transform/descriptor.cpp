@@ -1,4 +1,5 @@
 #include "actors/kernel/role_checks.hpp"
+#include "algorithms/script_options.hpp"
 #include "algorithms/transform/transform.hpp"
 
 namespace compute::detail {
@@ -11,12 +12,9 @@ transform_description description_of(const algorithm_spec& what) {
   const auto* const code = what.find<expr::script>("script");
   const auto* const roles = what.find<role_list>("roles");
   require_types(what, code != nullptr && roles != nullptr && what.types.empty());
-  constexpr expr::options usual;
-  return {*code,
-          *roles,
+  return {*code, *roles,
           what.get<bool>("reduces") ? std::optional{operation_of(what)} : std::nullopt,
-          {what.get("real", usual.real), what.get("step_limit", usual.step_limit),
-           what.get<bool>("fast_math")}};
+          script_options_of(what)};
 }
 
 actor_forms transform_signature(const algorithm_spec& what) {
@@ -72,10 +70,6 @@ std::optional<splitter> split_transform(const algorithm_spec& what) {
                              : by_elements(sizes, result.size);
 }
 
-bool is_usual_step_limit(const option_value& limit) {
-  return std::get<std::uint64_t>(limit) <= expr::options{}.step_limit;
-}
-
 } // namespace
 
 algorithm_spec spec_of(transform_description description) {
@@ -85,23 +79,14 @@ algorithm_spec spec_of(transform_description description) {
   spec.set("reduces", description.reduction.has_value());
   if (description.reduction)
     add_option(spec, *description.reduction);
-  constexpr expr::options usual;
-  const auto& [real, step_limit, fast_math] = description.options;
-  spec.set("real", real, usual.real);
-  spec.set("step_limit", step_limit, usual.step_limit);
-  spec.set("fast_math", fast_math);
+  add_option(spec, description.options);
   return spec;
 }
 
 descriptor describe_transform() {
-  // A script's code checks its indices, and counts its steps.
   auto options =
-      with_operation({{"script", option_rule::holds<expr::script>, option_rule::always},
-                      {"roles", option_rule::holds<role_list>, option_rule::always},
-                      {"step_limit", option_rule::holds<std::uint64_t>, is_usual_step_limit},
-                      option_rule::choice("reduces", true),
-                      option_rule::choice("real", expr::type::real),
-                      option_rule::choice("fast_math", true)});
+      with_operation(with_script({{"roles", option_rule::holds<role_list>, option_rule::always},
+                                  option_rule::choice("reduces", true)}));
   const auto make = [](program_builder& builder, const algorithm_spec& what) {
     return make_transform_planner(builder, description_of(what));
   };
