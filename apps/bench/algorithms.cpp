@@ -10,9 +10,7 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <ctime>
 #include <numeric>
-#include <thread>
 
 namespace compute::bench {
 
@@ -21,28 +19,6 @@ namespace {
 /// The most that our time may be over a library's, by its name. A library that is not named is left
 /// out, and a target of zero means none.
 using goals = std::map<std::string, double>;
-
-/// Waits until the process is idle. A library's threads may spin for a while after its last call.
-void let_threads_settle() {
-  for (int tries = 0; tries < 100; ++tries) {
-    const auto before = std::clock();
-    std::this_thread::sleep_for(std::chrono::milliseconds{20});
-    if (std::clock() - before < CLOCKS_PER_SEC / 100)
-      return;
-  }
-}
-
-/// Returns a timer that starts warm, and leaves the cores idle.
-timer undisturbed(const run& on, timer time) {
-  return [time = std::move(time), on_cpu = !on.on_gpu()](std::size_t count) {
-    auto seconds = time(1);
-    if (count > 1 || seconds < 0.1)
-      seconds = time(count);
-    if (on_cpu)
-      let_threads_settle();
-    return seconds;
-  };
-}
 
 timer timer_of(const rival& other) {
   if (!other.reset)

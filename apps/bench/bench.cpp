@@ -1,6 +1,8 @@
 #include "bench.hpp"
 
 #include <algorithm>
+#include <ctime>
+#include <thread>
 
 namespace compute::bench {
 
@@ -11,6 +13,16 @@ constexpr double turn_seconds = 0.02;
 constexpr double row_seconds = 4;
 constexpr std::size_t least_turns = 5;
 constexpr std::size_t most_turns = 21;
+
+/// Waits until the process is idle. A library's threads may spin for a while after its last call.
+void let_threads_settle() {
+  for (int tries = 0; tries < 100; ++tries) {
+    const auto before = std::clock();
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    if (std::clock() - before < CLOCKS_PER_SEC / 100)
+      return;
+  }
+}
 
 struct contender {
   explicit contender(const timer& work) : time{work} {
@@ -64,6 +76,17 @@ void run::compare(const std::string& name, const timer& ours,
   for (std::size_t i = 0; i < baselines.size(); ++i)
     results.add({name, info.name, baselines[i].name, all[0].median(), all[i + 1].median(),
                  baselines[i].target, extra});
+}
+
+timer undisturbed(const run& on, timer time) {
+  return [time = std::move(time), on_cpu = !on.on_gpu()](std::size_t count) {
+    auto seconds = time(1);
+    if (count > 1 || seconds < 0.1)
+      seconds = time(count);
+    if (on_cpu)
+      let_threads_settle();
+    return seconds;
+  };
 }
 
 void require(bool is_right, const std::string& what) {

@@ -54,6 +54,9 @@ struct run {
   report& results;
 };
 
+/// Returns a timer that starts warm, and leaves the cores idle.
+timer undisturbed(const run& on, timer time);
+
 /// Some rows of the benchmark. Define a constant of this type to add them.
 struct suite {
   /// Suites run by rising `position`.

@@ -31,3 +31,9 @@ if(COMPUTE_CUDA_PEERS)
   target_link_libraries(compute-cuda-peers PUBLIC CUDA::cublas CUDA::cudart_static)
   target_link_libraries(compute-bench PRIVATE compute-cuda-peers)
 endif()
+
+# NumPy and PyTorch run in a Python process, which gets its program from the benchmark.
+file(READ peers/arrays.py text)
+file(CONFIGURE OUTPUT embedded/arrays.py.inc CONTENT "R\"python(@text@)python\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/arrays.py)
+target_include_directories(compute-bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")

@@ -25,6 +25,13 @@ inline const auto first_environment = [] {
   return entries;
 }();
 
+/// Returns a list that ends with null, as a new process takes it.
+inline std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::transform(texts.begin(), texts.end(), pointers.begin(), [](auto& x) { return x.data(); });
+  return pointers;
+}
+
 /// A `compute serve` process on loopback, for the benchmark and the tests. The program is the one
 /// beside this one. It is killed with this object, or with the thread that made it.
 class server_process {
@@ -85,12 +92,6 @@ public:
   std::string address;
 
 private:
-  static std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-    std::vector<char*> pointers(texts.size() + 1);
-    std::transform(texts.begin(), texts.end(), pointers.begin(), [](auto& x) { return x.data(); });
-    return pointers;
-  }
-
   [[noreturn]] static void become(const std::vector<char*>& arguments,
                                   const std::vector<char*>& environment, int output,
                                   std::optional<std::size_t> core) {

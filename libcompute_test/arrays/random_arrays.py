@@ -86,7 +86,7 @@ class Script:
         kept = [axis for axis in own if axis in axes]
         indices = [self.random.choice([":"] * 6 + ["::-1"]) if axis in axes
                    else self.random.choice(["0", "-1"]) for axis in own]
-        text = name if set(indices) <= {":"} else f"{name}[{', '.join(indices)}]"
+        text = name if set(indices) <= {":"} else f"{name}[..., {', '.join(indices)}]"
         order = [kept.index(axis) for axis in axes if axis in kept]
         if order != sorted(order):
             text = f"transpose({text}, {tuple_of(order)})"
@@ -112,7 +112,9 @@ class Script:
 
     def product(self, axes, depth):
         spare = [axis for axis in "abc" if axis not in axes]
-        inner = self.random.choice(spare or ["1"] * ("1" not in axes))
+        if not spare and "1" in axes:
+            return self.exact(axes, depth)
+        inner = self.random.choice(spare or ["1"])
         if not axes:
             left, right = inner, inner
         elif len(axes) == 1:

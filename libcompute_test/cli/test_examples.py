@@ -31,6 +31,10 @@ class Examples(ProgramTest):
         printed = self.start(program="example-first").stdout
         np.testing.assert_array_equal(np.loadtxt(printed.splitlines()), matrix @ matrix)
 
+    def test_classifier(self):
+        printed = self.start(program="example-classifier").stdout
+        self.assertRegex(printed, r"^3200 answers, 0 of neither model\n\d\d+ replacements\n")
+
     def test_conjugate_gradient(self):
         for n in (1, 13):
             line = 2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1)

@@ -29,8 +29,8 @@ bool completion::is_set() {
 caf::expected<std::any> completion::take() {
   std::unique_lock lock{mutex_};
   // Waking a thread can take longer than the work that it waits for.
-  const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds{300};
-  while (!done_ && std::chrono::steady_clock::now() < patience) {
+  const auto limit = std::chrono::steady_clock::now() + patience;
+  while (!done_ && std::chrono::steady_clock::now() < limit) {
     lock.unlock();
     std::this_thread::yield();
     lock.lock();

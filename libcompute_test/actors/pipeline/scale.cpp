@@ -148,7 +148,13 @@ TEST_CASE("without threads a host function's request fails, and later ones succe
   fails(send(other).get(), errc::out_of_memory, {"stage '1'", "no more threads"});
   slow.open();
   CHECK(must(first.get()) == ints{1});
-  CHECK(must(send(other).get()) == ints{1});
+  // The thread is free only a moment after its answer.
+  auto later = send(other).get();
+  for (int tries = 0; !later && tries < 1000; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    later = send(other).get();
+  }
+  CHECK(must(later) == ints{1});
 }
 
 TEST_CASE("a pipeline's memory is linear in its stages") {

@@ -26,6 +26,9 @@ public:
   /// Calls `listener` when the result is there, which may be now.
   void listen(std::function<void()> listener);
 
+  /// How long `take` polls before it sleeps. Set it before anybody else has this object.
+  std::chrono::nanoseconds patience = std::chrono::microseconds{300};
+
 private:
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -31,6 +31,9 @@ void submit_direct(const std::shared_ptr<engine>& device, const char* label,
                    const payer_lookup& payer) {
   const direct_planner behavior{device, label, plan};
   auto& owner = *behavior.owner;
+  // A GPU does not need the core of a thread that waits for it.
+  if (done && owner.info().type != device_type::cpu)
+    done->patience = 4 * owner.options().poll_time;
 
   auto tell = [label, done = std::move(done)](report news) {
     if (done && news.error)

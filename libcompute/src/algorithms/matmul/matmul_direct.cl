@@ -15,6 +15,7 @@ typedef union {
 
 // The steps of k that local memory holds.
 #  define SLICE 16
+#  define SHARED_DEPTH 1024
 #  define LOADS (TILE * SLICE / (SIDE * SIDE))
 
 // The elements of a slice that one item loads: at (outer, k), and then a constant step apart.
@@ -51,6 +52,7 @@ INLINE walk find_walk(factor f, uint tile, uint items) {
 // unless neighbouring items should take neighbouring rows.
 KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, uint by_rows, SLICED) {
   local T sums[256];
+  local T shared[SHARED_DEPTH];
   const product p = read_product(sizes);
   const uint id = get_local_id(0);
   const uint width = 1u << shift;
@@ -69,7 +71,19 @@ KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, uint by_rows, SLICED) 
   ulong from_b = matrix * p.b.batch_step + column * p.b.outer_step + first * p.b.depth_step;
   T sum = 0;
   ulong k = 0;
-  if (p.a.depth_step == 1 && p.b.depth_step == 1 && (from_a | from_b) % LANES == 0) {
+  // A short vector is fetched once for the group, as it may lie in the host's memory.
+  const bool shares = by_rows && p.n * p.batch * p.splits == 1 && p.k <= SHARED_DEPTH;
+  UNROLL
+  for (uint j = 0; j < SHARED_DEPTH; j += 256)
+    if (shares && j + id < p.k)
+      shared[j + id] = b[(j + id) * p.b.depth_step];
+  SYNC();
+  if (shares) {
+#  pragma unroll 8
+    for (uint i = lane; i < (uint)depth; i += width)
+      sum = a[from_a + i * p.a.depth_step] * shared[i] + sum;
+    k = depth;
+  } else if (p.a.depth_step == 1 && p.b.depth_step == 1 && (from_a | from_b) % LANES == 0) {
     quad parts = {(QUAD)0};
     for (; k + 4 * LANES * width <= depth; k += 4 * LANES * width) {
       QUAD x[4], y[4];

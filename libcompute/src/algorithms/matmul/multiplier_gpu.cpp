@@ -19,6 +19,11 @@ public:
 #include "algorithms/matmul/matmul_direct.cl.inc"
       );
     }
+    const bool has_tall = builder.kernels == strategy::ptx && type == element_type_of<float>;
+    if (has_tall)
+      builder.add(
+#include "algorithms/matmul/matmul_tall.cl.inc"
+      );
     const auto key = builder.key(type.size);
     const auto values =
         builder.tune(products == 0 ? matmul_family(key) : tensor_family(key, products));
@@ -26,6 +31,9 @@ public:
     height_ = unit * values.at("down") * values.at("rows");
     width_ = unit * values.at("across") * values.at("columns");
     builder.define("PRODUCTS", products);
+    // Four groups of the tall kernel then fit a compute unit.
+    if (has_tall && products == 0 && values.at("rows") * values.at("columns") <= 64)
+      builder.options.raw += " -cl-nv-maxrregcount=128";
 
     builder.add(
 #include "algorithms/matmul/matmul_packed.cl.inc"
@@ -34,6 +42,8 @@ public:
     dots_ = {program, "multiply_dots"};
     small_ = {program, "multiply_direct_8"};
     medium_ = {program, "multiply_direct_16"};
+    if (has_tall)
+      tall_.emplace(program, "multiply_tall");
     pack_ = {program, "pack"};
     packed_ = {program, "multiply_packed"};
     add_splits_ = {program, "add_splits"};
@@ -49,8 +59,19 @@ private:
       add_dots(plan, job);
     else if (2 * tiles(16) <= 16 * tiles(64))
       launch(plan, small_, job, {tiles(16), 16 * compute_units_, 64});
-    else if (!packing_pays(sizes) || !add_packed(plan, job))
+    else if ((!packing_pays(sizes) || !add_packed(plan, job)) && !add_tall(plan, job))
       launch(plan, medium_, job, {tiles(64), 2 * compute_units_, 64});
+  }
+
+  /// Returns false unless A's rows are aligned and fill the device with tiles.
+  bool add_tall(job_plan& plan, const product& job) const {
+    const auto& sizes = job.sizes;
+    const auto tiles = sizes.batch * divide_up(sizes.m, 128) * divide_up(sizes.n, 64);
+    if (!tall_ || sizes.a.depth != 1 || (sizes.a.outer | sizes.a.batch | sizes.k) % 4 != 0 ||
+        sizes.k > INT32_MAX / 2 || sizes.m <= 64 || tiles < 2 * compute_units_)
+      return false;
+    launch(plan, *tall_, job, {tiles, 0, 64});
+    return true;
   }
 
   void add_dots(job_plan& plan, const product& job) const {
@@ -117,6 +138,7 @@ private:
   own_kernel dots_;
   own_kernel small_;
   own_kernel medium_;
+  std::optional<own_kernel> tall_;
   own_kernel pack_;
   own_kernel packed_;
 };

@@ -50,21 +50,38 @@ compiled_script::compiled_script(program_builder& builder,
     builder.require(element_type_of<double>);
   source_parts source;
   std::map<std::size_t, std::vector<written_kernel>> written;
+  std::set<expr::type> types;
+  std::optional<expr::type> finished;
   for (std::size_t i = 0; i < fused_.stages.size(); ++i) {
     const auto& [block, group, apart, releases] = fused_.stages[i];
     if (!apart)
       written.emplace(i, write_kernels(*code, fused_, group, builder, source));
-    else if (const auto& own = (*code)[*apart]; own.kind == node_kind::product)
-      products_.try_emplace(own.of, *code, fused_, builder, own.of);
+    else if ((*code)[*apart].kind == node_kind::product)
+      types.insert((*code)[*apart].of);
+    if (apart && !group.tasks.empty())
+      finished = (*code)[*apart].of;
   }
-  source.write_to(builder, *code);
+  for (const auto of : types) {
+    if (of == finished)
+      continue;
+    source_parts own_source;
+    auto own = builder;
+    products_.try_emplace(of, *code, fused_, own, of, own_source)
+        .first->second.build(*code, own, own_source);
+  }
   lines_.emplace(*code, fused_, builder);
-  if (source.empty() && lines_->empty())
+  // Each program has a cost of its own, so products that are generated code anyway share this one.
+  if (finished)
+    products_.try_emplace(*finished, *code, fused_, builder, *finished, source)
+        .first->second.build(*code, builder, source);
+  else if (!source.empty() || !lines_->empty())
+    source.write_to(builder, *code);
+  else
     return;
   const auto program = builder.build();
   lines_->load(program);
   for (auto& [index, kernels] : written) {
-    has_status_ = has_status_ || kernels[0].form.given.has_status;
+    has_status_ = has_status_ || kernels.back().form.given.has_status;
     kernels_.try_emplace(index, std::move(kernels), program, for_gpu_);
   }
 }

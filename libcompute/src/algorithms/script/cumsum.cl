@@ -46,3 +46,5 @@ KERNEL(GROUP) JOIN(scan_runs_, T)(global const T* restrict from, global T* restr
     }
   }
 }
+
+#undef RUN

@@ -34,8 +34,10 @@ std::int64_t as_number(std::size_t value) {
 
 class fused_kernel::planning {
 public:
-  planning(const fused_kernel& owner, workspace& space, const fused_group& group)
-      : owner_{owner}, space_{space}, group_{group}, form_{owner.written_[0].form},
+  planning(const fused_kernel& owner, workspace& space, const fused_group& group,
+           std::size_t variant)
+      : owner_{owner}, space_{space}, group_{group}, variant_{variant},
+        lanes_{owner.written_[variant].lanes}, form_{owner.written_[variant].form},
         outer_{group.outer.size()}, group_size_{owner.kernels_[0].group_size()} {
     for (const auto& [id, is_written] : form_.given.pointers)
       if (is_written)
@@ -48,13 +50,14 @@ public:
     lengths_.back().resize(outer_);
   }
 
-  void run() {
+  /// Returns false if this kernel cannot take the request.
+  bool run() {
     const auto across = outer_ > 0 ? lengths_.back().back() : 1;
     if (lang::count_of(lengths_.back()) == 0)
-      return;
+      return true;
     merge_axes();
-    variant_ = owner_.written_.size() > 1 && !is_aligned() ? 1 : 0;
-    lanes_ = owner_.written_[variant_].lanes;
+    if (variant_ + 1 < owner_.written_.size() && !is_aligned())
+      return false;
     const auto& outer = lengths_.back();
     rows_ = group_.is_across ? vectors_in(outer, lanes_) : lang::count_of(outer);
     fill_numbers();
@@ -62,11 +65,20 @@ public:
     for (std::size_t level = 0; level < group_.levels; ++level)
       reduced = std::max(reduced, longest(level));
     const auto stored = longest(group_.levels);
+    if (form_.kept_vectors > 0) {
+      const auto width = std::bit_ceil(divide_up(std::max(reduced, stored), form_.kept_vectors));
+      const auto is_empty = [](const lang::shape& x) { return lang::count_of(x) == 0; };
+      if (width > group_size_ || std::any_of(lengths_.begin(), lengths_.end(), is_empty))
+        return false;
+      launch(0, group_.levels, 1, width);
+      return true;
+    }
     const auto rule = rule_for(group_.levels > 0 ? reduced : stored, across);
     if (group_.levels > 0 && std::max(reduced, stored) <= rule.longest_whole)
       launch(0, group_.levels, 1, rule.width);
     else
       launch_levels(rule, across);
+    return true;
   }
 
 private:
@@ -141,7 +153,7 @@ private:
 
   /// Tells whether every vector is whole, without gaps, and aligned.
   bool is_aligned() const {
-    const auto lanes = as_number(owner_.written_[0].lanes);
+    const auto lanes = as_number(lanes_);
     const auto axis = outer_ + (group_.is_across ? 0 : group_.inner_axes) - 1;
     for (const auto& lengths : lengths_)
       if (axis < lengths.size() && as_number(lengths[axis]) % lanes != 0)
@@ -194,8 +206,10 @@ private:
     const auto teams =
         std::min({std::bit_ceil(divide_up(across, 4)), std::size_t{32}, group_size_});
     const auto members = width(group_size_ / teams);
-    const auto chunks = divide_up(most_chunks / 2, divide_up(across, 4 * teams));
-    return {members, chunks == 1 ? SIZE_MAX : 64 * members, 32 * members, 32 * members, chunks};
+    // Two waves of groups fill the device.
+    const auto groups = 6 * std::max<std::size_t>(space_.plan.owner->info().compute_units, 1);
+    const auto chunks = divide_up(groups, divide_up(across, 4 * teams));
+    return {members, chunks == 1 ? SIZE_MAX : 64 * members, 32 * members, 16 * members, chunks};
   }
 
   void launch_levels(const division_rule& rule, std::size_t across) {
@@ -306,14 +320,14 @@ private:
   const fused_kernel& owner_;
   workspace& space_;
   const fused_group& group_;
+  std::size_t variant_;
+  std::size_t lanes_;
   const kernel_form& form_;
   std::size_t outer_;
   std::size_t group_size_;
   std::vector<lang::layout> places_;
   /// The loop axes' lengths for each pass, and then the outer ones alone.
   std::vector<lang::shape> lengths_;
-  std::size_t variant_ = 0;
-  std::size_t lanes_ = 1;
   std::size_t rows_ = 1;
   std::vector<std::int64_t> numbers_;
   std::optional<placed_array> partials_;
@@ -327,7 +341,8 @@ fused_kernel::fused_kernel(std::vector<written_kernel> written,
 }
 
 void fused_kernel::plan(workspace& space, const fused_group& group) const {
-  planning{*this, space, group}.run();
+  for (std::size_t variant = 0; !planning{*this, space, group, variant}.run();)
+    ++variant;
 }
 
 std::string describe_tasks(const lang::graph& code, const fused_group& group, std::size_t first,

@@ -206,8 +206,8 @@ private:
     const auto& own = code_[id];
     const auto& alone = alone_[id].group;
     if (own.kind == node_kind::reduce) {
-      const bool fits = group.levels > 0 && group.outer == alone.outer &&
-                        group.inner_axes == alone.inner_axes && group.is_across == alone.is_across;
+      const bool fits =
+          group.levels > 0 && group.outer == alone.outer && group.inner_axes == alone.inner_axes;
       return fits ? std::optional{alone.tasks[0]} : std::nullopt;
     }
     if (proper_extents(own) == group.outer && (group.levels > 0 || group.outer.empty()))
@@ -249,7 +249,8 @@ private:
     const bool reduces = code_[id].kind == node_kind::reduce;
     // A kernel that reduces may have too few work items for work of another size.
     if (!depends && !task->is_per_row && group.levels > 0 &&
-        inner_extents(code_, group, *task) != inner_extents(code_, group, group.tasks[0]))
+        (inner_extents(code_, group, *task) != inner_extents(code_, group, group.tasks[0]) ||
+         (reduces && group.is_across != alone_[id].group.is_across)))
       return false;
     group.levels = std::max(group.levels, reduces ? task->level + 1 : 0);
     group.tasks.push_back(std::move(*task));

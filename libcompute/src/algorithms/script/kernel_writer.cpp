@@ -11,10 +11,43 @@ namespace {
 /// Longer code is bound by its arithmetic, and slow to compile several times over.
 constexpr std::size_t most_repeated_values = 256;
 
+/// A GPU needs so many loads under way for each work item.
+constexpr std::size_t vectors_in_flight = 4;
+
 /// The values that are added before a total takes them.
 constexpr std::size_t part_length = 16;
 
 const auto number = value_writer::number;
+
+/// A member of a team takes each `width`-th vector of its chunk. It loads several before it
+/// computes any. One that is past the end is computed like another, and then ignored.
+constexpr std::string_view looping_pass = R"({{
+enum {{ AHEAD = {unrolled} }};
+{before}{start}const long end = min((t.chunk + 1) * {chunk}, {count});
+NO_UNROLL for (long next = t.chunk * {chunk} + t.member; next < end;) {{
+const long first = next;
+{begin}NO_UNROLL for (int j = 0; j < {part} && next < end; j += AHEAD, next += AHEAD * t.width) {{
+UNROLL_ON_DEVICE for (int u = 0; u < AHEAD; ++u) {{
+const long i = next + u * t.width;
+const bool is_live = u == 0 || i < end;
+{split}{lanes}{loads}}}
+UNROLL_ON_DEVICE for (int u = 0; u < AHEAD; ++u) {{
+const long i = next + u * t.width;
+const bool is_live = u == 0 || i < end;
+{split}{lanes}{within}{each}}}
+}}
+{close}}}
+{end}}}
+)";
+
+constexpr std::string_view kept_pass = R"({{
+{before}{start}const int first = min(t.member, 1L << 20), j = 0;
+{begin}UNROLL_ON_DEVICE for (int u = 0; u < KEPT; ++u) {{
+const int i = first + u * (int)t.width;
+const bool is_live = i < (int){count};
+{split}{lanes}{within}{each}}}
+{close}{end}}}
+)";
 
 /// What a group's values ask of its kernel.
 struct group_needs {
@@ -88,10 +121,11 @@ std::vector<std::string> numbers_from(std::size_t first, std::size_t count) {
 class group_writer {
 public:
   group_writer(const lang::graph& code, fusion& fused, const fused_group& group,
-               source_parts& source, std::size_t lanes, bool for_gpu, bool is_heavy)
+               source_parts& source, std::size_t lanes, bool for_gpu, kernel_form form)
       : code_{code}, fused_{fused}, group_{group}, source_{source}, lanes_{lanes},
-        is_aligned_{for_gpu && lanes > 1}, unrolled_{for_gpu && !is_heavy ? 4U : 1U},
-        values_{code, source, group, lanes, is_aligned_}, form_{.is_heavy = is_heavy} {
+        is_aligned_{for_gpu && lanes > 1}, unrolled_{for_gpu && !form.is_heavy ? vectors_in_flight
+                                                                               : 1U},
+        values_{code, source, group, lanes, is_aligned_}, form_{std::move(form)} {
     values_.reserve(control_numbers + group.outer.size());
     form_.first_level_number = values_.reserve(2 * group.levels);
     for (std::size_t i = 0; i < group.tasks.size(); ++i)
@@ -121,12 +155,15 @@ public:
         "KERNEL(GROUP) @({}{}global uchar* partials{}, SLICED) {{\n{}{}"
         "const team t = find_team({}, GROUP_INDEX, {}, {}, {}, {});\nFOR_ROWS(t) {{\n{}}}\n}}\n\n",
         parameters, form_.given.has_status ? "volatile global uint* status, " : "",
-        value_writer::number_list(form_.given.numbers, true), types_,
+        value_writer::number_list(form_.given.numbers, true),
+        types_ + (keeps()
+                      ? fmt::format("enum {{ KEPT = {} }};\n{}", form_.kept_vectors, values_.arrays)
+                      : ""),
         totals_.empty()
             ? ""
             : fmt::format("typedef union {{ {}}} any_total;\nROOM(any_total);\n", totals_),
-        group_.is_across, number(row_count), number(chunk_count), number(team_shift),
-        number(rows_per_item), body_);
+        group_.is_across, number(row_count), keeps() ? "1" : number(chunk_count),
+        number(team_shift), number(rows_per_item), body_);
     return {source_.add(text), lanes_, std::move(form_)};
   }
 
@@ -135,6 +172,13 @@ private:
 
   bool reduces(std::size_t task) const { return node_of(task).kind == node_kind::reduce; }
 
+  bool keeps() const { return form_.kept_vectors > 0; }
+
+  bool runs_like(const fused_task& task, const kernel_form::pass& pass) const {
+    return inner_extents(code_, group_, task) ==
+           inner_extents(code_, group_, group_.tasks[pass.tasks[0]]);
+  }
+
   /// Tasks of one level and the same extents share a pass.
   void add_to_pass(std::size_t index) {
     const auto& task = group_.tasks[index];
@@ -142,8 +186,7 @@ private:
       return;
     const auto level = reduces(index) ? task.level : group_.levels;
     for (auto& pass : form_.passes) {
-      if (pass.level == level && inner_extents(code_, group_, task) ==
-                                     inner_extents(code_, group_, group_.tasks[pass.tasks[0]])) {
+      if (pass.level == level && runs_like(task, pass)) {
         pass.tasks.push_back(index);
         return;
       }
@@ -171,12 +214,18 @@ private:
 
   void write_pass(std::size_t index) {
     const auto& pass = form_.passes[index];
-    auto needs = fused_.trace_for(code_, group_);
+    // Passes over the same extents can keep values for each other.
+    auto owner = keeps() ? 0 : index;
+    while (!runs_like(group_.tasks[pass.tasks[0]], form_.passes[owner]))
+      ++owner;
+    auto& needs = traces_.try_emplace(owner, fused_.trace_for(code_, group_)).first->second;
+    const auto known = needs.values.size();
     std::vector<std::string> roots;
     for (const auto task : pass.tasks)
       roots.push_back(
           value_writer::name(needs.add_root(group_.tasks[task].id, group_.tasks[task].axes)));
-    values_.write(needs, index);
+    values_.loads = unrolled_ > 1 && !keeps() ? std::optional{std::string{}} : std::nullopt;
+    values_.write(needs, owner, keeps() ? std::optional{known} : std::nullopt);
     const auto inner = numbers_from(pass.first_number + 2, group_.inner_axes);
     const auto spread = group_.is_across ? 1 : lanes_;
     std::string start;
@@ -189,7 +238,7 @@ private:
       const auto& task = group_.tasks[place];
       if (!reduces(place)) {
         each +=
-            fmt::format("if (is_live) {}\n", values_.store(task.id, task.axes, index, roots[i]));
+            fmt::format("if (is_live) {}\n", values_.store(task.id, task.axes, owner, roots[i]));
         continue;
       }
       const auto own = reducer_of(place, false);
@@ -198,31 +247,27 @@ private:
       each += fmt::format("part{1} = {0}add(part{1}, {2}, {3} < (is_live ? {4} : 0), j + u);\n",
                           own, place, roots[i], values_.lane_numbers("int"),
                           group_.is_across ? std::to_string(lanes_) : "n");
-      close += fmt::format(
-          "total{1} = {0}merge(total{1}, {0}close(part{1}, first * {2} + {3}, t.width * {2}));\n",
-          own, place, spread, group_.is_across ? "0" : values_.lane_numbers("long"));
+      const auto closed =
+          fmt::format("{}close(part{}, (long)first * {} + {}, t.width * {})", own, place, spread,
+                      group_.is_across ? "0" : values_.lane_numbers("long"), spread);
+      close +=
+          fmt::format("total{} = {};\n", place,
+                      keeps() ? closed : fmt::format("{}merge(total{}, {})", own, place, closed));
       end += fmt::format("s{}.t{} = {}(total{});\n", pass.level, place,
                          group_.is_across ? "" : own + "narrow", place);
     }
     body_ += fmt::format(
-        "{{\n{before}{start}"
-        "const long end = min((t.chunk + 1) * {chunk}, {count});\n"
-        "NO_UNROLL for (long i = t.chunk * {chunk} + t.member; i < end;) {{\n"
-        "const long first = i;\n{begin}"
-        "NO_UNROLL for (int j = 0; j < {part} && i < end; j += {unrolled}) {{\n"
-        "UNROLL_ON_DEVICE for (int u = 0; u < {unrolled}; ++u, i += t.width) {{\n"
-        "const bool is_live = u == 0 || i < "
-        "end;\n{split}{lanes}{within}{each}}}\n}}\n{close}}}\n{end}}}\n",
-        fmt::arg("before", values_.before), fmt::arg("start", start),
-        fmt::arg("count", number(pass.first_number)),
+        fmt::runtime(keeps() ? kept_pass : looping_pass), fmt::arg("before", values_.before),
+        fmt::arg("start", start), fmt::arg("count", number(pass.first_number)),
         fmt::arg("chunk", number(pass.first_number + 1)), fmt::arg("begin", begin),
         fmt::arg("part", part_length), fmt::arg("unrolled", unrolled_),
-        fmt::arg("split", split_index("is_live ? i : first", group_.outer.size(), inner, spread)),
+        fmt::arg("split", split_index(keeps() ? "is_live ? i : 0" : "is_live ? i : first",
+                                      group_.outer.size(), inner, spread)),
         fmt::arg("lanes", group_.is_across
                               ? ""
                               : lanes_left(group_.outer.size() + inner.size() - 1, inner.back())),
-        fmt::arg("within", values_.within), fmt::arg("each", each), fmt::arg("close", close),
-        fmt::arg("end", end));
+        fmt::arg("loads", values_.loads.value_or("")), fmt::arg("within", values_.within),
+        fmt::arg("each", each), fmt::arg("close", close), fmt::arg("end", end));
   }
 
   std::string partial(std::size_t level, const std::string& offset, const std::string& count,
@@ -269,6 +314,12 @@ private:
     form_.partial_bytes = std::max(form_.partial_bytes, bytes);
     totals_ += fields;
     types_ += fmt::format("typedef struct {{ {}}} level{};\n", fields, level);
+    if (keeps()) {
+      body_ += fmt::format("level{0} s{0};\nconst uint high{0} = t.high;\n", level);
+      write_passes(level);
+      body_ += combines + results;
+      return;
+    }
     const auto first = number(first_level);
     const auto last = number(last_level);
     body_ += fmt::format("level{0} s{0} = {{{1}}};\nif ({2} <= {0} && {0} <= {3}) {{\n", level,
@@ -309,10 +360,11 @@ private:
   source_parts& source_;
   std::size_t lanes_;
   bool is_aligned_;
-  /// A GPU needs several loads under way for each work item.
   std::size_t unrolled_;
   value_writer values_;
   kernel_form form_;
+  /// By the pass that began them.
+  std::map<std::size_t, trace> traces_;
   std::string types_;
   std::string totals_;
   std::string body_;
@@ -325,12 +377,23 @@ std::vector<written_kernel> write_kernels(const lang::graph& code, fusion& fused
                                           source_parts& source) {
   const group_needs needs{code, fused, group};
   const bool for_gpu = builder.kernels != strategy::cpu;
-  const auto write = [&](std::size_t lanes) {
-    return group_writer{code, fused, group, source, lanes, for_gpu, needs.is_heavy}.run();
+  const auto lanes = needs.lanes_on(builder);
+  std::vector<written_kernel> kernels;
+  const auto write = [&](std::size_t width, std::size_t kept) {
+    kernels.push_back(group_writer{code,
+                                   fused,
+                                   group,
+                                   source,
+                                   width,
+                                   for_gpu,
+                                   {.is_heavy = needs.is_heavy, .kept_vectors = kept}}
+                          .run());
   };
-  std::vector kernels{write(needs.lanes_on(builder))};
-  if (for_gpu && kernels[0].lanes > 1)
-    kernels.push_back(write(1));
+  if (for_gpu && lanes > 1 && group.levels > 0 && group.inner_axes == 1 && !group.is_across)
+    write(lanes, vectors_in_flight);
+  write(lanes, 0);
+  if (for_gpu && lanes > 1)
+    write(1, 0);
   return kernels;
 }
 

@@ -39,6 +39,9 @@ struct kernel_form {
   std::size_t partial_bytes = 0;
   /// Whether an element is so much work that a few make a work item.
   bool is_heavy = false;
+  /// If not zero, it takes only rows of up to this many vectors for each member of a team, in one
+  /// launch. It keeps their values in registers from one level to the next.
+  std::size_t kept_vectors = 0;
 };
 
 /// A kernel for one group, with vectors of some width.
@@ -48,7 +51,7 @@ struct written_kernel {
   kernel_form form;
 };
 
-/// Writes a group's kernels. The last takes any request, and one before it only aligned vectors.
+/// Writes a group's kernels. The last takes any request, and those before it only aligned vectors.
 std::vector<written_kernel> write_kernels(const lang::graph& code, fusion& fused,
                                           const fused_group& group, const program_builder& builder,
                                           source_parts& source);

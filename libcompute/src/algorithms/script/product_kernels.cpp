@@ -27,25 +27,29 @@ std::optional<std::uint64_t> batch_step_of(const lang::layout& where,
 
 } // namespace
 
-product_kernels::product_kernels(const lang::graph& code, fusion& fused, program_builder builder,
-                                 expr::type of) {
-  source_parts source;
+product_kernels::product_kernels(const lang::graph& code, fusion& fused,
+                                 const program_builder& builder, expr::type of,
+                                 source_parts& source)
+    : type_{of} {
   std::map<std::string, std::size_t> functions;
-  std::string calls;
   for (const auto& next : fused.stages) {
     if (!next.apart || next.group.tasks.empty() || code[*next.apart].of != of)
       continue;
     auto [name, form] = write_finisher(code, fused, next, builder, source);
     const auto [found, is_new] = functions.try_emplace(name, functions.size() + 1);
     if (is_new)
-      calls += fmt::format("if (p.finish == {}) {}(c, first, (first) + (count) FINISH_ARGUMENTS); ",
-                           found->second, name);
+      calls_ +=
+          fmt::format("if (p.finish == {}) {}(c, first, (first) + (count) FINISH_ARGUMENTS); ",
+                      found->second, name);
     pointers_ = std::max(pointers_, form.pointers.size());
     numbers_ = std::max(numbers_, form.numbers);
     finishers_.emplace(*next.apart, finisher{found->second, std::move(form)});
   }
-  // Without any, the program is that of `matmul`, and is often in the cache.
-  if (!source.empty()) {
+}
+
+void product_kernels::build(const lang::graph& code, program_builder& builder,
+                            const source_parts& source) {
+  if (!calls_.empty()) {
     for (const bool has_types : {true, false}) {
       std::string list;
       for (std::size_t i = 0; i < pointers_; ++i)
@@ -53,10 +57,12 @@ product_kernels::product_kernels(const lang::graph& code, fusion& fused, program
       builder.define(has_types ? "FINISH_PARAMETERS" : "FINISH_ARGUMENTS",
                      list + value_writer::number_list(numbers_, has_types));
     }
-    source.write_to(builder, code);
-    builder.define("FINISH(c, first, count)", "{ " + calls + "}");
+    builder.define("FINISH(c, first, count)", "{ " + calls_ + "}");
   }
-  kernels_ = multiplier::make(builder, lang::storage_of(of), matmul_precision::full);
+  // Without any generated code, the program is that of `matmul`, and is often in the cache.
+  if (!source.empty())
+    source.write_to(builder, code);
+  kernels_ = multiplier::make(builder, lang::storage_of(type_), matmul_precision::full);
 }
 
 void product_kernels::add_finisher(workspace& space, const stage& next, product& job) const {

@@ -9,8 +9,12 @@ namespace compute::detail::script {
 /// that finishes each product by its number.
 class product_kernels {
 public:
-  /// Builds them, which blocks.
-  product_kernels(const lang::graph& code, fusion& fused, program_builder builder, expr::type of);
+  /// Writes the functions that finish them.
+  product_kernels(const lang::graph& code, fusion& fused, const program_builder& builder,
+                  expr::type of, source_parts& source);
+
+  /// Adds `source` and the kernels to a program, and builds it. That blocks.
+  void build(const lang::graph& code, program_builder& builder, const source_parts& source);
 
   void plan(workspace& space, const stage& next, const line_kernels& lines) const;
 
@@ -22,6 +26,9 @@ private:
 
   void add_finisher(workspace& space, const stage& next, product& job) const;
 
+  expr::type type_;
+  /// The statements of FINISH.
+  std::string calls_;
   /// By the product's node.
   std::map<node_id, finisher> finishers_;
   std::size_t pointers_ = 0;

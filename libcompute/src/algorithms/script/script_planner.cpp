@@ -111,8 +111,7 @@ void script_planner::offer_merging(job_plan& plan, std::span<const lang::bound_s
   }
   for (const auto memory : outputs)
     alike.arguments.push_back(writes(memory));
-  for (const auto length : lengths)
-    alike.arguments.push_back(plan.value(length));
+  alike.arguments.push_back(plan.bytes_value(std::as_bytes(std::span{lengths})));
   plan.alike = std::move(alike);
 }
 
@@ -124,15 +123,15 @@ void script_planner::plan_merged(job_plan& plan, std::size_t units,
   memory.reserve(arguments.size());
   for (const auto& next : arguments)
     memory.push_back(next.where);
-  auto length = arguments.begin() + std::ssize(bound) + std::ssize(code.outputs);
+  auto length = arguments.back();
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const auto rank = code.bindings[i].rank;
     if (!rank)
       bound[i].number = plan.value_of<lang::cell>(arguments[i]);
     else if (!roles_.bound[i].form.where.resident)
       bound[i].lengths.push_back(units);
-    while (bound[i].lengths.size() < rank.value_or(0))
-      bound[i].lengths.push_back(plan.value_of<std::size_t>(*length++));
+    for (; bound[i].lengths.size() < rank.value_or(0); length.where.offset += sizeof(std::size_t))
+      bound[i].lengths.push_back(plan.value_of<std::size_t>(length));
   }
   compiled_.plan(plan, std::make_shared<const lang::measurement>(lang::measure(code, bound)),
                  memory, std::span{memory}.subspan(bound.size(), code.outputs.size()));

@@ -14,7 +14,7 @@ public:
 
   std::vector<output> plan(request_values& request, job_plan& plan) const override;
 
-  /// The arguments are the bindings, the outputs, and then each array's shape for one row.
+  /// The arguments are the bindings, the outputs, and then the arrays' shapes for one row.
   void plan_merged(job_plan& plan, std::size_t units,
                    std::vector<argument> arguments) const override;
 

@@ -59,6 +59,19 @@ lang::shape shape_in(const script_role& role, const operand& value) {
   return {layout.batch, layout.rows, layout.columns};
 }
 
+/// Returns an array's shape, if it has the axes of its role.
+lang::shape checked_shape(const script_role& role, const operand& value) try {
+  auto lengths = shape_in(role, value);
+  if (lengths.size() != role.axes)
+    throw failure{errc::invalid_argument,
+                  fmt::format("the actor was spawned for {} {}, and this has the shape {}",
+                              role.axes, role.axes == 1 ? "axis" : "axes",
+                              lang::to_string(lengths))};
+  return lengths;
+} catch (const failure& error) {
+  throw error.within(lang::mention(role.name.value()));
+}
+
 } // namespace
 
 std::size_t placeholder_number(std::string_view name) noexcept {
@@ -73,6 +86,8 @@ role_list::role_list(const std::vector<script_role>& all) {
     (next.kind == role_kind::out ? outputs : bound).push_back(next);
     if (next.kind == role_kind::out)
       continue;
+    if (next.value.resident.root)
+      checked_shape(next, next.value);
     places.push_back(next.kind != role_kind::fixed ? std::optional{count++} : std::nullopt);
     if (const auto number = placeholder_number(*next.name); number != 0 && number != ++placeholders)
       refuse_role(next, "is out of order: _1, _2 and _3 come one after the other");
@@ -132,22 +147,13 @@ std::vector<lang::bound_size> role_list::sizes_of(std::span<const operand* const
   std::vector<lang::bound_size> sizes(bound.size());
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const auto& role = bound[i];
-    try {
-      if (role.form.layout == value_layout::single) {
-        if (values[i]->host.bytes != role.form.type.size)
-          throw failure{errc::invalid_argument, "it is not one " + to_string(role.form.type)};
-        sizes[i].number = lang::load_as(stored_type(role), stored_type(role), values[i]->host.data);
-        continue;
-      }
-      sizes[i].lengths = shape_in(role, *values[i]);
-      if (sizes[i].lengths.size() != role.axes)
-        throw failure{errc::invalid_argument,
-                      fmt::format("the actor was spawned for {} {}, and this has the shape {}",
-                                  role.axes, role.axes == 1 ? "axis" : "axes",
-                                  lang::to_string(sizes[i].lengths))};
-    } catch (const failure& error) {
-      throw error.within(lang::mention(role.name.value()));
-    }
+    if (role.form.layout != value_layout::single)
+      sizes[i].lengths = checked_shape(role, *values[i]);
+    else if (values[i]->host.bytes == role.form.type.size)
+      sizes[i].number = lang::load_as(stored_type(role), stored_type(role), values[i]->host.data);
+    else
+      throw failure{errc::invalid_argument,
+                    lang::mention(role.name.value()) + " is not one " + to_string(role.form.type)};
   }
   return sizes;
 }

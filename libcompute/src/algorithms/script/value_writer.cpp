@@ -197,7 +197,8 @@ std::string value_writer::computed(const trace& all, const traced_value& value,
   }
 }
 
-void value_writer::write(const trace& all, std::optional<std::size_t> pass) {
+void value_writer::write(const trace& all, std::optional<std::size_t> pass,
+                         std::optional<std::size_t> kept) {
   using kind = traced_value::kind;
   before.clear();
   within.clear();
@@ -208,10 +209,19 @@ void value_writer::write(const trace& all, std::optional<std::size_t> pass) {
       continue;
     const auto of = code_[value.id].of;
     std::string text;
-    if (given && given->first == value.id) {
+    const auto array =
+        kept && is_inner(value.axes) ? fmt::format("kept{}_{}", pass.value(), i) : "";
+    if (!array.empty() && i < *kept) {
+      text = array + "[u]";
+    } else if (given && given->first == value.id) {
       text = given->second;
     } else if (value.is == kind::memory) {
       text = load(of, locate(value, pass, false));
+      if (loads && is_inner(value.axes)) {
+        before += fmt::format("{} ahead{}[AHEAD];\n", type_name(of), i);
+        *loads += fmt::format("ahead{}[u] = {};\n", i, text);
+        text = fmt::format("ahead{}[u]", i);
+      }
     } else if (value.is == kind::position) {
       const auto at = locate(value, pass, false);
       text = at.step.empty() ? splat(of, at.start)
@@ -225,6 +235,10 @@ void value_writer::write(const trace& all, std::optional<std::size_t> pass) {
     }
     (given || is_inner(value.axes) ? within : before) +=
         fmt::format("const {} {} = {};\n", type_name(of), name(i), text);
+    if (!array.empty() && i >= *kept) {
+      arrays += fmt::format("{} {}[KEPT];\n", type_name(of), array);
+      within += fmt::format("{}[u] = {};\n", array, name(i));
+    }
   }
 }
 

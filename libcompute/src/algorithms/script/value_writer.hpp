@@ -44,9 +44,11 @@ public:
   /// Returns the `long4` parameters or arguments for so many numbers, each after a comma.
   static std::string number_list(std::size_t count, bool has_types);
 
-  /// Writes a trace, and returns the name of each of its values. Afterwards `before` has what does
-  /// not change along the inner axes, and `within` has the rest.
-  void write(const trace& values, std::optional<std::size_t> pass);
+  /// Writes a trace. Afterwards `before` has what does not change along the inner axes, and
+  /// `within` has the rest. If `kept` is set, the latter also go to arrays at the index `u`, where
+  /// so many of them already are.
+  void write(const trace& all, std::optional<std::size_t> pass,
+             std::optional<std::size_t> kept = {});
 
   static std::string name(std::size_t place);
 
@@ -62,6 +64,11 @@ public:
   parameter_form form;
   std::string before;
   std::string within;
+  /// The declarations of the arrays for kept values, whose length is KEPT.
+  std::string arrays;
+  /// If set, what the inner loop reads goes here, and into arrays at the index `u`. Those are
+  /// declared in `before`, with the length AHEAD.
+  std::optional<std::string> loads;
   /// A node that is not read from its memory, and the expression for it.
   std::optional<std::pair<node_id, std::string>> given;
 

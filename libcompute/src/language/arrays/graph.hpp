@@ -95,6 +95,8 @@ struct node {
   bool is_known = false;
   /// Whether it is a bound number that is `long` because it is used as a size.
   bool is_size = false;
+  /// Whether it only stands for the shape of a cell.
+  bool is_form = false;
   /// Whether a result needs its elements.
   bool is_live = false;
 

@@ -173,11 +173,12 @@ node_id graph_builder::add(node fields) {
   return id;
 }
 
-node_id graph_builder::varying(node fields, bool is_typed) {
+node_id graph_builder::varying(node fields, traits own) {
   const auto id = formulas_.read(op::input, code_.nodes.size(), fields.of);
   fields.position = position;
   code_.nodes.push_back(std::move(fields));
-  traits_.push_back({.is_typed = is_typed, .varies = true});
+  own.varies = true;
+  traits_.push_back(own);
   return id;
 }
 

@@ -16,6 +16,8 @@ public:
     /// It depends on a variable that statements on each element assign.
     bool varies = false;
     bool is_count = false;
+    /// It is a variable that has only been given whole constants.
+    bool is_whole = false;
   };
 
   graph_builder(graph& code, type real_type);
@@ -46,7 +48,7 @@ public:
   node_id lookup(node_id array, node_id index, std::optional<type> declared);
 
   /// Adds a value that differs from turn to turn of statements on each element.
-  node_id varying(node fields, bool is_typed);
+  node_id varying(node fields, traits own);
 
   // -- whole arrays -----------------------------------------------------------------------------
 

@@ -129,7 +129,8 @@ private:
     shape all;
     for (const auto ids : {first, more})
       for (const auto id : ids)
-        if (!broadcast_into(all, of(id)))
+        // A cell reports a value that does not fit it in its own words.
+        if (!broadcast_into(all, of(id)) && !code_[id].is_form)
           fail("the shapes {} and {} do not broadcast", to_string(all), to_string(of(id)));
     all.insert(all.begin(), code_[id_].rank() - all.size(), 1);
     return all;

@@ -123,7 +123,7 @@ void region::lower(const term& tree, const term* result) {
     fields.subject = variables_.size();
     places_.emplace(name, variables_.size());
     variables_.push_back(
-        {&use, terms_.build.varying(std::move(fields), forms_.is_typed(number_, use))});
+        {&use, terms_.build.varying(std::move(fields), forms_.traits_of(number_, use))});
   }
   defined_.resize(variables_.size());
   read_outside_ =

@@ -176,6 +176,7 @@ private:
     while (fields.rank() < forms_.rank_of(statement.number, use))
       fields.extents.push_back(build_.new_extent());
     fields.subject = code_.cells.size();
+    fields.is_form = true;
     code_.cells.push_back({use.name, fields.of, fields.rank(), use.position});
     const bool is_temporary = assignments == 1 && !variables_.at(use.name).is_defined;
     statement.cells.emplace(use.name, open_statement::carried{&use, code_.cells.size() - 1,
@@ -222,8 +223,10 @@ private:
   void read_cells(const open_statement& statement, bool is_end) {
     for (const auto& [name, own] : statement.cells) {
       auto& state = variables_.at(name);
-      state.value = build_.add(node{build_[own.form]});
-      build_.traits_of(state.value).is_typed = forms_.is_typed(statement.number, *own.use);
+      auto fields = build_[own.form];
+      fields.is_form = false;
+      state.value = build_.add(std::move(fields));
+      build_.traits_of(state.value) = forms_.traits_of(statement.number, *own.use);
       state.is_defined = is_end ? own.is_defined : state.is_defined;
     }
   }

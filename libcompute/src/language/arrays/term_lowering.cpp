@@ -117,12 +117,17 @@ node_id term_lowering::indexed(node_id array, std::span<const item> indices) {
                         .of = build[array].of,
                         .operands = {build.convert(indices[0].value, type::int64), whole},
                         .subject = build.add_site(array, 0, std::nullopt) + 1},
-                       true);
+                       {.is_typed = true});
 }
 
 node_id term_lowering::element(const term& tree, const item& index) {
-  if (is_flat(tree.name) && index.is == op::constant)
+  if (is_flat(tree.name) && index.is == op::constant) {
+    if (build.formulas().is_constant(index.value) && build[index.value].step.value.whole < 0)
+      notice(fmt::format("{0} is never used whole, so its one index is flat, and a negative one "
+                         "reads 0; {0}[..., -1] is its last element",
+                         spell(tree.name)));
     return build.lookup(bound_.at(tree.name), index.value, declared_type(tree));
+  }
   const auto array = array_library::value_of(named(tree));
   if (build[array].kind == node_kind::number && index.is == op::constant)
     refuse(mention(tree.name) + " is indexed, but is given as one number");

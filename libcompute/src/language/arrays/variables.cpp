@@ -44,10 +44,14 @@ findings::variable_form form_finder::find(std::size_t statement, const term& use
 void form_finder::note(std::size_t statement, const term& use, node_id value) {
   auto& build = terms_.build;
   auto& form = found_.forms[{statement, use.name}];
+  form.rank = std::max(form.rank, build[value].rank());
+  if (build[value].kind == node_kind::broadcast && !build.traits_of(value).is_typed)
+    value = build[value].operands[0];
   const auto& own = build[value];
-  form.rank = std::max(form.rank, own.rank());
   if (build.traits_of(value).is_typed && !build.formulas().is_literal(value)) {
     form.typed = std::max(form.typed.value_or(type::boolean), own.of);
+  } else if (build.traits_of(value).is_whole) {
+    form.needs_number = true;
   } else if (!build.formulas().is_constant(value)) {
     form.needs_real = true;
   } else {
@@ -76,8 +80,9 @@ std::size_t form_finder::rank_of(std::size_t statement, const term& use) const {
   return find(statement, use).rank;
 }
 
-bool form_finder::is_typed(std::size_t statement, const term& use) const {
-  return find(statement, use).typed.has_value();
+graph_builder::traits form_finder::traits_of(std::size_t statement, const term& use) const {
+  const auto form = find(statement, use);
+  return {.is_typed = form.typed.has_value(), .is_whole = !form.typed && !form.needs_real};
 }
 
 node_id form_finder::assigned(const term& use, node_id value) {

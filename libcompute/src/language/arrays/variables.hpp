@@ -38,7 +38,7 @@ public:
 
   std::size_t rank_of(std::size_t statement, const term& use) const;
 
-  bool is_typed(std::size_t statement, const term& use) const;
+  graph_builder::traits traits_of(std::size_t statement, const term& use) const;
 
   /// Returns `value` as an assignment leaves it: in the declared type, its own, or `real`.
   node_id assigned(const term& use, node_id value);
