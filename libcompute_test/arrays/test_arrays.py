@@ -85,7 +85,7 @@ class Rules(ArrayTest):
         x, i = floats(3, 4, 5), np.int64([[2], [-1]])
         texts = ["x[1:, ::2]", "x[..., -1]", "x[:, None, 9:-9:-2]", "x[-100:100, 5:, 0]", "x[i, :, i.T]", "x[:, i, i.T]",
                  "x[0, :, i]", "x[1, 2, :][i]", "np.take(x, i)", "np.reshape(x[1:], (-1, 4)) @ x[0, :, 1:]", "x[:, None] @ x[:2, ...].transpose(0, 2, 1)",
-                 "np.sort(x, axis=None)", "np.arange(7, -4, -3)", "(x > 0).argmax(axis=0)"]
+                 "np.sort(x, axis=None)", "x.cumsum()", "np.arange(7, -4, -3)", "(x > 0).argmax(axis=0)"]
         self.gives("".join(f"r{n} = {text};" for n, text in enumerate(texts)),
                    {f"r{n}": eval(text, {"np": np, "x": x, "i": i}) for n, text in enumerate(texts)}, atol=1e-5, x=x, i=i)
         self.assertEqual(self.printed("t[4] + t[99] + sum(_1)", _1=np.zeros(1), t=np.eye(3)).stdout, "1\n")
@@ -125,6 +125,30 @@ class Rules(ArrayTest):
         a = floats(9, 9) + 20 * np.eye(9, dtype=np.float32)
         self.gives("d = A[arange(9), arange(9)]; x = 0; while (max(abs(A @ x - b)) > 1e-5) x += (b - A @ x) / d;",
                    {"x": np.linalg.solve(a, x.repeat(3))}, atol=1e-5, A=a, b=x.repeat(3))
+
+    def test_a_condition_guards_an_index(self):
+        text = """i = 0; while (i < size(v) && v[i] > 0) ++i;
+                  far = argmax(v) + 5; a = far < size(v) ? v[far] : -1; b = far > 2 || v[far] > 0;
+                  c = k >= size(v) ? -2 : v[k]; d = far > 9 ? 0 : far > 4 ? v[far - 4] : v[far];
+                  j = 0 * v; while (j < size(v) && v[j] != v - 1) ++j;"""
+        self.gives(text, {"i": np.float32(3), "a": np.float32(-1), "b": np.uint8(1), "c": np.float32(-2), "d": np.float32(1),
+                          "j": np.float32([2, 3, 1])}, v=np.float32([3, 1, 2]), k=7)
+        self.refuses(1, ["eval", "far = argmax(_1) + 5; far > 0 ? _1[far] : 0", "v.npy"], "index 5 is out of range")
+
+    def test_many_conditions(self):
+        x = np.float32([1, 2, 3])
+        for each, total in [("if (sum(x) < 100) x += 1;", "102"), ("if (x < 100) x += 1;", "300"),
+                            ("while (sum(x) < 100) x += 1;", "102")]:
+            self.assertEqual(self.printed(f"x = _1; {each * 500} long(sum(x))", _1=x).stdout, total + "\n")
+
+    def test_doubtful_meanings_get_a_notice(self):
+        given = {"x": np.int32([[1, 2], [3, 4]]), "n": 2}
+        for text in ["x / sum(x)", "1 / size(x)", "arange(n) / n", "sum(where(x > 2, 1, 0)) / 4"]:
+            self.assertIn("real(a) / b", self.printed(text, **given).stderr, text)
+        for text in ["x[:size(x, 0) / 2, :]", "long(x) / 2", "real(x) / 2"]:
+            self.assertEqual(self.printed(text, x=given["x"]).stderr, "", text)
+        self.assertIn("is broadcast to 2 axes",
+                      self.printed("s = 0; while (s < 1) { t = x; t = sum(t, axis=0); s = sum(t); } s", **given).stderr)
 
     def test_element_wise_scripts_keep_their_meaning(self):
         a, b = np.int32([[1], [2]]), np.int32([3, 4, 5])
@@ -194,7 +218,9 @@ class Mistakes(ArrayTest):
         words = self.bind(x=floats(3, 4), v=floats(5), m=np.array([True, False]))
         for text, *expected in [
                 ("y = 2 * x;\ny + v", "line 2, column 3: the shapes (3, 4) and (5,) do not broadcast\n  y + v\n    ^"),
-                ("unused = x @ v; 1", "(3, 4) and (5,) do not fit '@'"), ("sum(x, 0)", "write sum(x, axis=1)"),
+                ("unused = x @ v; 1", "(3, 4) and (5,) do not fit '@'"), ("sum(x, 0)", "write sum(x, axis=0)"),
+                ("if (sum(v) < 9) x = sum(x, axis=0); sum(x)", "one shape after an 'if'", "(3, 4) and (4,)"),
+                ("x.astype(int)", "float(x)"), ("np.float32(x)", "float(x)"), ("np.take(x, 0, -1)", "axis=-1"),
                 ("np.max(x, 1)", "write max(x, axis=1)"), ("x.sum(dim=0)", "write axis=1"), ("np.dot(x, v)", "write a @ b"),
                 ("x.astype(np.float32)", "float(x)"), ("len(x)", "write size(x, 0)"), ("x > 0 and x < 1", "write a && b"),
                 ("x[0] + x", "x[i, ...]", "reshape(x, (-1,))[i]"), ("v[m] + v", "where(mask, x, 0)"),

@@ -25,6 +25,9 @@ total 4
 root 9.4248 9.4248
 weighted 2
 dot 20
+softmax [1, 2] [0.5, 0.5]
+the rows are independent, so requests merge under batching
+scores [-1, -1, 1, 1]
 largest 22
 own 6 3 4
 model [3, 7]

@@ -2,6 +2,7 @@
 // which matches the pattern in its comment. Without it, the rest must compile.
 
 #include "compute/all.hpp"
+#include "compute/arrays.hpp"
 #include "compute/std_vectors.hpp"
 
 struct unregistered {
@@ -43,5 +44,11 @@ void make_mistakes(
   pipeline_builder<int>{}.add("lonely", on_ints);
   // error: a value of its element type
   recording<>{}.fill(numbers, 1.0);
+  // error: it takes a number, or data on a device
+  constant{"w", tensor<float>{}};
+  // error: a script's roles hold float, double
+  input<std::uint16_t>{"x"};
+  // error: array_script takes input, parameter, constant
+  mgr.spawn(array_script{"_1", in<float>{}, output<float>{}});
 #endif
 }

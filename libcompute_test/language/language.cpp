@@ -219,7 +219,7 @@ TEST_CASE("a syntax error has its line, column and caret") {
   check_refusal("\xCF\x80 \xC3\x97 2", {"column 3", "unexpected character '\xC3\x97'"});
   check_refusal("(1 + 2\n\n", {"line 1, column 7", "')'", "the end"});
   check_refusal(repeated("1 + ", 999) + ")", {"column 3997", "..."});
-  check_refusal("2 ** 3", {"pow(x, y)"});
+  check_refusal("2 ** * 3", {"column 6"});
   check_refusal("1,5", {"column 2", "an operator"});
   check_refusal("2x", {"malformed"});
   check_refusal("1e999", {"out of range"});

@@ -9,8 +9,9 @@ int main(int argc, char** argv) try {
   caf::actor_system system{config};
   const compute::manager mgr{system};
   caf::scoped_actor self{system};
-  for (const auto page : {manual::kernels, manual::memory, manual::tensors, manual::streams,
-                          manual::expressions, manual::algorithms, manual::sharing})
+  for (const auto page :
+       {manual::kernels, manual::memory, manual::tensors, manual::streams, manual::expressions,
+        manual::scripts, manual::algorithms, manual::sharing})
     page(mgr, self);
   if (argc > 1)
     manual::cluster(mgr, self, argv[1]);

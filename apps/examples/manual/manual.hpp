@@ -43,6 +43,7 @@ void memory(const manager& mgr, caf::scoped_actor& self);
 void tensors(const manager& mgr, caf::scoped_actor& self);
 void streams(const manager& mgr, caf::scoped_actor& self);
 void expressions(const manager& mgr, caf::scoped_actor& self);
+void scripts(const manager& mgr, caf::scoped_actor& self);
 void algorithms(const manager& mgr, caf::scoped_actor& self);
 void sharing(const manager& mgr, caf::scoped_actor& self);
 void cluster(const manager& mgr, caf::scoped_actor& self, const std::string& address);

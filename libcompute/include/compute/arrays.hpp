@@ -5,6 +5,7 @@
 
 #include "compute/algorithms/evaluate.hpp"
 #include "compute/algorithms/matrix.hpp"
+#include "compute/algorithms/script_description.hpp"
 #include "compute/algorithms/transform.hpp"
 #include "compute/expr/array_functions.hpp"
 #include "compute/tensor.hpp"
@@ -138,20 +139,6 @@ private:
 };
 
 namespace detail {
-
-/// An `array_script` without its C++ types.
-struct script_description {
-  std::variant<expr::script, std::string> code;
-  std::vector<script_role> roles{};
-  expr::options options{};
-  actor_options actor{};
-};
-
-/// Gives a `caf::actor`.
-task script_task(script_description what, std::shared_ptr<message_adapter> typed);
-
-caf::expected<std::string> explain_script(const manager_core& core, const caf::actor_addr& actor,
-                                          std::vector<operand> request);
 
 template <class T>
 void add_argument(script_description& to, const T& argument) {

@@ -189,7 +189,7 @@ term_ptr expression_parser::member(const term_ptr& of) {
     given.push_back(inner_expression());
     expect("]");
     function = "size";
-  } else if (at("(")) {
+  } else if (at("(") && spelling_hint(name.text).empty()) {
     given = arguments(std::move(given));
   } else if (name.text != "T" && name.text != "size") {
     fail(name, fmt::format("there is no '.{}'{}", name.text, spelling_hint(name.text)));
@@ -302,11 +302,10 @@ term_ptr expression_parser::numpy_name() {
   if (peek().kind != token_kind::name)
     expected("a name");
   const auto& name = take();
-  if (!at("("))
-    fail(name, fmt::format("there is no 'np.{}'{}", name.text,
-                           name.text.starts_with("float") || name.text.starts_with("int")
-                               ? spelling_hint("astype")
-                               : spelling_hint(name.text)));
+  const bool is_type = name.text.starts_with("float") || name.text.starts_with("int3") ||
+                       name.text.starts_with("int6");
+  if (const auto hint = spelling_hint(is_type ? "astype" : name.text); !at("(") || !hint.empty())
+    fail(name, fmt::format("there is no 'np.{}'{}", name.text, hint));
   const auto given = arguments();
   return placed(name, [&] { return make_numpy_call(name.text, given, place_of(name), false); });
 }

@@ -37,12 +37,14 @@ constexpr auto hints = std::to_array<spelling>({
     {"linalg", "sqrt(sum(x * x)) for a norm"}, {"linspace", "a + (b - a) * arange(n) / (n - 1)"},
     {"logical_and", "a && b"}, {"logical_not", "!a"}, {"logical_or", "a || b"},
     {"mod", "x - floor(real(x) / y) * y"}, {"norm", "sqrt(sum(x * x))"}, {"not", "!a"},
-    {"ones_like", "0 * x + 1"}, {"or", "a || b"}, {"outer", "a[:, None] * b"},
+    {"ones_like", "ones((size(x, 0), size(x, 1)))"},
+    {"or", "a || b"}, {"outer", "a[:, None] * b"},
     {"ravel", "reshape(x, (-1,))"}, {"relu", "max(x, 0)"},
     {"remainder", "x - floor(real(x) / y) * y"}, {"round", "rint(x)"}, {"shape", "size(x, 0)"},
     {"sigmoid", "1 / (1 + exp(-x))"}, {"squeeze", "x[:, 0]"},
     {"stack", "concat((a[None, ...], b[None, ...]))"}, {"swapaxes", "transpose(x, (0, 2, 1))"},
-    {"vstack", "concat((a, b), axis=0)"}, {"zeros_like", "0 * x"}});
+    {"vstack", "concat((a, b), axis=0)"},
+    {"zeros_like", "zeros((size(x, 0), size(x, 1)))"}});
 
 // clang-format on
 
@@ -101,15 +103,22 @@ term_ptr make_library_call(std::string_view name, std::vector<term_ptr> argument
 
 term_ptr make_numpy_call(std::string_view name, std::vector<term_ptr> arguments,
                          std::size_t position, bool is_method) {
-  if (!look_up(hints, name).empty() || (!is_library_function(name) && !find_builtin(name)))
-    refuse(fmt::format("there is no {}{}", mention((is_method ? "." : "np.") + std::string{name}),
-                       spelling_hint(name)));
+  if (!is_library_function(name) && !find_builtin(name))
+    refuse("there is no " + mention((is_method ? "." : "np.") + std::string{name}));
   const bool takes_lengths = is_method && (name == "reshape" || name == "transpose");
   if (takes_lengths && arguments.size() > 2) {
     auto lengths = make_term({.code = op::tuple,
                               .operands = {arguments.begin() + 1, arguments.end()},
                               .position = position});
     arguments = {arguments[0], std::move(lengths)};
+  }
+  // Without an axis, NumPy's flattens the array.
+  if (name == "cumsum" && arguments.size() == 1) {
+    auto none = make_term({.code = op::variable, .name = "None", .position = position});
+    arguments.push_back(make_term({.code = op::keyword,
+                                   .operands = {std::move(none)},
+                                   .name = "axis",
+                                   .position = position}));
   }
   return make_library_call(name == "max"   ? "amax"
                            : name == "min" ? "amin"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "algorithms/script/fused_kernel.hpp"
-#include "algorithms/script/product_kernels.hpp"
+#include "algorithms/script/kernels/fused_kernel.hpp"
+#include "algorithms/script/kernels/product_kernels.hpp"
 #include "language/arrays/rows.hpp"
 
 namespace compute::detail::script {

@@ -1,4 +1,4 @@
-#include "compute/arrays.hpp"
+#include "compute/algorithms/script_description.hpp"
 
 #include "actors/shapes.hpp"
 #include "algorithms/script/script_planner.hpp"

@@ -67,6 +67,17 @@ placed_array workspace::find(node_id id) const {
   return result;
 }
 
+std::string workspace::describe(node_id id) const {
+  const auto& own = code[id];
+  const bool is_same = own.kind == node_kind::store && code[own.operands[0]].name == own.name;
+  auto has_name = fused.in_memory;
+  for (const auto& next : fused.stages)
+    if (next.apart && !next.group.tasks.empty())
+      has_name[*next.apart] = false;
+  return lang::name_of(code, id) + " = " +
+         lang::describe(code, is_same ? own.operands[0] : id, has_name);
+}
+
 region workspace::status() {
   if (!status_memory)
     status_memory = plan.scratch({status_bytes});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/script/value_writer.hpp"
+#include "algorithms/script/kernels/value_writer.hpp"
 
 namespace compute::detail::script {
 
@@ -52,6 +52,9 @@ public:
 
   /// Adds numbers to a kernel's arguments, four at a time.
   void append(std::vector<argument>& arguments, std::span<const std::int64_t> numbers) const;
+
+  /// Returns how a node is computed, as an assignment to its name.
+  std::string describe(node_id id) const;
 
   /// Gives the steps since the last note this one, if the plan is being explained.
   template <class Make>

@@ -14,11 +14,12 @@ namespace {
 constexpr std::array reducer_names{"sum", "prod", "min", "max", "argmin", "argmax", "squares"};
 
 /// Deeper operands are shown by their names.
-constexpr std::size_t deepest_description = 5;
+constexpr std::size_t deepest_description = 6;
 
 class describer {
 public:
-  explicit describer(const graph& code) : code_{code} {}
+  describer(const graph& code, const std::vector<bool>& in_memory)
+      : code_{code}, in_memory_{in_memory} {}
 
   std::string whole(node_id id, std::size_t depth) const {
     const auto& own = code_[id];
@@ -58,7 +59,8 @@ public:
 private:
   bool has_name(node_id id, std::size_t depth) const {
     const auto& own = code_[id];
-    return (!own.name.empty() && depth > 0 && !own.is_known) ||
+    const bool stands_apart = !own.name.empty() || in_memory_[id] || own.kind == node_kind::reduce;
+    return (stands_apart && depth > 0 && !own.is_known) ||
            (depth > deepest_description && !own.operands.empty());
   }
 
@@ -140,6 +142,7 @@ private:
   }
 
   const graph& code_;
+  const std::vector<bool>& in_memory_;
 };
 
 } // namespace
@@ -174,8 +177,8 @@ void mark_live(graph& code) {
     std::erase_if(next.updates, [&](const auto& update) { return !code[update.second].is_live; });
 }
 
-std::string describe(const graph& code, node_id id) {
-  return describer{code}.whole(id, 0);
+std::string describe(const graph& code, node_id id, const std::vector<bool>& in_memory) {
+  return describer{code, in_memory}.whole(id, 0);
 }
 
 std::string name_of(const graph& code, node_id id) {

@@ -109,6 +109,8 @@ struct carrier_cell {
   type of;
   std::size_t rank;
   std::size_t position;
+  /// Otherwise, only a number that is known beforehand may be broadcast.
+  bool is_in_loop;
   std::vector<node_id> sources{};
 };
 
@@ -193,8 +195,9 @@ bool is_element_wise(const expr::script& code, const std::set<std::string_view>&
 /// Sets `is_live` for what the outputs and the jumps need, and drops the other cells' updates.
 void mark_live(graph& code);
 
-/// Returns a node as an expression, in which its larger parts have their names.
-std::string describe(const graph& code, node_id id);
+/// Returns a node as an expression, in which variables, reductions and what is in memory have their
+/// names.
+std::string describe(const graph& code, node_id id, const std::vector<bool>& in_memory);
 
 /// Returns a node's variable, or else a name such as `t12`.
 std::string name_of(const graph& code, node_id id);

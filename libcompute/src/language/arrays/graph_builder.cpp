@@ -140,9 +140,6 @@ node_id graph_builder::adopt(node_id result) {
     complete(fields, own);
     if (step.code == op::element)
       own = traits_[fields.operands[0]];
-    own.is_count = !is_real(step.result) && step.result != type::boolean &&
-                   std::any_of(fields.operands.begin(), fields.operands.end(),
-                               [&](node_id id) { return traits_[id].is_count; });
     code_.nodes.push_back(std::move(fields));
     traits_.push_back(own);
   }
@@ -249,19 +246,15 @@ node_id graph_builder::broadcast(node_id value, std::vector<node_id> shapes) {
   auto extents = broadcast_extents(all);
   if (extents == code_[value].extents)
     return value;
-  const auto result = add({.kind = node_kind::broadcast,
-                           .of = code_[value].of,
-                           .operands = {value},
-                           .guides = std::move(shapes),
-                           .extents = std::move(extents)});
-  traits_[result].is_count = traits_[value].is_count;
-  return result;
+  return add({.kind = node_kind::broadcast,
+              .of = code_[value].of,
+              .operands = {value},
+              .guides = std::move(shapes),
+              .extents = std::move(extents)});
 }
 
 node_id graph_builder::length(node_id array, std::vector<std::size_t> axes) {
-  const auto result = add({.kind = node_kind::length, .guides = {array}, .axes = std::move(axes)});
-  traits_[result].is_count = true;
-  return result;
+  return add({.kind = node_kind::length, .guides = {array}, .axes = std::move(axes)});
 }
 
 node_id graph_builder::positions(std::vector<node_id> lengths) {
@@ -292,14 +285,12 @@ node_id graph_builder::view(node_id array, std::vector<selector> selectors,
   }
   if (!changes)
     return array;
-  const auto result = add({.kind = node_kind::view,
-                           .of = code_[array].of,
-                           .operands = {array},
-                           .guides = std::move(guides),
-                           .selectors = std::move(selectors),
-                           .extents = std::move(extents)});
-  traits_[result].is_count = traits_[array].is_count;
-  return result;
+  return add({.kind = node_kind::view,
+              .of = code_[array].of,
+              .operands = {array},
+              .guides = std::move(guides),
+              .selectors = std::move(selectors),
+              .extents = std::move(extents)});
 }
 
 node_id graph_builder::transpose(node_id array, std::span<const std::size_t> order) {

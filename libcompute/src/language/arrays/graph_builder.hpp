@@ -15,7 +15,6 @@ public:
     bool is_typed = false;
     /// It depends on a variable that statements on each element assign.
     bool varies = false;
-    bool is_count = false;
     /// It is a variable that has only been given whole constants.
     bool is_whole = false;
   };

@@ -11,7 +11,7 @@
 namespace compute::detail::lang {
 
 void array_library::note_counted(node_id number) {
-  std::set<node_id> seen{number};
+  size_parts_.insert(number);
   for (std::vector open{number}; !open.empty();) {
     const auto& next = build_[open.back()];
     open.pop_back();
@@ -22,7 +22,7 @@ void array_library::note_counted(node_id number) {
                         (next.step.code == op::cast && !is_real(next.of));
     if (next.kind == node_kind::compute && !rounds)
       std::copy_if(next.operands.begin(), next.operands.end(), std::back_inserter(open),
-                   [&](node_id id) { return seen.insert(id).second; });
+                   [&](node_id id) { return size_parts_.insert(id).second; });
   }
 }
 

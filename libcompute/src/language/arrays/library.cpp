@@ -82,6 +82,15 @@ node_id array_library::flat(node_id x) {
   return build_[x].rank() == 1 ? x : build_.reshape(x, {build_.whole(-1)});
 }
 
+/// Returns the named argument that a plain one at `place` probably stands for.
+std::string array_library::axis_usage(const arguments& given, std::size_t place) const {
+  const auto* const axis = place < given.plain.size() ? given.plain[place] : nullptr;
+  const bool is_number = axis != nullptr && axis->is == op::constant &&
+                         build_.formulas().is_constant(axis->value) &&
+                         !is_real(build_[axis->value].of);
+  return is_number ? fmt::format("axis={}", build_[axis->value].step.value.whole) : "axis=...";
+}
+
 node_id array_library::call(std::string_view name, std::span<const item> all) {
   arguments given{name, all};
   const auto result = [&] {
@@ -109,14 +118,14 @@ node_id array_library::call(std::string_view name, std::span<const item> all) {
       return build_.length(given.value(0), axis != nullptr ? axes_of(*axis, rank) : all_axes(rank));
     }
     if (name == "take") {
-      given.require(2, 2, "x, indices, axis=0");
+      given.require(2, 2, "x, indices, " + axis_usage(given, 2));
       const auto* const axis = given.take("axis");
       const bool is_flat = axis == nullptr || axis->is == op::omitted;
       const auto x = is_flat ? flat(given.value(0)) : given.value(0);
       const auto along = is_flat ? 0 : axis_of(*axis, build_[x].rank());
       return gathered(x, {{along, given.value(1)}}, false);
     }
-    given.require(1, 1, "x, axis=1");
+    given.require(1, 1, "x, " + axis_usage(given, 1));
     const bool keeps_shape =
         name == "cumsum" || name == "softmax" || name == "sort" || name == "argsort";
     return keeps_shape ? along_axis(name, given) : reduction(name, given);
@@ -146,7 +155,8 @@ node_id array_library::reduction(std::string_view name, arguments& given) {
                                                                   : result;
 }
 
-node_id array_library::variance(node_id x, const std::vector<std::size_t>& axes, node_id fewer) {
+node_id array_library::variance(node_id x, const std::vector<std::size_t>& axes,
+                                const item* fewer) {
   const auto count = build_.length(x, axes);
   const auto sum = [&](node_id of) { return build_.reduce(reducer::sum, of, axes, true); };
   const auto square = [&](node_id of) { return build_.apply(op::multiply, {of, of}); };
@@ -159,9 +169,12 @@ node_id array_library::variance(node_id x, const std::vector<std::size_t>& axes,
     return build_.apply(op::subtract,
                         {sum(square(off)), build_.apply(op::divide, {square(sum(off)), count})});
   }();
-  const auto free = build_.apply(op::subtract, {count, fewer});
-  const auto zero = build_.whole(0);
-  const auto divisor = build_.apply(op::select, {build_.apply(op::less, {free, zero}), zero, free});
+  auto divisor = count;
+  if (fewer != nullptr) {
+    const auto free = build_.apply(op::subtract, {count, value_of(*fewer)});
+    const auto zero = build_.whole(0);
+    divisor = build_.apply(op::select, {build_.apply(op::less, {free, zero}), zero, free});
+  }
   return build_.apply(op::divide, {squares, build_.cast(divisor, build_[x].of)});
 }
 
@@ -172,11 +185,8 @@ node_id array_library::reduced(std::string_view name, node_id x,
   };
   if (name == "sum" || name == "prod") {
     x = build_.settle(x, true);
-    const bool counts = name == "sum" && build_[x].of == type::boolean;
-    const auto total = fold(name == "sum" ? reducer::sum : reducer::prod,
-                            is_real(build_[x].of) ? x : build_.cast(x, type::int64), true);
-    build_.traits_of(total).is_count = counts || build_.traits_of(x).is_count;
-    return total;
+    return fold(name == "sum" ? reducer::sum : reducer::prod,
+                is_real(build_[x].of) ? x : build_.cast(x, type::int64), true);
   }
   if (name == "any" || name == "all") {
     const auto flags = build_.cast(build_.cast(x, type::boolean), type::int32);
@@ -190,9 +200,8 @@ node_id array_library::reduced(std::string_view name, node_id x,
   }
   if (name == "var" || name == "std") {
     const auto* fewer = given.take("ddof");
-    fewer = fewer != nullptr ? fewer : given.take("correction");
     const auto result =
-        variance(as_real(x), axes, fewer != nullptr ? value_of(*fewer) : build_.whole(0));
+        variance(as_real(x), axes, fewer != nullptr ? fewer : given.take("correction"));
     return name == "std" ? build_.call("sqrt", {result}) : result;
   }
   if (name == "logsumexp") {
@@ -306,7 +315,7 @@ node_id array_library::range(arguments& given) {
 }
 
 node_id array_library::joined(arguments& given) {
-  given.require(1, 1, "(a, b), axis=1");
+  given.require(1, 1, "(a, b), " + axis_usage(given, 1));
   const auto& parts = given.plain[0]->parts;
   if (given.plain[0]->is != op::tuple || parts.empty())
     refuse("'concat' takes a tuple of arrays: write concat((a, b), axis=1)");

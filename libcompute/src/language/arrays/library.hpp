@@ -29,6 +29,9 @@ public:
   /// Returns a value, or throws.
   static node_id value_of(const item& given);
 
+  /// Tells whether a size, an axis or an index that is known beforehand has been made from it.
+  bool is_part_of_size(node_id id) const { return size_parts_.contains(id); }
+
 private:
   class arguments;
 
@@ -36,12 +39,13 @@ private:
   node_id reduction(std::string_view name, arguments& given);
   node_id reduced(std::string_view name, node_id x, const std::vector<std::size_t>& axes,
                   arguments& given);
-  node_id variance(node_id x, const std::vector<std::size_t>& axes, node_id fewer);
+  node_id variance(node_id x, const std::vector<std::size_t>& axes, const item* fewer);
   node_id with_axes(node_id reduced, std::size_t rank, const std::vector<std::size_t>& axes);
   node_id along_axis(std::string_view name, arguments& given);
   node_id transposed(arguments& given);
   node_id range(arguments& given);
   node_id joined(arguments& given);
+  std::string axis_usage(const arguments& given, std::size_t place) const;
   node_id flat(node_id x);
   node_id as_real(node_id x);
 
@@ -58,6 +62,7 @@ private:
   graph_builder& build_;
   const array_environment& with_;
   std::set<std::size_t>& counted_;
+  std::set<node_id> size_parts_;
 };
 
 } // namespace compute::detail::lang

@@ -62,9 +62,7 @@ public:
     shape all(own.rank, 1);
     for (const auto source : own.sources)
       if (!broadcast_into(all, of(source)))
-        note(code_[source].position,
-             fmt::format("{} has one shape throughout an 'if' or a loop, but is given {} and {}",
-                         mention(own.name), to_string(all), to_string(of(source))));
+        note_second_shape(own, all, source);
     return all;
   }
 
@@ -83,6 +81,25 @@ private:
   void note(std::size_t position, const std::string& reason) {
     if (!error)
       error = code_.located(position, reason);
+  }
+
+  void note_second_shape(const carrier_cell& own, const shape& all, node_id source) {
+    note(own.position, fmt::format("{} has one shape {}, but is given {} and {}", mention(own.name),
+                                   own.is_in_loop ? "throughout a loop" : "after an 'if'",
+                                   to_string(all), to_string(of(source))));
+  }
+
+  /// After its statement, a cell's shape needs no further pass.
+  shape carried(const node& reader) {
+    const auto& own = code_.cells[reader.subject];
+    const auto is_measured = [this](node_id source) { return source < id_; };
+    if (!std::ranges::all_of(own.sources, is_measured))
+      return cells_[reader.subject];
+    auto all = shape_of(own);
+    for (const auto source : own.sources)
+      if (reader.is_live && !own.is_in_loop && !code_[source].is_known && of(source) != all)
+        note_second_shape(own, all, source);
+    return all;
   }
 
   template <class... Args>
@@ -145,7 +162,7 @@ private:
     case node_kind::array:
       return bound_[own.subject].lengths;
     case node_kind::carried:
-      return cells_[own.subject];
+      return carried(own);
     case node_kind::positions:
     case node_kind::reshape:
       return from_lengths(own);

@@ -119,8 +119,10 @@ void region::lower(const term& tree, const term* result) {
     const auto& use = *assigned.first;
     if (const auto& before = outside_.at(name); before.is_defined)
       forms_.note(number_, use, before.value);
-    auto fields = forms_.form_of(number_, use);
-    fields.subject = variables_.size();
+    node fields{.kind = node_kind::carried,
+                .of = forms_.type_of(number_, use),
+                .subject = variables_.size(),
+                .name = use.name};
     places_.emplace(name, variables_.size());
     variables_.push_back(
         {&use, terms_.build.varying(std::move(fields), forms_.traits_of(number_, use))});

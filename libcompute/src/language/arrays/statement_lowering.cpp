@@ -17,8 +17,8 @@ class script_pass {
 public:
   script_pass(graph& code, const term& root, const symbols& names, const array_environment& with,
               findings& found, std::size_t& operations)
-      : code_{code}, root_{root}, with_{with}, found_{found}, terms_{code, names, with, found,
-                                                                     operations},
+      : code_{code}, root_{root}, with_{with}, found_{found}, terms_{code, root,  names,
+                                                                     with, found, operations},
         build_{terms_.build}, forms_{terms_, found}, facts_{facts_of(*root.operands[0])} {
     for (const auto& [name, use] : names.variables) {
       if (const auto value = terms_.bound_value(*use))
@@ -53,6 +53,7 @@ public:
     build_.position = last != nullptr ? last->position : 0;
     for (const auto& wanted : with_.outputs)
       give_out(wanted, result);
+    terms_.notice_divisions();
     return terms_.error;
   }
 
@@ -132,8 +133,13 @@ private:
       code_.nodes[value].name = use.name;
     // Throughout a loop a variable has one type and one shape.
     if (const auto* const own = loops_.empty() ? nullptr : &loops_.front()->cells.at(use.name);
-        own != nullptr && !own->is_temporary)
+        own != nullptr && !own->is_temporary) {
+      if (build_[value].rank() < build_[own->form].rank() && !build_[value].is_known)
+        terms_.notice(fmt::format("{} has one shape throughout a loop, so this value is broadcast "
+                                  "to {} axes; another name would keep its shape",
+                                  mention(use.name), build_[own->form].rank()));
       value = fitted(*loops_.front(), *own, value);
+    }
     variables_.at(use.name) = {value, state.is_defined};
   }
 
@@ -142,12 +148,16 @@ private:
                  node_id value) {
     forms_.note(statement.number, *own.use, value);
     code_.cells[own.cell].sources.push_back(value);
-    return build_.broadcast(build_.cast(value, build_[own.form].of), {own.form});
+    return build_.broadcast(build_.cast(value, forms_.type_of(statement.number, *own.use)),
+                            {own.form});
   }
 
   void control(const term& tree) {
     const auto number = ++statements_;
     const auto facts = facts_of(tree);
+    // Finding this out at once saves a pass for each such statement.
+    if (found_.met.insert(number).second && build_[terms_.lower(*tree.operands[0])].rank() > 0)
+      found_.element_wise.insert(number);
     if (!found_.element_wise.contains(number)) {
       open_statement statement{tree, number};
       for (const auto& [name, assigned] : facts.assigned)
@@ -170,14 +180,22 @@ private:
       assign(*assigned.first, each.value_of(name));
   }
 
-  void add_cell(open_statement& statement, const term& use, std::size_t assignments) {
-    terms_.count_operation();
-    auto fields = forms_.form_of(statement.number, use);
+  /// Gives a cell's node the type and the axes that have been found for it so far.
+  void update_form(node& fields, const open_statement& statement, const term& use) {
+    fields.of = forms_.type_of(statement.number, use);
     while (fields.rank() < forms_.rank_of(statement.number, use))
       fields.extents.push_back(build_.new_extent());
-    fields.subject = code_.cells.size();
-    fields.is_form = true;
-    code_.cells.push_back({use.name, fields.of, fields.rank(), use.position});
+  }
+
+  void add_cell(open_statement& statement, const term& use, std::size_t assignments) {
+    terms_.count_operation();
+    node fields{.kind = node_kind::carried,
+                .subject = code_.cells.size(),
+                .name = use.name,
+                .is_form = true};
+    update_form(fields, statement, use);
+    code_.cells.push_back(
+        {use.name, fields.of, fields.rank(), use.position, statement.tree.code == op::loop});
     const bool is_temporary = assignments == 1 && !variables_.at(use.name).is_defined;
     statement.cells.emplace(use.name, open_statement::carried{&use, code_.cells.size() - 1,
                                                               build_.add(fields), is_temporary});
@@ -225,6 +243,7 @@ private:
       auto& state = variables_.at(name);
       auto fields = build_[own.form];
       fields.is_form = false;
+      update_form(fields, statement, *own.use);
       state.value = build_.add(std::move(fields));
       build_.traits_of(state.value) = forms_.traits_of(statement.number, *own.use);
       state.is_defined = is_end ? own.is_defined : state.is_defined;

@@ -26,8 +26,9 @@ std::vector<node_id> values_of(std::span<const item> operands) {
 
 } // namespace
 
-term_lowering::term_lowering(graph& code, const symbols& names, const array_environment& with,
-                             findings& found, std::size_t& operations)
+term_lowering::term_lowering(graph& code, const term& root, const symbols& names,
+                             const array_environment& with, findings& found,
+                             std::size_t& operations)
     : build{code, code.options.real}, code_{code}, names_{names}, with_{with}, found_{found},
       operations_{operations}, library_{build, with, found.counted} {
   for (std::size_t i = 0; i < with.bindings.size(); ++i)
@@ -36,6 +37,12 @@ term_lowering::term_lowering(graph& code, const symbols& names, const array_envi
     refuse(fmt::format("_{} is unbound: there {} {} input{}", names.inputs,
                        inputs.size() == 1 ? "is" : "are", inputs.size(),
                        inputs.size() == 1 ? "" : "s"));
+  for (const auto* const tree : post_order(root)) {
+    const auto has_index = [this](const term_ptr& x) { return indexing_.contains(x.get()); };
+    if (tree->code == op::subscript || (tree->code == op::element && !is_flat(tree->name)) ||
+        std::ranges::any_of(tree->operands, has_index))
+      indexing_.insert(tree);
+  }
 }
 
 void term_lowering::bind(std::size_t index) {
@@ -141,7 +148,6 @@ std::size_t term_lowering::function_for(const term& call, node_id first) const {
 
 node_id term_lowering::operation(const term& tree, std::span<const item> operands) {
   auto values = values_of(operands);
-  const auto is_whole = [&](node_id id) { return !is_real(build[id].of); };
   if (tree.code == op::cast)
     return build.convert(values[0], tree.declared == type::real ? build.real : tree.declared);
   if (tree.code == op::builtin)
@@ -150,10 +156,48 @@ node_id term_lowering::operation(const term& tree, std::span<const item> operand
     return build.product(values[0], values[1]);
   if (tree.code == op::bit_not && build[values[0]].of == type::boolean)
     notice("'~' of a bool gives -1 or -2; its opposite is !x");
-  if (tree.code == op::divide && build.traits_of(values[0]).is_count && is_whole(values[0]) &&
-      is_whole(values[1]))
-    notice("this divides a count by an integer, which drops the fraction; real(a) / b keeps it");
-  return build.apply(tree.code, std::move(values));
+  const auto result = build.apply(tree.code, std::move(values));
+  const auto is_typed_by_hand = [](const term_ptr& x) {
+    return x->code == op::cast || (x->code == op::variable && x->declared != type::real);
+  };
+  if (tree.code == op::divide && !code_.is_element_wise && !is_real(build[result].of) &&
+      std::ranges::none_of(tree.operands, is_typed_by_hand))
+    divisions_.emplace(build.position, result);
+  return result;
+}
+
+void term_lowering::notice_divisions() {
+  for (const auto& [position, quotient] : divisions_) {
+    build.position = position;
+    if (!library_.is_part_of_size(quotient))
+      notice("this divides integers, which drops the fraction: real(a) / b keeps it, and "
+             "long(a) / b says that this is meant");
+  }
+}
+
+/// Makes the indices of `tree` zero where its guard does not hold, so that they do not fail.
+void term_lowering::guard_indices(const term& tree, node_id guard, std::span<item> operands) {
+  if (tree.code != op::subscript && (tree.code != op::element || is_flat(tree.name)))
+    return;
+  for (auto& [is, index, parts, name] : operands.subspan(tree.code == op::subscript ? 1 : 0)) {
+    if (is == op::constant && build[index].of != type::boolean &&
+        !build.formulas().is_constant(index) && (!build[index].is_known || build[guard].is_known) &&
+        (!build.traits_of(guard).varies || build.traits_of(index).varies))
+      index = build.apply(op::select, {guard, index, build.whole(0)});
+  }
+}
+
+/// Returns the condition under which an operand of `&&`, `||` or `?:` matters, if it is one value.
+std::optional<node_id> term_lowering::guard_of(const term& tree, std::size_t place,
+                                               const scope& within) {
+  const auto& first = within.values.at(tree.operands[0].get());
+  if (first.is != op::constant ||
+      (build[first.value].rank() > 0 && !build.traits_of(first.value).varies))
+    return within.guard;
+  auto holds = build.cast(first.value, type::boolean);
+  if (tree.code == op::logical_or || place == 2)
+    holds = build.apply(op::logical_not, {holds});
+  return within.guard ? build.apply(op::logical_and, {*within.guard, holds}) : holds;
 }
 
 item term_lowering::item_of(const term& tree, std::span<const item> operands, const scope& within) {
@@ -199,6 +243,20 @@ node_id term_lowering::lower(const term& root) {
   scope outermost{inputs};
   std::map<std::pair<const term*, std::vector<node_id>>, scope> calls;
   std::vector<std::pair<const term*, scope*>> open{{&root, &outermost}};
+  std::map<std::tuple<const scope*, const term*, std::size_t>, scope> guarded;
+  // An operand that has indices, and depends on a condition, is lowered in a scope of its own.
+  const auto scope_of = [&](const term& tree, std::size_t place, scope& within) -> scope* {
+    const bool chooses =
+        tree.code == op::logical_and || tree.code == op::logical_or || tree.code == op::select;
+    if (place == 0 || !chooses || !indexing_.contains(tree.operands[place].get()))
+      return &within;
+    if (!within.values.contains(tree.operands[0].get()))
+      return nullptr;
+    const auto [found, is_new] = guarded.try_emplace({&within, &tree, place});
+    if (is_new)
+      found->second = {within.arguments, within.position, guard_of(tree, place, within)};
+    return found->second.guard == within.guard ? &within : &found->second;
+  };
   std::vector<item> operands;
   while (!open.empty()) {
     const auto [tree, within] = open.back();
@@ -208,14 +266,15 @@ node_id term_lowering::lower(const term& root) {
     }
     // A tree stays open until all that it needs is known.
     const auto waiting = open.size();
-    for (auto next = tree->operands.rbegin(); next != tree->operands.rend(); ++next)
-      if (!within->values.contains(next->get()))
-        open.emplace_back(next->get(), within);
+    for (auto i = tree->operands.size(); i-- > 0;)
+      if (auto* const own = scope_of(*tree, i, *within);
+          own != nullptr && !own->values.contains(tree->operands[i].get()))
+        open.emplace_back(tree->operands[i].get(), own);
     if (open.size() > waiting)
       continue;
     operands.clear();
-    for (const auto& operand : tree->operands)
-      operands.push_back(within->values.at(operand.get()));
+    for (std::size_t i = 0; i < tree->operands.size(); ++i)
+      operands.push_back(scope_of(*tree, i, *within)->values.at(tree->operands[i].get()));
     build.position = within->position.value_or(tree->position);
     try {
       if (const auto* const body = body_of(*tree, operands)) {
@@ -228,6 +287,8 @@ node_id term_lowering::lower(const term& root) {
         }
         within->values[tree] = inside.values.at(body);
       } else {
+        if (within->guard)
+          guard_indices(*tree, *within->guard, operands);
         within->values[tree] = item_of(*tree, operands, *within);
       }
     } catch (const failure& mistake) {

@@ -26,6 +26,8 @@ struct findings {
   std::map<std::pair<std::size_t, std::string_view>, variable_form> forms{};
   /// The statements that run for each element.
   std::set<std::size_t> element_wise{};
+  /// The statements that an earlier pass has met.
+  std::set<std::size_t> met{};
   /// The bindings of the numbers that are `long`, as they are used as sizes.
   std::set<std::size_t> counted{};
 
@@ -36,8 +38,8 @@ struct findings {
 class term_lowering {
 public:
   /// `operations` counts through all passes.
-  term_lowering(graph& code, const symbols& names, const array_environment& with, findings& found,
-                std::size_t& operations);
+  term_lowering(graph& code, const term& root, const symbols& names, const array_environment& with,
+                findings& found, std::size_t& operations);
 
   node_id lower(const term& root);
 
@@ -52,6 +54,12 @@ public:
 
   void count_operation();
 
+  /// Tells the user about what stands at the builder's position.
+  void notice(const std::string& text);
+
+  /// Does so for the divisions of integers that no size is made from. Call it last.
+  void notice_divisions();
+
   graph_builder build;
   /// Returns a variable's current value, or nothing if the script never defines it.
   std::function<std::optional<node_id>(const term& use)> read_variable;
@@ -62,11 +70,13 @@ public:
   std::optional<std::string> error;
 
 private:
-  /// The outermost expression, or a function's body with certain arguments.
+  /// The outermost expression, a function's body with certain arguments, or a guarded operand.
   struct scope {
     std::vector<node_id> arguments;
     /// The call, if the body is built in and so has no place in the text.
     std::optional<std::size_t> position{};
+    /// Whether its values matter, if that depends on a condition.
+    std::optional<node_id> guard{};
     std::unordered_map<const term*, item> values{};
   };
 
@@ -79,7 +89,8 @@ private:
   node_id indexed(node_id array, std::span<const item> indices);
   node_id operation(const term& tree, std::span<const item> operands);
   std::size_t function_for(const term& call, node_id first) const;
-  void notice(const std::string& text);
+  std::optional<node_id> guard_of(const term& tree, std::size_t place, const scope& within);
+  void guard_indices(const term& tree, node_id guard, std::span<item> operands);
 
   graph& code_;
   const symbols& names_;
@@ -90,6 +101,10 @@ private:
   array_library library_;
   std::map<std::string_view, node_id> bound_;
   std::set<std::size_t> noticed_;
+  /// By their positions.
+  std::map<std::size_t, node_id> divisions_;
+  /// The terms that have a checked index in them.
+  std::set<const term*> indexing_;
 };
 
 /// Tells whether a name means Python's `None`, `True` or `False` unless the script defines it.

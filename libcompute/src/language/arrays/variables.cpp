@@ -64,16 +64,14 @@ void form_finder::note(std::size_t statement, const term& use, node_id value) {
   }
 }
 
-node form_finder::form_of(std::size_t statement, const term& use) const {
+type form_finder::type_of(std::size_t statement, const term& use) const {
   const auto form = find(statement, use);
   const auto real = terms_.build.real;
   const auto inferred =
       !form.typed || (form.needs_real && !is_real(*form.typed))
           ? real
           : std::max(*form.typed, form.needs_number ? type::int32 : type::boolean);
-  return {.kind = node_kind::carried,
-          .of = terms_.declared_type(use).value_or(inferred),
-          .name = use.name};
+  return terms_.declared_type(use).value_or(inferred);
 }
 
 std::size_t form_finder::rank_of(std::size_t statement, const term& use) const {

@@ -33,11 +33,9 @@ public:
   /// Notes a value that the variable gets within statement number `statement`.
   void note(std::size_t statement, const term& use, node_id value);
 
-  /// Returns a node with no extents yet, of the type that the passes so far have found.
-  node form_of(std::size_t statement, const term& use) const;
-
+  /// These return what has been found so far.
+  type type_of(std::size_t statement, const term& use) const;
   std::size_t rank_of(std::size_t statement, const term& use) const;
-
   graph_builder::traits traits_of(std::size_t statement, const term& use) const;
 
   /// Returns `value` as an assignment leaves it: in the declared type, its own, or `real`.

@@ -1,4 +1,4 @@
-#include "algorithms/script/fused_kernel.hpp"
+#include "algorithms/script/kernels/fused_kernel.hpp"
 
 #include "values/checked.hpp"
 
@@ -310,7 +310,7 @@ private:
       bytes[0] +=
           partial * static_cast<std::size_t>(numbers_[form_.first_level_number + 2 * level + 1]);
     bytes[1] += last < group_.levels ? partial * chunks : 0;
-    const auto text = describe_tasks(space_.code, group_, std::min(first, last), last);
+    const auto text = describe_tasks(space_, group_, std::min(first, last), last);
     return {first > last                         ? "the sum of the parts of " + text
             : last < group_.levels && chunks > 1 ? fmt::format("{}, in {} parts", text, chunks)
                                                  : text,
@@ -345,21 +345,15 @@ void fused_kernel::plan(workspace& space, const fused_group& group) const {
     ++variant;
 }
 
-std::string describe_tasks(const lang::graph& code, const fused_group& group, std::size_t first,
+std::string describe_tasks(const workspace& space, const fused_group& group, std::size_t first,
                            std::size_t last) {
   std::vector<std::string> parts;
   for (const auto& task : group.tasks) {
-    const auto& own = code[task.id];
-    const bool reduces = own.kind == node_kind::reduce;
+    const bool reduces = space.code[task.id].kind == node_kind::reduce;
     const bool is_computed = reduces && task.level >= first && task.level <= last;
     if (!is_computed && !(task.is_stored && last == group.levels))
       continue;
-    const auto text =
-        lang::describe(code, own.kind == node_kind::store && code[own.operands[0]].name == own.name
-                                 ? own.operands[0]
-                                 : task.id);
-    parts.push_back(
-        own.name.empty() && !task.is_stored ? text : lang::name_of(code, task.id) + " = " + text);
+    parts.push_back(space.describe(task.id));
   }
   return fmt::to_string(fmt::join(parts, "; "));
 }

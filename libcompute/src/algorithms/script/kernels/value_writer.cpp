@@ -1,4 +1,4 @@
-#include "algorithms/script/value_writer.hpp"
+#include "algorithms/script/kernels/value_writer.hpp"
 
 #include <fmt/format.h>
 

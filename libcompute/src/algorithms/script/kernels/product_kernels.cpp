@@ -1,6 +1,6 @@
-#include "algorithms/script/product_kernels.hpp"
+#include "algorithms/script/kernels/product_kernels.hpp"
 
-#include "algorithms/script/fused_kernel.hpp"
+#include "algorithms/script/kernels/fused_kernel.hpp"
 
 #include <fmt/core.h>
 
@@ -133,9 +133,8 @@ void product_kernels::plan(workspace& space, const stage& next, const line_kerne
   add_finisher(space, next, job);
   kernels_->multiply(space.plan, std::move(job));
   space.note([&] {
-    return step_note{next.group.tasks.empty()
-                         ? lang::name_of(code, id) + " = " + lang::describe(code, id)
-                         : describe_tasks(code, next.group, 0, 0)};
+    return step_note{next.group.tasks.empty() ? space.describe(id)
+                                              : describe_tasks(space, next.group, 0, 0)};
   });
 }
 

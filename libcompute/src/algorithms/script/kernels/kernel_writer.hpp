@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/script/value_writer.hpp"
+#include "algorithms/script/kernels/value_writer.hpp"
 
 namespace compute::detail::script {
 

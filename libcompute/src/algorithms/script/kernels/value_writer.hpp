@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/script/fusion.hpp"
-#include "algorithms/script/source_parts.hpp"
+#include "algorithms/script/kernels/source_parts.hpp"
 
 namespace compute::detail::script {
 

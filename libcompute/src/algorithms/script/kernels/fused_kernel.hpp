@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/script/kernel_writer.hpp"
+#include "algorithms/script/kernels/kernel_writer.hpp"
 #include "algorithms/script/workspace.hpp"
 
 namespace compute::detail::script {
@@ -27,7 +27,7 @@ private:
 };
 
 /// Returns what a group computes in its levels from `first` to `last`.
-std::string describe_tasks(const lang::graph& code, const fused_group& group, std::size_t first,
+std::string describe_tasks(const workspace& space, const fused_group& group, std::size_t first,
                            std::size_t last);
 
 } // namespace compute::detail::script

@@ -1,4 +1,4 @@
-#include "algorithms/script/source_parts.hpp"
+#include "algorithms/script/kernels/source_parts.hpp"
 
 #include "language/routine/generator.hpp"
 
@@ -46,7 +46,7 @@ void add_reducer(program_builder& builder, std::size_t lanes, lang::reducer fold
   else if (folds != squares)
     builder.define("FOLD_INDEX", sign);
   builder.add(
-#include "algorithms/script/reducers.cl.inc"
+#include "algorithms/script/kernels/reducers.cl.inc"
   );
 }
 
@@ -91,7 +91,7 @@ void source_parts::write_to(program_builder& builder, const lang::graph& code) c
   builder.define("GROUP", group_size_for(builder));
   builder.add(fast ? "" : "#pragma OPENCL FP_CONTRACT OFF\n");
   builder.add(
-#include "algorithms/script/teams.cl.inc"
+#include "algorithms/script/kernels/teams.cl.inc"
   );
   builder.add(dialect.helpers());
   for (const auto& [index, text] : routines_)
@@ -100,7 +100,7 @@ void source_parts::write_to(program_builder& builder, const lang::graph& code) c
     builder.define("T", to_string(lang::storage_of(of)));
     builder.define("LANES", lanes);
     builder.add(
-#include "algorithms/script/lanes.cl.inc"
+#include "algorithms/script/kernels/lanes.cl.inc"
     );
   }
   for (const auto& [lanes, folds, of] : reducers_)

@@ -1,4 +1,4 @@
-#include "algorithms/script/line_kernels.hpp"
+#include "algorithms/script/kernels/line_kernels.hpp"
 
 #include <bit>
 
@@ -46,15 +46,15 @@ line_kernels::line_kernels(const lang::graph& code, const fusion& fused, program
     const auto& own = code[*next.apart];
     if (may_need_copy(code, fused, own))
       add({"copy_view"}, "",
-#include "algorithms/script/copy.cl.inc"
+#include "algorithms/script/kernels/copy.cl.inc"
       );
     if (own.kind == node_kind::cumsum)
       add({"sum_runs_", "scan_runs_"}, summed_type(own.of),
-#include "algorithms/script/cumsum.cl.inc"
+#include "algorithms/script/kernels/cumsum.cl.inc"
       );
     if (own.kind == node_kind::sort || own.kind == node_kind::argsort)
       add({"sort_runs_", "merge_runs_"}, to_string(code[own.operands[0]].of),
-#include "algorithms/script/merge_sort.cl.inc"
+#include "algorithms/script/kernels/merge_sort.cl.inc"
       );
   }
 }
@@ -148,8 +148,7 @@ void line_kernels::sort(workspace& space, node_id id, const placed_array& from) 
             plan.value(static_cast<std::uint32_t>(own.subject)), plan.value(tracks ? 1U : 0U)});
     space.note([&] {
       const auto bytes = space.bytes_of(keys) + (tracks ? space.bytes_of(id) : 0);
-      return step_note{lang::name_of(space.code, id) + " = " + lang::describe(space.code, id),
-                       std::pair{i == 0 ? space.bytes_of(keys) : bytes, bytes}};
+      return step_note{space.describe(id), std::pair{i == 0 ? space.bytes_of(keys) : bytes, bytes}};
     });
   }
 }
@@ -171,9 +170,7 @@ void line_kernels::plan(workspace& space, node_id id) const {
     add_up(space, from, space.allocate(id).memory, own.of,
            {lang::count_of({lengths.begin(), axis}), *axis,
             lang::count_of({axis + 1, lengths.end()})});
-    space.note([&] {
-      return step_note{lang::name_of(space.code, id) + " = " + lang::describe(space.code, id)};
-    });
+    space.note([&] { return step_note{space.describe(id)}; });
   } else {
     sort(space, id, from);
   }

@@ -1,4 +1,4 @@
-#include "algorithms/script/kernel_writer.hpp"
+#include "algorithms/script/kernels/kernel_writer.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/matmul/multiplier.hpp"
-#include "algorithms/script/line_kernels.hpp"
+#include "algorithms/script/kernels/line_kernels.hpp"
 
 namespace compute::detail::script {
 

@@ -1,0 +1,29 @@
+#include "manual.hpp"
+
+#include <compute/arrays.hpp>
+#include <compute/scheduling.hpp>
+
+namespace manual {
+
+void scripts(const manager& mgr, caf::scoped_actor& self) {
+  using rows = tensor<float>;
+  const auto w = *make_tensor(mgr, rows{{1, 0, 0, 1, 1, 1}, {3, 2}});
+  const auto b = *mgr.make_buffer(std::vector<float>{0, 1});
+  actor_of<rows(rows)> layer =
+      *mgr.spawn(array_script{"softmax(x @ w + b, axis=1)", input<rows>{"x"}, constant{"w", w},
+                              constant{"b", b}, output<rows>{}},
+                 batching{});
+  const auto p = ask<rows>(self, layer, rows{{2, 1, 3}, {1, 3}});
+  fmt::print("softmax {} {}\n", p.shape, p.data);
+
+  const std::string plan = *explain(mgr, layer, rows{{2, 1, 3}, {1, 3}});
+  fmt::print("{}", plan.substr(plan.rfind("the rows")));
+
+  using namespace compute::expr;
+  const variable x{"x"};
+  const auto scores = (x - mean(x, axis = 0)) / expr::std(x, axis = 0);
+  const array_outcome done = *evaluate_arrays(scores, {{{"x", rows{{1, 5, 3, 9}, {2, 2}}}}});
+  fmt::print("scores {}\n", std::get<rows>(done.result.value()).data);
+}
+
+} // namespace manual
