@@ -60,6 +60,7 @@ void measure_classifier(run& on, const python_peer& other) {
                            output<on_host>{}};
   constexpr std::size_t clients = 256;
   std::vector<on_host> rows;
+  rows.reserve(clients);
   for (std::size_t i = 0; i < clients; ++i)
     rows.push_back(seeded_tensor({1, widths[0]}, 100 + i));
   std::vector<on_host> answers(clients);

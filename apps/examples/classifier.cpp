@@ -29,7 +29,7 @@ constexpr auto network = R"(
 )";
 
 template <class T>
-T checked(caf::expected<T> result) {
+T checked(caf::expected<T>&& result) {
   if (!result)
     throw std::runtime_error{compute::to_string(result.error())};
   if constexpr (!std::is_void_v<T>)
@@ -109,15 +109,15 @@ int main() try {
   // Half of the clients have a connection of their own, as another process would.
   constexpr std::size_t client_count = 32;
   std::atomic<int> answers = 0;
-  std::vector<std::future<int>> clients;
+  std::array<std::future<int>, client_count> clients;
   for (std::size_t i = 0; i < client_count; ++i) {
-    clients.push_back(std::async(std::launch::async, [&, i] {
+    clients.at(i) = std::async(std::launch::async, [&, i] {
       if (i % 2 == 0)
         return run_client(system, service, models, i, answers);
       const manager own{system};
       return run_client(system, checked(connect<classifier>(own, port.address())), models, i,
                         answers);
-    }));
+    });
   }
 
   int wrong = 0;

@@ -63,7 +63,7 @@ TEST_CASE("new lengths cause no build, and a wrong request only fails itself") {
 }
 
 TEST_CASE("roles that do not fit a script are refused at spawn") {
-  const auto spawn = [](const char* text, auto... roles) {
+  const auto spawn = [](const char* text, const auto&... roles) {
     return mgr().spawn(array_script{text, roles...});
   };
   const input<plane> x{"x"};

@@ -19,6 +19,7 @@ std::uint64_t largest_batch(const Handle& actor, std::size_t columns, bool must_
     return post<plane>(actor, random_tensor({rows.at(i), columns}, i));
   };
   std::vector<plane> alone;
+  alone.reserve(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i)
     alone.push_back(must(send(i).get()));
   // Whether requests merge depends on their measured times, which a busy machine can spoil.

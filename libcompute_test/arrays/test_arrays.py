@@ -65,7 +65,9 @@ class Rules(ArrayTest):
             return [int(number) for number in re.findall(r"\d+", plan[plan.index("in all"):])]
 
         x = floats(20_000, 64)
-        self.assertEqual(totals("softmax(2 * x[::2, :].T.T, axis=1)", x=x), [1, x.nbytes, x.nbytes // 2, 0])
+        launches, read, written, temporary = totals("softmax(2 * x[::2, :].T.T, axis=1)", x=x)
+        self.assertEqual((launches, written, temporary), (1, x.nbytes // 2, 0))
+        self.assertIn(read, [x.nbytes // 2, x.nbytes])  # A GPU keeps each row in its registers.
         _, read, written, temporary = totals("(x - mean(x, axis=0)) / std(x, axis=0)", x=x)
         self.assertLess(read + written + temporary, 3.3 * x.nbytes)
 

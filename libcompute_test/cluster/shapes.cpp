@@ -9,7 +9,7 @@ namespace test {
 
 namespace {
 
-using grid = tensor<std::int32_t>;
+using int_tensor = tensor<std::int32_t>;
 
 TEST_CASE("shapes survive groups and nodes") {
   const server_process other;
@@ -18,19 +18,20 @@ TEST_CASE("shapes survive groups and nodes") {
   const target far = user.reach(other);
   for (const auto where : {far, must(user.mgr.make_group({first, second, far}))}) {
     const auto twice =
-        must(user.mgr.spawn(transform{expr::_1 * 2, in<grid>{}, out<grid>{}}, where));
+        must(user.mgr.spawn(transform{expr::_1 * 2, in<int_tensor>{}, out<int_tensor>{}}, where));
     for (const std::size_t rows : {2U, 200'000U, 200'000U}) {
-      const grid given{iota<int>(rows * 6), {rows, 2, 3}};
-      CHECK((must(user.ask<grid>(twice, given)) == grid{affine(given.data, 2), given.shape}));
+      const int_tensor given{iota<int>(rows * 6), {rows, 2, 3}};
+      CHECK((must(user.ask<int_tensor>(twice, given)) ==
+             int_tensor{affine(given.data, 2), given.shape}));
     }
-    fails(user.ask<grid>(twice, grid{{1}, {2}}), errc::invalid_argument, {"needs 2"});
+    fails(user.ask<int_tensor>(twice, int_tensor{{1}, {2}}), errc::invalid_argument, {"needs 2"});
     const auto negated =
         must(user.mgr.spawn(transform{-expr::_1, in<matrix<int>>{}, out<matrix<int>>{}}, where));
     CHECK((must(user.ask<matrix<int>>(negated, matrix<int>{{1, 2, 100}, 2, 1})) ==
            matrix<int>{{-1, -2}, 2, 1, 1}));
     const auto add =
         must(user.mgr.spawn(cluster_kernels, "add", in_out<tensor<int_buffer>>{}, fixed{1}, where));
-    const auto held = must(make_tensor(user.mgr, grid{{1, 2}, {1, 2, 1}}, where));
+    const auto held = must(make_tensor(user.mgr, int_tensor{{1, 2}, {1, 2, 1}}, where));
     CHECK((must(user.ask<tensor<int_buffer>>(add, held)) == held));
     CHECK((must(held.data.read()) == ints{2, 3}));
     const auto a = whole_matrix(431, 401);
@@ -46,41 +47,43 @@ TEST_CASE("a published actor takes and gives tensors") {
   client host;
   client user;
   using resident = tensor<int_buffer>;
-  const auto keep = must(host.mgr.spawn(transform{expr::_1 * 2, in<grid>{}, out<resident>{}}));
-  const auto fetch = must(host.mgr.spawn(transform{expr::_1 + 1, in<resident>{}, out<grid>{}}));
-  using faulty = actor_of<grid(std::int32_t)>;
+  const auto keep =
+      must(host.mgr.spawn(transform{expr::_1 * 2, in<int_tensor>{}, out<resident>{}}));
+  const auto fetch =
+      must(host.mgr.spawn(transform{expr::_1 + 1, in<resident>{}, out<int_tensor>{}}));
+  using faulty = actor_of<int_tensor(std::int32_t)>;
   const auto wrong = caf::actor_cast<faulty>(host.system.spawn(
       [](int) -> caf::behavior { return {[](std::int32_t) {
-                                   return grid{{1}, {2}};
+                                   return int_tensor{{1}, {2}};
                                  }}; }, 0));
   const auto offered = must(publish(host.mgr, keep));
   must(offered.publish(fetch, "fetch"));
   must(offered.publish(wrong, "wrong"));
-  const auto keeper = must(connect<actor_of<resident(grid)>>(user.mgr, offered.address()));
+  const auto keeper = must(connect<actor_of<resident(int_tensor)>>(user.mgr, offered.address()));
   const auto fetcher =
-      must(connect<actor_of<grid(resident)>>(user.mgr, offered.address(), "fetch"));
-  fails(user.ask<resident>(keeper, grid{{1}, std::vector<std::size_t>(300, 1)}),
+      must(connect<actor_of<int_tensor(resident)>>(user.mgr, offered.address(), "fetch"));
+  fails(user.ask<resident>(keeper, int_tensor{{1}, std::vector<std::size_t>(300, 1)}),
         errc::invalid_argument, {"300 axes"});
-  fails(user.ask<grid>(must(connect<faulty>(user.mgr, offered.address(), "wrong")), 1),
+  fails(user.ask<int_tensor>(must(connect<faulty>(user.mgr, offered.address(), "wrong")), 1),
         errc::invalid_argument, {"answer", "needs 2"});
   for (const auto& given :
-       {grid{{5}, {}}, grid{{}, {3, 0}}, grid{{1, 2}, {1, 1, 1, 1, 1, 1, 2, 1}}})
-    CHECK((must(user.ask<grid>(fetcher, must(user.ask<resident>(keeper, given)))) ==
-           grid{affine(given.data, 2, 1), given.shape}));
-  fails(connect<actor_of<int_buffer(grid)>>(user.mgr, offered.address()), errc::signature_mismatch,
-        {"resident int tensor"});
+       {int_tensor{{5}, {}}, int_tensor{{}, {3, 0}}, int_tensor{{1, 2}, {1, 1, 1, 1, 1, 1, 2, 1}}})
+    CHECK((must(user.ask<int_tensor>(fetcher, must(user.ask<resident>(keeper, given)))) ==
+           int_tensor{affine(given.data, 2, 1), given.shape}));
+  fails(connect<actor_of<int_buffer(int_tensor)>>(user.mgr, offered.address()),
+        errc::signature_mismatch, {"resident int tensor"});
   caf::anon_send_exit(wrong, caf::exit_reason::user_shutdown);
 }
 
 TEST_CASE("the wire checks tensors, and version 1 has none") {
   namespace wire = detail::wire;
-  const auto passes = [](grid given, const detail::value_form& form) {
+  const auto passes = [](int_tensor given, const detail::value_form& form) {
     return detail::attempt([&] {
       const auto sent = wire::encode(wire::on_host(detail::to_operand(std::move(given))));
       wire::check_value(wire::decode<wire::value>(sent), form);
     });
   };
-  const auto form = detail::form_of<grid>();
+  const auto form = detail::form_of<int_tensor>();
   must(passes({{1, 2}, {2, 1}}, form));
   fails(passes({{1, 2}, {3}}, form), errc::invalid_argument, {"needs 3"});
   fails(passes({{}, {std::size_t{1} << 63, 2}}, form), errc::invalid_argument, {"too large"});
@@ -106,11 +109,11 @@ TEST_CASE("a script's roles travel with their numbers, and without their buffers
   const auto weights = must(travel({role_kind::fixed, form_of<tensor<int_buffer>>(), "w", 2,
                                     detail::to_operand(must(mgr().make_buffer<int>(1)))}));
   CHECK((weights.name == "w" && weights.axes == 2 && !weights.value.resident.root));
-  for (const auto& bad : {detail::script_role{role_kind::local, form_of<grid>(), {}},
-                          detail::script_role{role_kind::in, form_of<grid>(), {}, 9},
+  for (const auto& bad : {detail::script_role{role_kind::local, form_of<int_tensor>(), {}},
+                          detail::script_role{role_kind::in, form_of<int_tensor>(), {}, 9},
                           detail::script_role{role_kind::in, form_of<host_image>(), {}},
                           detail::script_role{role_kind::in, {}, {}},
-                          detail::script_role{role_kind::fixed, form_of<grid>(), {}}})
+                          detail::script_role{role_kind::fixed, form_of<int_tensor>(), {}}})
     fails(travel(bad), errc::invalid_argument, {"malformed"});
 }
 

@@ -11,6 +11,8 @@
 #include "language/routine/generator.hpp"
 #include "language/routine/interpreter.hpp"
 
+#include <algorithm>
+
 namespace {
 
 using namespace compute::detail;

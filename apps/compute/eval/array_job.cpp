@@ -225,6 +225,7 @@ std::optional<std::vector<lang::host_value>> array_job::run_in_parts(host& on) c
   // An array with as many rows as the largest may have them by chance.
   for (const bool is_alone : {false, true}) {
     std::vector<bool> divided;
+    divided.reserve(bound_.size());
     for (const auto& next : bound_)
       divided.push_back(is_alone ? &next == &*largest
                                  : !next.lengths.empty() && next.lengths[0] == rows);

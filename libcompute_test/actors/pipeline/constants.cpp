@@ -63,7 +63,7 @@ TEST_CASE("constants reach host functions and the reply") {
 TEST_CASE("a pipeline with a wrong constant is not spawned") {
   const auto spawn_with = [](auto value) {
     pipeline_builder<int> builder;
-    return mgr().spawn(builder.finish(builder.constant(value)));
+    return mgr().spawn(builder.finish(builder.constant(std::move(value))));
   };
   fails(spawn_with(buffer<int>{}), errc::invalid_argument, {"constant 1", "null"});
   fails(spawn_with(tensor<buffer<int>>{must(mgr().make_buffer<int>(3)), {2, 2}}),

@@ -10,7 +10,7 @@ namespace compute::detail {
 namespace {
 
 /// Parts keep the alignment of the whole.
-constexpr std::size_t row_granule = 16;
+constexpr std::size_t script_row_granule = 16;
 
 script::role_list script_roles_of(const algorithm_spec& what) {
   const auto* const roles = what.find<std::vector<script_role>>("roles");
@@ -50,7 +50,7 @@ struct row_splitter {
     const auto uses = lang::find_row_uses(*code, sizes, *divided);
     if (!uses || !lang::has_independent_rows(*code, *uses))
       return std::nullopt;
-    division result{rows, rows < 16 * row_granule ? 1 : row_granule};
+    division result{rows, rows < 16 * script_row_granule ? 1 : script_row_granule};
     for (const auto id : code->outputs) {
       const auto bytes =
           lang::count_of(sizes.shapes[id]) / rows * lang::storage_of((*code)[id].of).size;

@@ -92,7 +92,8 @@ std::vector<std::size_t> array_library::axes_of(const item& given, std::size_t r
 
 /// `indices` has an array of them for some axes, which ascend. Their shape takes the place of those
 /// axes, or `goes_first`.
-node_id array_library::gathered(node_id array, std::vector<std::pair<std::size_t, node_id>> indices,
+node_id array_library::gathered(node_id array,
+                                std::span<const std::pair<std::size_t, node_id>> indices,
                                 bool goes_first) {
   std::optional<node_id> combined;
   std::vector<std::size_t> taken;
@@ -184,7 +185,7 @@ node_id array_library::subscript(node_id array, std::span<const item> indices) {
   while (axis < rank)
     add({selector::kind::whole, axis++});
   array = build_.view(array, std::move(selectors), std::move(guides));
-  return arrays.empty() ? array : gathered(array, std::move(arrays), runs_of_values > 1);
+  return arrays.empty() ? array : gathered(array, arrays, runs_of_values > 1);
 }
 
 } // namespace compute::detail::lang

@@ -123,7 +123,7 @@ node_id array_library::call(std::string_view name, std::span<const item> all) {
       const bool is_flat = axis == nullptr || axis->is == op::omitted;
       const auto x = is_flat ? flat(given.value(0)) : given.value(0);
       const auto along = is_flat ? 0 : axis_of(*axis, build_[x].rank());
-      return gathered(x, {{along, given.value(1)}}, false);
+      return gathered(x, std::array{std::pair{along, given.value(1)}}, false);
     }
     given.require(1, 1, "x, " + axis_usage(given, 1));
     const bool keeps_shape =

@@ -22,7 +22,7 @@ public:
   array_library(graph_builder& build, const array_environment& with, std::set<std::size_t>& counted)
       : build_{build}, with_{with}, counted_{counted} {}
 
-  node_id call(std::string_view name, std::span<const item> arguments);
+  node_id call(std::string_view name, std::span<const item> all);
 
   node_id subscript(node_id array, std::span<const item> indices);
 
@@ -50,7 +50,7 @@ private:
   node_id as_real(node_id x);
 
   // indexing.cpp
-  node_id gathered(node_id array, std::vector<std::pair<std::size_t, node_id>> indices,
+  node_id gathered(node_id array, std::span<const std::pair<std::size_t, node_id>> indices,
                    bool goes_first);
   void note_counted(node_id number);
   node_id size_of(const item& given);

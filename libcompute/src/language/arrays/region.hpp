@@ -13,7 +13,7 @@ public:
          std::size_t number);
 
   /// Lowers a statement, and `result` after it if that is not null.
-  void lower(const term& statement, const term* result = nullptr);
+  void lower(const term& tree, const term* result = nullptr);
 
   /// Returns a variable's value after the statement.
   variable_state value_of(std::string_view name);
