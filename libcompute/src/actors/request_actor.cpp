@@ -55,7 +55,7 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
   starting_ = &promise;
   auto& values = values_;
   auto error = decode(request->message, values);
-  const bool has_priority = values.ticket && values.ticket->priority.load();
+  const bool has_priority = values.ticket && values.ticket->priority.load().level;
   report known;
   try {
     if (values.ticket)

@@ -125,8 +125,8 @@ void engine::describe(job& next) {
   const auto& size = *next.size;
   slab::assign(next, info());
   next.payer = next.usual.payer.get();
-  next.priority =
-      (next.ticket ? next.ticket->priority.load() : std::nullopt).value_or(next.usual.priority);
+  next.priority = (next.ticket ? next.ticket->priority.load().level : std::nullopt)
+                      .value_or(next.usual.priority);
   next.batching = next.usual.batching;
   next.arrival = seconds_now();
   next.width = size.width;

@@ -71,7 +71,7 @@ void ticket::finish_by(std::chrono::steady_clock::time_point deadline) const {
 
 void ticket::set_priority(detail::priority_level level) const {
   if (state_)
-    state_->priority = level;
+    state_->priority = detail::own_priority{level};
 }
 
 } // namespace compute

@@ -10,6 +10,11 @@ struct job;
 using job_ptr = std::shared_ptr<job>;
 using time_point = std::chrono::steady_clock::time_point;
 
+/// A ticket's priority, if it has one. With this alignment, Clang needs no libatomic for it.
+struct alignas(2) own_priority {
+  std::optional<priority_level> level{};
+};
+
 class gate_state {
 public:
   /// Opens the gate, or cancels it with `refusal`. Only the first call counts.
@@ -74,7 +79,7 @@ struct ticket_state {
 
   std::shared_ptr<gate_state> gate;
   std::atomic<ticket_status> status{ticket_status::queued};
-  std::atomic<std::optional<priority_level>> priority{std::nullopt};
+  std::atomic<own_priority> priority{};
 
 private:
   /// Tells the job, the parts and the watcher of a change.

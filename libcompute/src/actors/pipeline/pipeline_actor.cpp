@@ -75,7 +75,7 @@ private:
     const bool gated = control && control->gate && control->gate->check_shut();
     charge(*request, values);
     const auto id = ++last_id_;
-    const auto level = control ? control->priority.load().value_or(priority_) : priority_;
+    const auto level = control ? control->priority.load().level.value_or(priority_) : priority_;
     auto& state =
         runs_.emplace(id, run{id, request, control, level, std::move(values.inputs), gated})
             .first->second;

@@ -35,7 +35,7 @@ void client_session::describe_ticket(exchange& next) {
   call.gated = gated;
   call.nanoseconds_left = time_left(next.told.deadline);
   call.nanoseconds_to_finish = time_left(next.told.finish_time);
-  call.priority = ticket.priority.load();
+  call.priority = ticket.priority.load().level;
 }
 
 std::function<void()> client_session::reviewer(std::uint64_t id) {

@@ -353,7 +353,7 @@ void server_session::begin_call(wire::envelope& request, open_request& state) {
     if (order.gated)
       state.ticket->gate = std::make_shared<gate_state>();
     state.behind_gate = order.gated;
-    state.ticket->priority = order.priority;
+    state.ticket->priority = own_priority{order.priority};
     state.ticket->finish_by(time_after(order.nanoseconds_to_finish));
     state.ticket->set_deadline(time_after(order.nanoseconds_left));
   }

@@ -272,6 +272,7 @@ private:
     numbers_[first_level] = as_number(first);
     numbers_[last_level] = as_number(last);
     std::vector<argument> arguments;
+    arguments.reserve(form_.given.pointers.size() + 2 + divide_up(numbers_.size(), 4));
     for (const auto& [id, is_written] : form_.given.pointers)
       arguments.push_back({argument::kind::memory, space_.arrays[id].value().memory, is_written});
     if (form_.given.has_status)

@@ -221,6 +221,7 @@ private:
     auto& needs = traces_.try_emplace(owner, fused_.trace_for(code_, group_)).first->second;
     const auto known = needs.values.size();
     std::vector<std::string> roots;
+    roots.reserve(pass.tasks.size());
     for (const auto task : pass.tasks)
       roots.push_back(
           value_writer::name(needs.add_root(group_.tasks[task].id, group_.tasks[task].axes)));
