@@ -137,6 +137,11 @@ class Rules(ArrayTest):
                           "j": np.float32([2, 3, 1])}, v=np.float32([3, 1, 2]), k=7)
         self.refuses(1, ["eval", "far = argmax(_1) + 5; far > 0 ? _1[far] : 0", "v.npy"], "index 5 is out of range")
 
+    def test_taking_from_an_axis_of_length_one(self):
+        v, y = floats(3), floats(4, 3)
+        self.gives("a = -sum(v); b = take(y[None, :, :] + 1, arange(1) - 1, axis=0);",
+                   {"a": -v.sum(), "b": y[None] + 1}, rtol=1e-5, v=v, y=y)
+
     def test_many_conditions(self):
         x = np.float32([1, 2, 3])
         for each, total in [("if (sum(x) < 100) x += 1;", "102"), ("if (x < 100) x += 1;", "300"),

@@ -103,4 +103,12 @@ inline std::pair<device, device> two_devices(const manager& owner = mgr()) {
   return {all[current_device().index], all[(current_device().index + 1) % all.size()]};
 }
 
+/// Checks that a request had several parts. A far slower member of a group would get none.
+inline void check_is_split(std::size_t parts, const device& first, const device& second) {
+  if (first.type == second.type)
+    CHECK(parts >= 2);
+  else
+    skip("the parts of a split request", "the other device is of another type");
+}
+
 } // namespace test

@@ -68,7 +68,7 @@ TEST_CASE("all parts of a split request see the same constants") {
     const auto values = must(ask<ints>(actor, zeros));
     CHECK((values == ints(zeros.size(), values.at(0) % 10000 * 10001)));
   }
-  CHECK(*parts >= 2);
+  check_is_split(static_cast<std::size_t>(parts->load()), first, second);
 }
 
 TEST_CASE("a pipeline's constant stays on its node") {

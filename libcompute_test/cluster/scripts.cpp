@@ -46,7 +46,7 @@ TEST_CASE("a script runs on a server that takes no source, and is split over a g
   const auto x = random_tensor({200'003, 6}, 5);
   check_near(must(user.ask<plane>(pair, x)),
              on_host("x - mean(x, axis=1, keepdims=true)", {{{"x", x}}}));
-  CHECK(must(statistics_for(user.mgr, pair)).batches >= 2);
+  check_is_split(must(statistics_for(user.mgr, pair)).batches, first, second);
 }
 
 TEST_CASE("a client's script stays within its arrays, its memory and its steps") {

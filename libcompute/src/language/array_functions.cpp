@@ -25,9 +25,9 @@ expression tuple_of(std::span<const expression> parts) {
 
 } // namespace
 
-named_argument argument_name::operator=(const expression& value) const {
+named_argument argument_name::operator=(const expression& given) const {
   return {access::wrap(lang::make_term(
-      {.code = op::keyword, .operands = {access::root(value)}, .name = std::string{name}}))};
+      {.code = op::keyword, .operands = {access::root(given)}, .name = std::string{name}}))};
 }
 
 named_argument argument_name::operator=(std::initializer_list<expression> values) const {

@@ -18,7 +18,7 @@ struct named_argument {
 
 /// The name of an argument. Assigning to it gives that argument: `sum(x, axis = {0, 2})`.
 struct argument_name {
-  named_argument operator=(const expression& value) const;
+  named_argument operator=(const expression& given) const;
   named_argument operator=(std::initializer_list<expression> values) const;
 
   std::string_view name;

@@ -137,10 +137,12 @@ std::string value_writer::table(const traced_value& value, bool wants_length) {
 std::string value_writer::taken(const trace& all, const traced_value& value,
                                 std::optional<std::size_t> pass) {
   const auto of = code_[value.id].of;
-  auto from = locate(all.values[value.operands[0]], pass, false);
+  const auto& array = all.values[value.operands[0]];
+  // An axis of length 1 leaves no choice, and the kernel may have computed that element itself.
+  if ((array.axes >> gathered_axis & 1U) == 0)
+    return name(value.operands[0]);
+  auto from = locate(array, pass, false);
   const auto index = name(value.operands[1]);
-  if (from.gathered_step.empty())
-    return load(of, from);
   if (lanes_ == 1 || (all.values[value.operands[1]].axes >> lane_axis_ & 1U) == 0) {
     from.start += fmt::format(" + {}{} * {}", index, lanes_ > 1 ? ".s0" : "", from.gathered_step);
     return load(of, from);
