@@ -103,9 +103,9 @@ TEST_CASE("a script's roles travel with their numbers, and without their buffers
   const auto travel = [](const detail::script_role& given) {
     return detail::attempt([&] { return wire::decode<detail::script_role>(wire::encode(given)); });
   };
-  auto number =
+  auto single =
       must(travel({role_kind::fixed, form_of<double>(), "k", 0, detail::to_operand(0.1)}));
-  CHECK(detail::carrier<double>::unpack(std::move(number.value)) == 0.1);
+  CHECK(detail::carrier<double>::unpack(std::move(single.value)) == 0.1);
   const auto weights = must(travel({role_kind::fixed, form_of<tensor<int_buffer>>(), "w", 2,
                                     detail::to_operand(must(mgr().make_buffer<int>(1)))}));
   CHECK((weights.name == "w" && weights.axes == 2 && !weights.value.resident.root));
