@@ -77,10 +77,12 @@ TEST_CASE("requests from different connections merge at a published script") {
   const auto offered = must(publish(host.mgr, actor));
   std::array<client, 3> users;
   std::vector<actor_of<plane(plane)>> proxies;
+  proxies.reserve(users.size());
   for (auto& user : users)
     proxies.push_back(must(connect<actor_of<plane(plane)>>(user.mgr, offered.address())));
   const auto round = [&] {
     std::vector<decltype(users[0].post<plane>(proxies[0], plane{}))> open;
+    open.reserve(users.size());
     for (std::size_t i = 0; i < users.size(); ++i)
       open.push_back(users.at(i).post<plane>(proxies[i], random_tensor({1, 7}, i)));
     for (std::size_t i = 0; i < users.size(); ++i)
