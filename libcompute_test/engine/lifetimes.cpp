@@ -194,12 +194,16 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   run(total / 5);
   const footprint warm;
   run(total);
-  const footprint later;
+  footprint later;
+  // The slabs' sub-buffers come and go, while a leak stays.
+  for (int i = 0; i < 4; ++i) {
+    run(500);
+    later.heap = std::min(later.heap, heap_bytes());
+  }
   MESSAGE("the heap grew by ", later.heap - warm.heap, " bytes in ", total, " requests");
   CHECK(later.threads <= warm.threads);
   CHECK(later.descriptors <= warm.descriptors);
-  // The smallest leak in each request, 32 bytes, gives more than twice this. The slabs' sub-buffers
-  // come and go, and stay below it.
+  // The smallest leak in each request, 32 bytes, gives more than twice this.
   CHECK(later.heap - warm.heap < 700'000);
 }
 

@@ -77,7 +77,11 @@ device_context::device_context(const driver::physical_device& device, _cl_contex
 }
 
 std::unique_ptr<block> device_context::make_device_block(const block_kind& kind) const {
-  return make_device_block_(kind);
+  auto result = make_device_block_(kind);
+  // A driver that shares the host's memory may also allocate at the first use.
+  if (context_->info().shares_host_memory && !coherent())
+    housekeeping_->touch(result->object.get());
+  return result;
 }
 
 std::unique_ptr<block> device_context::make_host_block(const block_kind& kind) const {

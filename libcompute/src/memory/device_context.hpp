@@ -39,7 +39,7 @@ public:
   /// Tells whether it does so without any command to synchronize.
   bool coherent() const noexcept { return in_place_ && context_->quirks().coherent_host_memory; }
 
-  /// Returns device memory outside the pool and its limit.
+  /// Returns device memory outside the pool and its limit, which the driver has allocated by then.
   std::unique_ptr<block> make_device_block(const block_kind& kind) const;
 
   /// Returns host memory outside the pool. It is pinned unless the device works in place.
