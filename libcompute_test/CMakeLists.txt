@@ -3,7 +3,7 @@ find_package(OpenCL REQUIRED)
 find_package(rapidcheck REQUIRED)
 # The first Python on the path need not be the one that has the tests' modules.
 function(compute_has_python_modules result candidate)
-  execute_process(COMMAND "${candidate}" -c "import numpy, PIL" RESULT_VARIABLE status ERROR_QUIET)
+  execute_process(COMMAND "${candidate}" -c "import numpy, PIL, scipy" RESULT_VARIABLE status ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${result} FALSE PARENT_SCOPE)
   endif()

@@ -48,12 +48,12 @@ public:
   }
 
   /// Returns one for each of its ways, and none if the library is not installed.
-  std::vector<baseline> baselines(const run& on, const std::string& work, std::size_t rows,
+  std::vector<baseline> baselines(const run& on, const std::string& work, const auto& size,
                                   double target) const {
     std::vector<baseline> all;
     for (std::size_t way = 0; way < ways_.size(); ++way) {
       const auto time = [=, this](std::size_t count) {
-        const auto order = fmt::format("{} {} {} {}\n", work, rows, way, count);
+        const auto order = fmt::format("{} {} {} {}\n", work, way, count, size);
         ::send(line_, order.data(), order.size(), MSG_NOSIGNAL);
         const auto seconds = read_line();
         require(!seconds.empty(), ways_[way] + " has failed");
@@ -64,7 +64,11 @@ public:
     return all;
   }
 
-  bool is_installed() const noexcept {
+  /// Says so on standard error if it is not.
+  bool is_installed(const run& on, std::string_view rows) const {
+    if (ways_.empty())
+      fmt::print(stderr, "{}: {} is not installed for COMPUTE_PYTHON\n", rows,
+                 on.on_gpu() ? "PyTorch" : "NumPy");
     return !ways_.empty();
   }
 

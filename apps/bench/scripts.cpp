@@ -1,28 +1,15 @@
 // Scripts of whole arrays, beside PyTorch on a GPU and NumPy on a CPU.
 
-#include "client.hpp"
-#include "matmul_check.hpp"
 #include "python_peer.hpp"
+#include "resident.hpp"
 #include "waiting_clients.hpp"
 
-#include "compute/arrays.hpp"
 #include "compute/scheduling.hpp"
 #include "compute/std_vectors.hpp"
 
 namespace compute::bench {
 
 namespace {
-
-using on_host = tensor<float>;
-using on_device = tensor<buffer<float>>;
-
-on_host seeded_tensor(std::vector<std::size_t> shape, std::uint64_t seed, float scale = 1) {
-  on_host result{check::seeded_values<float>(shape[0] * (shape.size() > 1 ? shape[1] : 1), seed),
-                 shape};
-  for (auto& value : result.data)
-    value *= scale;
-  return result;
-}
 
 void require_near(std::span<const float> found, const expr::array_value& wanted) {
   const auto& values = std::get<on_host>(wanted).data;
@@ -123,18 +110,7 @@ void measure_resident(run& on, const python_peer& other, const resident_row& row
       array_script{row.text, input<on_device>{"x"}, constant{"c", value_of(make_tensor(on.mgr, c))},
                    output<buffer<T>>{}}));
   buffer<T> last;
-  const auto ours = requests<buffer<T>>(
-      on.system, actor,
-      [&](std::size_t) {
-        last = {};
-        return std::tuple{resident};
-      },
-      [&](std::size_t, buffer<T> result) {
-        // A failure shows again when the result is read.
-        last = std::move(result);
-        static_cast<void>(last.ready().get());
-      });
-  on.compare(name, undisturbed(on, ours),
+  on.compare(name, resident_requests(on, actor, last, resident),
              other.baselines(on, row.work, rows, on.on_gpu() ? row.gpu_target : row.cpu_target),
              [&](notes&) { check(x, c, value_of(last.read())); });
 }
@@ -185,11 +161,8 @@ void measure_scripts(run& on) {
           names, [&](const char* name) { return on.wants(std::string{"script "} + name); }))
     return;
   const python_peer other{on.on_gpu()};
-  if (!other.is_installed()) {
-    fmt::print(stderr, "script: {} is not installed for COMPUTE_PYTHON\n",
-               on.on_gpu() ? "PyTorch" : "NumPy");
+  if (!other.is_installed(on, "script"))
     return;
-  }
   measure_classifier(on, other);
   measure_resident<float>(
       on, other, {"standardize", "(x - mean(x, axis=0)) / std(x, axis=0)", 4'000'000, 64, 1, 0.5},

@@ -22,6 +22,20 @@ T checked(caf::expected<T> result) {
     return std::move(*result);
 }
 
+/// Sends a request and waits for its answer, or throws the error's text.
+template <class... Reply, class Handle, class... Values>
+std::tuple<Reply...> answer_of(caf::actor_system& system, const Handle& actor, Values... request) {
+  std::tuple<Reply...> reply;
+  caf::error refusal;
+  caf::scoped_actor self{system};
+  self->request(actor, caf::infinite, std::move(request)...)
+      .receive([&](Reply&... values) { reply = {std::move(values)...}; },
+               [&](caf::error& error) { refusal = std::move(error); });
+  if (refusal != caf::error{})
+    throw std::runtime_error{compute::to_string(refusal)};
+  return reply;
+}
+
 /// An actor system and its manager.
 struct environment {
   /// A `memory_limit` other than zero makes the devices seem that small.

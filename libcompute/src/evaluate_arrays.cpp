@@ -56,6 +56,16 @@ array_outcome run_on_arrays(const script& code, const array_inputs& given, const
     with.bindings.push_back(
         {name, stored, std::nullopt, lang::load_as(stored, stored, bytes.data())});
   }
+  for (const auto& [name, matrix] : given.sparse) {
+    // The matrix keeps its memory alive.
+    const auto packed = std::visit([](const auto& x) { return detail::to_operand(x); }, matrix);
+    views.push_back({{packed.shape.size[1], packed.shape.size[0]},
+                     {packed.host.data, packed.host.bytes},
+                     packed.pitch});
+    if (packed.host.bytes == 0)
+      lang::refuse(lang::mention(name) + " has not been made, or has been moved from");
+    with.bindings.push_back({name, static_cast<type>(matrix.index() + 1), 2, std::nullopt, true});
+  }
   for (const auto name : lang::check_names(code).assigned)
     with.outputs.push_back({std::string{name}});
   if (lang::access::root(code)->operands[1]->code != lang::op::block)

@@ -26,7 +26,20 @@ def either(reduction, of_two):
     return lambda x, y=None, **named: reduction(x, **named) if y is None else of_two(x, y)
 
 
+def arg_top_k(x, k, axis=-1, largest=True):
+    return np.take(np.argsort(-x if largest else x, axis=axis, kind="stable"), range(k), axis=axis)
+
+
+def segment_sum(x, keys, n):
+    result = np.zeros((n, *x.shape[1:]), x.dtype)
+    np.add.at(result, keys, x)
+    return result
+
+
 IN_NUMPY = {
+    "arg_top_k": arg_top_k, "segment_sum": segment_sum, "bincount": lambda keys, n: np.bincount(np.ravel(keys), minlength=n),
+    "top_k": lambda x, k, axis=-1, largest=True: np.take_along_axis(x, arg_top_k(x, k, axis, largest), axis),
+    "histogram": lambda x, bins, low, high: np.histogram(x, bins, (low, high))[0],
     **{name: getattr(np, name) for name in """abs all any arange argmax argmin mean ones prod reshape
        size sort std sum take tanh transpose var where zeros""".split()},
     "wrap": lambda x: np.fmod(x, 7), "min": either(np.min, np.minimum), "concat": np.concatenate,
@@ -153,7 +166,18 @@ class Script:
             def rotated():
                 return f"concat(({same()}[{before}1:], {same()}[{before}:1]), axis={place})"
 
-            ways += [centered, centered, rotated,
+            def best_few():
+                count = f"({size} < 3) * ({size} - 3) + 3"
+                return (f"wrap({same()} + sum({choose(['top_k', 'arg_top_k'])}({same()}, {count}, axis={place}, "
+                        f"largest={choose([True, False])}), axis={place}, keepdims=True))")
+
+            def keys():
+                return f"abs(int({self.exact(axes[0], 0)})) % max({length(axes[0])}, 1)"
+
+            ways += [best_few, lambda: f"wrap(segment_sum({same()}, {keys()}, {length(axes[0])}))",
+                     lambda: f"wrap({same()} + bincount({keys()}, {length(axes[0])})[:{', None' * (len(axes) - 1)}])",
+                     lambda: f"wrap(take(histogram({same()}, 9, -4, 5), int({same()})))",
+                     centered, centered, rotated,
                      lambda: f"wrap({choose(['cumsum', 'sort', 'argsort'])}({same()}, axis={place}))",
                      lambda: f"reshape(transpose({same()}), {tuple_of(map(length, axes))})",
                      lambda: f"concat(({same()}, {same()}), axis={place})[{before}1::2]",

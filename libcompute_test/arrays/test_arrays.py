@@ -6,7 +6,7 @@ import unittest
 
 import numpy as np
 
-from program import ProgramTest
+from array_test import ArrayTest
 from random_arrays import logsumexp, softmax
 
 NUMBERS = np.random.default_rng(14)
@@ -14,35 +14,6 @@ NUMBERS = np.random.default_rng(14)
 
 def floats(*shape):
     return NUMBERS.standard_normal(shape).astype(np.float32)
-
-
-class ArrayTest(ProgramTest):
-    def bind(self, **values):
-        words = []
-        for name, value in values.items():
-            if isinstance(value, np.ndarray):
-                self.save(f"{name}.npy", value)
-                value = f"{name}.npy"
-            words += [value] if name.startswith("_") else ["--let", f"{name}={value}"]
-        return words
-
-    def gives(self, text, wanted, *more, rtol=0, atol=0, ways=(["--host"], []), **values):
-        """Checks the variables in `wanted`, with their types, and returns the notices."""
-        words = self.bind(**values) + [word for name in wanted for word in ("--save", f"{name}=r_{name}.npy")]
-        for way in ways:
-            notices = self.start("eval", text, *words, *more, *way).stderr
-            for name, value in wanted.items():
-                with self.subTest(text=text, name=name, way=way):
-                    found, value = np.load(self.folder / f"r_{name}.npy"), np.asarray(value)
-                    self.assertEqual((found.dtype, found.shape), (value.dtype, value.shape))
-                    if value.dtype.kind == "f":
-                        np.testing.assert_allclose(found, value, rtol, atol)
-                    else:
-                        np.testing.assert_array_equal(found, value)
-        return notices
-
-    def printed(self, text, *more, **values):
-        return self.start("eval", text, *self.bind(**values), "--host", *more)
 
 
 class Rules(ArrayTest):

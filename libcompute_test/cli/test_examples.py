@@ -35,6 +35,20 @@ class Examples(ProgramTest):
         printed = self.start(program="example-classifier").stdout
         self.assertRegex(printed, r"^3200 answers, 0 of neither model\n\d\d+ replacements\n")
 
+    def test_k_means(self):
+        self.assertRegex(self.start(program="example-k_means").stdout, r"^settled after ([3-9]|\d\d+) turns\n")
+
+    def test_neighbours(self):
+        self.assertRegex(self.start(program="example-neighbours").stdout, r"^160 of 160 answers are right\n")
+
+    def test_pi(self):
+        self.assertAlmostEqual(self.figures("pi")["estimate"], np.pi, delta=7e-4)
+
+    def test_sparse_solver(self):
+        found = self.figures("sparse_solver")
+        self.assertEqual(found["unknowns"], 10_000)
+        self.assertLess(found["error"], 1e-3)
+
     def test_conjugate_gradient(self):
         for n in (1, 13):
             line = 2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1)

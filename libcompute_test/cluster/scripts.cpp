@@ -49,6 +49,31 @@ TEST_CASE("a script runs on a server that takes no source, and is split over a g
   check_is_split(must(statistics_for(user.mgr, pair)).batches, first, second);
 }
 
+TEST_CASE("the primitives run on a server that takes no source, and on a group") {
+  const server_process other{std::vector<std::string>{}};
+  client user;
+  const auto [first, second] = two_devices(user.mgr);
+  using reals = std::vector<float>;
+  const auto a = must(make_csr(2, 3, std::array{0, 1, 3}, std::array{2, 0, 1}, reals{1, 2, 3}));
+  for (const auto where : {target{user.reach(other)}, must(user.mgr.make_group({first, second}))}) {
+    const auto product = must(user.mgr.spawn_sparse_matmul<csr_matrix<float>, float>(where));
+    CHECK(must(user.ask<reals>(product, a, reals{1, 10, 100})) == reals{100, 32});
+    const auto bound =
+        must(user.mgr.spawn(array_script{"A @ x", constant{"A", must(make_csr(user.mgr, a, where))},
+                                         input<float>{"x"}, output<float>{}},
+                            where));
+    CHECK(must(user.ask<reals>(bound, reals{1, 10, 100})) == reals{100, 32});
+    CHECK((must(user.ask<reals>(must(user.mgr.spawn_uniform<float>(where)), std::int64_t{1031},
+                                std::int64_t{4})) ==
+           on_host("uniform((1031,), 4) + zero", {{{"zero", plane{{0}, {}}}}}).data));
+    const auto x = random_tensor({60'001, 20}, 3);
+    CHECK((must(user.ask<std::tuple<plane, indices>>(must(user.mgr.spawn_top_k<plane>(where)), x,
+                                                     std::int64_t{3})) ==
+           std::tuple{on_host("top_k(x, 3)", {{{"x", x}}}),
+                      on_host<std::int64_t>("arg_top_k(x, 3)", {{{"x", x}}})}));
+  }
+}
+
 TEST_CASE("a client's script stays within its arrays, its memory and its steps") {
   const server_process other{{"--client-memory", "16777216"}};
   client user;

@@ -10,6 +10,7 @@
 #include "language/parser.hpp"
 #include "language/routine/generator.hpp"
 #include "language/routine/interpreter.hpp"
+#include "values/csr_layout.hpp"
 
 #include <algorithm>
 
@@ -39,19 +40,24 @@ void run_on_arrays(const compute::expr::script& code) {
   const std::array<std::int64_t, 2> wholes{2, -1};
   const auto real_bytes = std::as_bytes(std::span{reals});
   const auto whole_bytes = std::as_bytes(std::span{wholes});
-  const std::array<lang::host_view, 4> bound{{{{2, 3}, real_bytes},
+  const auto sparse =
+      pack_csr({2, 3, 2}, std::array<std::int64_t, 3>{0, 0, 2}, std::array<std::int64_t, 2>{2, 0},
+               real_bytes.first(2 * sizeof(float)));
+  const std::array<lang::host_view, 5> bound{{{{2, 3}, real_bytes},
                                               {{3, 2}, real_bytes},
                                               {{2}, whole_bytes},
-                                              {{}, whole_bytes.first(sizeof(std::int64_t))}}};
+                                              {{}, whole_bytes.first(sizeof(std::int64_t))},
+                                              {{2, 3}, std::as_bytes(std::span{sparse}), 2}}};
   const auto graph = lang::lower_arrays(code, {.bindings = {{{}, type::float32, 2},
                                                             {"w", type::float32, 2},
                                                             {"a", type::int64, 1},
-                                                            {"k", type::int64}},
+                                                            {"k", type::int64},
+                                                            {"S", type::float32, 2, {}, true}},
                                                .outputs = {{}},
                                                .options = {.step_limit = 20}});
   const script::fusion fused{graph};
   const auto sizes = lang::measure(graph, lang::sizes_of(graph, bound));
-  lang::find_row_uses(graph, sizes, {true, false, false, false});
+  lang::find_row_uses(graph, sizes, {true, false, false, false, false});
   lang::describe(graph, graph.outputs[0], fused.in_memory);
   if (std::ranges::any_of(sizes.shapes, [](const auto& x) { return lang::count_of(x) > 1000; }))
     return;
@@ -85,6 +91,9 @@ std::vector<std::string> seeds() {
         "reshape(arange(1, 13, k), (-1, 3)) + zeros((k, 1)) * ones((size(_1, 1),))",
         "take(sort(_1, descending=True), a, axis=1) + cumsum(argsort(w), axis=0)[a, :]",
         "np.where(_1 > _1.mean(axis=0), var(w, axis=(0, 1), ddof=1), std(_1)) / prod(a)",
+        "top_k(_1 @ w, 1, axis=0) + arg_top_k(w.T, 2, largest=false) + uniform((2, 1), k)",
+        "segment_sum(_1, abs(a), 3) + segment_max(_1, a > 0, 3) * bincount(abs(a), 3)",
+        "histogram(S @ w + normal((2,), a[0]), 4, -k, max(w)) + size(S, 1)",
         "x = 0; while (sum(x) < 9 && any(a)) { x += _1; if (argmin(w) > k) break; } argmax(x)",
         "n = 0; x = _1; while (x < 4) { x += 1; if (n > 2) continue; n++; } all(x) + min(n)"}) {
     run_on_arrays(lang::parse(text));

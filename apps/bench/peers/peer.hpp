@@ -14,7 +14,7 @@ namespace compute::bench {
 
 /// Some work and the device to do it on. Inputs are on the host, and are `float` but for `dgemm`.
 struct problem {
-  enum class kind { sgemm, sgemm_tf32, dgemm, sum, scan, sort };
+  enum class kind { sgemm, sgemm_tf32, dgemm, sum, scan, sort, histogram, sparse };
 
   bool is_product() const { return is <= kind::dgemm; }
 
@@ -24,7 +24,12 @@ struct problem {
 
   std::size_t b_bytes() const { return batch * k * n * element_size(); }
 
-  std::size_t result_bytes() const { return is == kind::sum ? 4 : batch * m * n * element_size(); }
+  std::size_t result_bytes() const {
+    return is == kind::sum ? 4 : is == kind::histogram ? 4 * bins : batch * m * n * element_size();
+  }
+
+  /// Those of a histogram from -1 to 1, whose counts have 32 bits.
+  static constexpr std::size_t bins = 256;
 
   kind is;
   const void* a;
@@ -38,6 +43,9 @@ struct problem {
   _cl_device_id* device = nullptr;
   std::string device_name{};
   bool on_cpu = false;
+  /// For a sparse square matrix of `m` rows. Its values are `a`, and the vector is `b`.
+  const int* offsets = nullptr;
+  const int* columns = nullptr;
 };
 
 /// A library that is ready to do a problem, with the inputs on the device.
@@ -60,6 +68,14 @@ struct peer {
   const char* name;
   std::optional<rival> (*prepare)(const problem&);
   const peer* next;
+
+  /// Returns nothing if the library of this name is not built in, or does not take the problem.
+  static std::optional<rival> named(const std::string& library, const problem& work) {
+    for (const auto* other = first; other != nullptr; other = other->next)
+      if (library == other->name)
+        return other->prepare(work);
+    return std::nullopt;
+  }
 
   static inline const peer* first = nullptr;
 };

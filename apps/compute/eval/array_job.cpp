@@ -30,6 +30,7 @@ lang::array_environment environment_for(const eval_input& given) {
     with.bindings.push_back({std::nullopt, next.type(), next.values.shape.size()});
   for (const auto& next : given.lets) {
     auto& binding = with.bindings.emplace_back(lang::array_binding{next.name, next.type()});
+    binding.is_sparse = next.entries.has_value();
     if (next.is_array)
       binding.rank = next.values.shape.size();
     else
@@ -48,10 +49,15 @@ expr::script with_reduction(const expr::script& code, const std::string& reducti
 }
 
 /// Returns an operand for bytes that outlive it.
-operand lend(const lang::host_view& view, bool is_array) {
-  return {.host = {std::make_shared<std::byte>(), const_cast<std::byte*>(view.bytes.data()),
-                   view.bytes.size()},
-          .axes = is_array ? std::optional{view.lengths} : std::nullopt};
+operand lend(const lang::host_view& view, const lang::array_binding& binding) {
+  operand result{.host = {std::make_shared<std::byte>(), const_cast<std::byte*>(view.bytes.data()),
+                          view.bytes.size()},
+                 .pitch = view.entries};
+  if (binding.is_sparse)
+    result.shape.size = {view.lengths[1], view.lengths[0]};
+  else if (binding.rank)
+    result.axes = view.lengths;
+  return result;
 }
 
 /// Returns roles in which the arrays that are not `sent` are constants.
@@ -60,16 +66,18 @@ std::vector<detail::script_role> roles_for(host& on, const lang::graph& code,
                                            const std::vector<bool>& sent) {
   std::vector<detail::script_role> roles;
   for (std::size_t i = 0; i < bound.size(); ++i) {
-    const auto& [name, stored, rank, constant] = code.bindings[i];
+    const auto& [name, stored, rank, constant, is_sparse] = code.bindings[i];
     auto& role =
         roles.emplace_back(detail::script_role{rank && sent[i] ? role_kind::in : role_kind::fixed,
-                                               {rank ? value_layout::tensor : value_layout::single,
+                                               {is_sparse ? value_layout::sparse
+                                                : rank    ? value_layout::tensor
+                                                          : value_layout::single,
                                                 lang::storage_of(stored),
                                                 {.resident = rank && !sent[i]}},
                                                name.value_or(fmt::format("_{}", i + 1)),
                                                rank.value_or(0)});
     if (role.kind == role_kind::fixed)
-      role.value = lend(bound[i], rank.has_value());
+      role.value = lend(bound[i], code.bindings[i]);
     if (role.form.where.resident) {
       const auto upload =
           detail::upload_task({std::exchange(role.value.host, {})}, false, on.where());
@@ -89,7 +97,7 @@ std::vector<operand> request_of(const lang::graph& code, std::span<const lang::h
   std::vector<operand> request;
   for (std::size_t i = 0; i < bound.size(); ++i)
     if (sent[i] && code.bindings[i].rank)
-      request.push_back(lend(bound[i], true));
+      request.push_back(lend(bound[i], code.bindings[i]));
   return request;
 }
 
@@ -159,7 +167,7 @@ array_job::array_job(const eval_input& given, const std::string& reduction,
   environment_.outputs = std::move(outputs);
   for (const auto* const values : {&given.inputs, &given.lets})
     for (const auto& next : *values)
-      bound_.push_back({next.values.shape, next.values.bytes});
+      bound_.push_back({next.values.shape, next.values.bytes, next.entries.value_or(0)});
   graph_ = lang::lower_arrays(code_, environment_);
   std::for_each(graph_.notices.begin(), graph_.notices.end(), notify);
   try {

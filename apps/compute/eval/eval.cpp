@@ -101,7 +101,8 @@ action declare_eval(arguments& line) {
   line.option("EXPRESSION", options->words,
               "The expression, then up to three .npy files: _1, _2, _3");
   line.option("--file", options->file, "Read a script from this file, in place of the expression");
-  line.option("--let", options->lets, "NAME=VALUE: a number, or for an array 1,2,3 or a .npy file");
+  line.option("--let", options->lets,
+              "NAME=VALUE: a number, an array as 1,2,3 or .npy, or a sparse matrix as .npz");
   line.option("--out", options->out, "Write the result to this .npy file");
   line.option("--save", options->saves, "NAME=FILE: write a variable's last value to a .npy file");
   line.option("--reduce", options->reduce, "Reduce the results to one", {"sum", "min", "max"});

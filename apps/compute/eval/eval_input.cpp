@@ -3,6 +3,7 @@
 #include "files/convert.hpp"
 #include "files/npy.hpp"
 #include "files/print.hpp"
+#include "files/sparse.hpp"
 #include "terminal/arguments.hpp"
 
 #include "language/arrays/graph.hpp"
@@ -12,6 +13,7 @@
 #include "language/routine/arithmetic.hpp"
 #include "language/routine/interpreter.hpp"
 #include "programs/source_text.hpp"
+#include "values/csr_layout.hpp"
 
 #include <fmt/core.h>
 
@@ -124,7 +126,9 @@ struct let_option {
   const lang::term* use;
   bool is_bare;
 
-  bool is_file() const { return text.ends_with(".npy"); }
+  bool is_sparse() const { return text.ends_with(".npz"); }
+
+  bool is_file() const { return text.ends_with(".npy") || is_sparse(); }
 
   bool is_array() const { return is_file() || !is_bare || is_list(text); }
 
@@ -135,7 +139,7 @@ struct let_option {
   }
 
   template <class Read>
-  files::array reading(Read read) const try {
+  auto reading(Read read) const try {
     return read();
   } catch (const std::runtime_error& error) {
     throw std::runtime_error{fmt::format("--let {}: {}", name, error.what())};
@@ -158,11 +162,27 @@ std::vector<let_option> split_lets(const std::vector<std::string>& lets,
   return result;
 }
 
-files::array read_file(const let_option& let) {
+files::array read_dense(const let_option& let) {
   auto values = files::read_npy(let.text);
   return lang::is_real(let.use->declared)
              ? as_numbers(std::move(values), let.text, let.is_bare)
              : files::convert(std::move(values), lang::storage_of(let.use->declared), let.text);
+}
+
+eval_value read_file(const let_option& let) {
+  if (!let.is_sparse())
+    return {let.name, read_dense(let)};
+  auto matrix = files::read_sparse(let.text);
+  const auto values = as_numbers(std::move(matrix.values), let.text, false);
+  const detail::csr_layout size{matrix.rows, matrix.columns, values.size()};
+  const auto words = files::naming_errors(let.text, [&] {
+    return detail::pack_csr(size, matrix.offsets, matrix.indices, values.bytes);
+  });
+  const auto bytes = std::as_bytes(std::span{words});
+  return {let.name,
+          {values.type, {size.rows, size.columns}, {bytes.begin(), bytes.end()}},
+          true,
+          size.entries};
 }
 
 /// Tells whether the script reads an element of a flat array without converting it at once.
@@ -214,7 +234,8 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
   for (const auto& let : given)
     if (let.is_array())
       arrays.insert(let.name);
-  is_element_wise = lang::is_element_wise(code, arrays);
+  is_element_wise =
+      lang::is_element_wise(code, arrays) && std::ranges::none_of(given, &let_option::is_sparse);
 
   std::vector<expr::type> types;
   for (const auto& path : paths)
@@ -223,9 +244,8 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
                             path, as_numbers(files::read_npy(path), path, !is_element_wise)})
                         .type());
   for (const auto& let : given) {
-    lets.push_back({let.name,
-                    let.is_file() ? let.reading([&] { return read_file(let); }) : files::array{},
-                    let.is_array()});
+    lets.push_back(let.is_file() ? let.reading([&] { return read_file(let); })
+                                 : eval_value{let.name, {}, let.is_array()});
     if (let.is_file() && let.is_bare)
       types.push_back(lets.back().type());
   }
@@ -241,7 +261,7 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
                : is_element_wise || let.is_declared() ? read_constant(let.text, to)
                                                       : read_exact(let.text, to);
       });
-    if (let.is_array())
+    if (let.is_array() && !let.is_sparse())
       notice_changes(*this, let, lets[i].values);
   }
 }

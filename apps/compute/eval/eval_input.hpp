@@ -33,6 +33,8 @@ struct eval_value {
   std::string name;
   files::array values;
   bool is_array = true;
+  /// Set for a sparse matrix, whose bytes are as `csr_layout` says.
+  std::optional<std::size_t> entries{};
 
   expr::type type() const { return lang::type_stored_as(values.type).value(); }
 };

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <new>
@@ -29,7 +30,13 @@ auto naming_errors(const std::filesystem::path& path, const F& f) {
 /// A file or pipe that is read from front to back.
 class input_file {
 public:
+  /// Fills the memory that it is given, unless the end comes first. Returns the bytes read.
+  using reader = std::function<std::size_t(std::span<std::byte>)>;
+
   explicit input_file(const std::filesystem::path& path);
+
+  /// Takes bytes of an unknown number, as from a pipe.
+  explicit input_file(reader source) : source_{std::move(source)} {}
 
   /// Returns the number of unread bytes, which a pipe does not know.
   std::optional<std::size_t> remaining() const noexcept { return remaining_; }
@@ -41,11 +48,7 @@ public:
   std::vector<std::byte> read(std::size_t count);
 
 private:
-  struct closer {
-    void operator()(std::FILE* file) const noexcept { std::fclose(file); }
-  };
-
-  std::unique_ptr<std::FILE, closer> file_;
+  reader source_;
   std::optional<std::size_t> remaining_;
 };
 

@@ -15,6 +15,7 @@ namespace compute::files {
 namespace {
 
 constexpr std::size_t max_header_size = std::size_t{1} << 20;
+constexpr std::size_t max_word_size = 64;
 
 std::vector<std::byte> read_exactly(input_file& file, std::size_t count, std::string_view what) {
   auto found = file.remaining().value_or(count);
@@ -28,7 +29,7 @@ std::vector<std::byte> read_exactly(input_file& file, std::size_t count, std::st
       fmt::format("is truncated: {} needs {} bytes, but {} are left", what, count, found)};
 }
 
-npy_header read_header(input_file& file) {
+std::vector<std::byte> read_header(input_file& file) {
   if (auto start = file.read(npy_signature.size()); as_text(start) != npy_signature) {
     if (!start.empty() && npy_signature.starts_with(as_text(start)))
       throw std::runtime_error{"is truncated within the .npy signature"};
@@ -47,7 +48,7 @@ npy_header read_header(input_file& file) {
   if (size > max_header_size)
     throw std::runtime_error{
         fmt::format("claims a header of {} bytes; the limit is {}", size, max_header_size)};
-  return parse_npy_header(as_text(read_exactly(file, size, "the header")));
+  return read_exactly(file, size, "the header");
 }
 
 // As in NumPy, the other axes of an empty array must not overflow either.
@@ -68,21 +69,32 @@ std::string describe(const element_type& type, std::span<const std::size_t> shap
 
 } // namespace
 
+array read_npy(input_file& file) {
+  auto header = parse_npy_header(as_text(read_header(file)));
+  auto bytes =
+      read_exactly(file, data_size(header.type, header.shape), describe(header.type, header.shape));
+  if (header.boolean)
+    for (auto& value : bytes)
+      value = std::min(value, std::byte{1});
+  if (header.swapped)
+    swap_byte_order(bytes, header.type.size);
+  if (header.fortran_order)
+    bytes = fortran_to_c_order(std::move(bytes), header.shape, header.type.size);
+  return {header.type, std::move(header.shape), std::move(bytes), header.boolean};
+}
+
 array read_npy(const std::filesystem::path& path) {
   return naming_errors(path, [&] {
     input_file file{path};
-    auto header = read_header(file);
-    auto bytes = read_exactly(file, data_size(header.type, header.shape),
-                              describe(header.type, header.shape));
-    if (header.boolean)
-      for (auto& value : bytes)
-        value = std::min(value, std::byte{1});
-    if (header.swapped)
-      swap_byte_order(bytes, header.type.size);
-    if (header.fortran_order)
-      bytes = fortran_to_c_order(std::move(bytes), header.shape, header.type.size);
-    return array{header.type, std::move(header.shape), std::move(bytes), header.boolean};
+    return read_npy(file);
   });
+}
+
+std::string read_npy_word(input_file& file) {
+  read_header(file);
+  std::string word{as_text(file.read(max_word_size))};
+  std::erase_if(word, [](char c) { return c < '!' || c > '~'; });
+  return word;
 }
 
 void write_npy(const std::filesystem::path& path, const array& values) {

@@ -1,13 +1,18 @@
 #pragma once
 
 #include "files/array.hpp"
-
-#include <filesystem>
+#include "files/io.hpp"
 
 namespace compute::files {
 
 /// Reads the first array of a .npy file or pipe. Bools become `uint8` values of 0 and 1.
 array read_npy(const std::filesystem::path& path);
+
+/// Does the same for a file that is open. Its errors do not name it.
+array read_npy(input_file& file);
+
+/// Reads a .npy file that holds one short word of ASCII, as bytes or as Unicode.
+std::string read_npy_word(input_file& file);
 
 /// Writes the bytes that `numpy.save` would. A failure leaves an existing file as it is.
 void write_npy(const std::filesystem::path& path, const array& values);

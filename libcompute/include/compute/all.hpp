@@ -12,6 +12,7 @@
 #include "compute/actors/stream.hpp"
 #include "compute/algorithms/evaluate.hpp"
 #include "compute/algorithms/matmul.hpp"
+#include "compute/algorithms/primitives.hpp"
 #include "compute/algorithms/reduce.hpp"
 #include "compute/algorithms/scan.hpp"
 #include "compute/algorithms/sort.hpp"

@@ -8,6 +8,7 @@
 #include "compute/algorithms/script_description.hpp"
 #include "compute/algorithms/transform.hpp"
 #include "compute/expr/array_functions.hpp"
+#include "compute/sparse.hpp"
 #include "compute/tensor.hpp"
 
 namespace compute {
@@ -55,7 +56,7 @@ struct script_role_base : role_base<Request, Reply> {
 } // namespace detail
 
 /// A role of an `array_script`: an array that each request brings. `X` is an element type for a
-/// `std::vector`, or a `host_array`, `buffer`, `matrix` or `tensor`.
+/// `std::vector`, or a `host_array`, `buffer`, `matrix`, `tensor` or `csr_matrix`.
 template <class X>
 struct input : detail::script_role_base<std::tuple<detail::message_type<X>>, std::tuple<>> {
   /// Takes the array's name. A matrix or a tensor then has two axes, and anything else one.
@@ -72,14 +73,14 @@ struct input : detail::script_role_base<std::tuple<detail::message_type<X>>, std
 /// A role of an `array_script`: a value that is the same for all requests. A `replacement` changes
 /// the contents of several at once.
 struct constant : detail::script_role_base<std::tuple<>, std::tuple<>> {
-  /// Takes a number, a `buffer`, or a `matrix` or `tensor` in one.
+  /// Takes a number, a `buffer`, or a `matrix`, `tensor` or `csr_matrix` in one.
   template <class T>
   constant(detail::script_name name, T value)
       : script_role_base{
             detail::describe_script_role<T>(detail::role_kind::fixed, std::move(name.text))} {
     static_assert(element<T> || detail::carrier<T>::where.resident,
-                  "compute::constant: it takes a number, or data on a device; make_buffer and "
-                  "make_tensor put it there");
+                  "compute::constant: it takes a number, or data on a device; make_buffer, "
+                  "make_tensor and make_csr put it there");
     const auto& packed = in_script.value = detail::to_operand(std::move(value));
     in_script.axes =
         packed.axes ? packed.axes->size() : std::max(in_script.axes, packed.shape.size.size());
@@ -187,10 +188,15 @@ namespace expr {
 using array_value = std::variant<tensor<std::uint8_t>, tensor<std::int32_t>, tensor<std::int64_t>,
                                  tensor<float>, tensor<double>>;
 
+/// A sparse matrix on the host.
+using sparse_value = std::variant<csr_matrix<std::int32_t>, csr_matrix<std::int64_t>,
+                                  csr_matrix<float>, csr_matrix<double>>;
+
 /// What a script of whole arrays starts with, by name. `_1`, `_2` and `_3` are names too.
 struct array_inputs {
   std::map<std::string, array_value> arrays{};
   std::map<std::string, value> numbers{};
+  std::map<std::string, sparse_value> sparse{};
 };
 
 /// What such a script has computed.

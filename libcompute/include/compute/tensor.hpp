@@ -62,7 +62,7 @@ make_tensor(const basic_manager<Result>& manager, tensor<X> values, target where
   using element = typename detail::carrier_of<X>::element;
   return detail::run_task<Result, tensor<buffer<element>>>(
       *detail::access::state(manager),
-      detail::tensor_task(detail::to_operand(std::move(values)), sizeof(element), where),
+      detail::shaped_upload_task(detail::to_operand(std::move(values)), sizeof(element), where),
       detail::from_any<tensor<buffer<element>>>);
 }
 

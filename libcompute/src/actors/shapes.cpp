@@ -77,7 +77,8 @@ void conform(operand& value, value_layout wanted, std::size_t element_size) {
   using enum value_layout;
   const auto given = value.axes ? tensor : has_shape(value) ? matrix : array;
   // Whatever takes a matrix checks it under a name of its own.
-  if (wanted == single || wanted == image || (given == wanted && given != tensor))
+  if (wanted == single || wanted == image || wanted == sparse ||
+      (given == wanted && given != tensor))
     return;
   if (has_gaps(value))
     throw failure{errc::invalid_argument,

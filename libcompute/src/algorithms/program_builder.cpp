@@ -7,10 +7,10 @@
 
 namespace compute::detail {
 
-own_kernel::own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name)
+own_kernel::own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name,
+                       bool has_atomics)
     : object_{std::make_shared<kernel_object>(program, name)} {
-  // Where they call any, that is on scratch memory.
-  object_->may_use_atomics = false;
+  object_->may_use_atomics = has_atomics;
 }
 
 void own_kernel::launch(job_plan& plan, std::size_t groups, std::vector<argument> arguments,

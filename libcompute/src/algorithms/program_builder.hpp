@@ -22,7 +22,9 @@ class own_kernel {
 public:
   own_kernel() = default;
 
-  own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name);
+  /// `has_atomics` is only needed if it calls them on other memory than scratch.
+  own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name,
+             bool has_atomics = false);
 
   std::size_t group_size() const { return object_->info.required_local_size[0]; }
 

@@ -14,7 +14,14 @@
   entry(matvec) \
   entry(transpose) \
   entry(transform) \
-  entry(script)
+  entry(script) \
+  entry(top_k) \
+  entry(reduce_by_key) \
+  entry(bincount) \
+  entry(histogram) \
+  entry(uniform) \
+  entry(normal) \
+  entry(sparse_matmul)
 // clang-format on
 
 namespace compute::detail {

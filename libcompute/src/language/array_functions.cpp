@@ -105,6 +105,35 @@ expression take(const expression& x, const expression& indices, const named_argu
   return call_array_function("take", {x, indices, along.tree});
 }
 
+expression segment_sum(const expression& x, const expression& keys, const expression& count) {
+  return call_array_function("segment_sum", {x, keys, count});
+}
+
+expression segment_min(const expression& x, const expression& keys, const expression& count) {
+  return call_array_function("segment_min", {x, keys, count});
+}
+
+expression segment_max(const expression& x, const expression& keys, const expression& count) {
+  return call_array_function("segment_max", {x, keys, count});
+}
+
+expression bincount(const expression& keys, const expression& count) {
+  return call_array_function("bincount", {keys, count});
+}
+
+expression histogram(const expression& x, const expression& bins, const expression& low,
+                     const expression& high) {
+  return call_array_function("histogram", {x, bins, low, high});
+}
+
+expression uniform(std::initializer_list<expression> shape, const expression& seed) {
+  return call_array_function("uniform", {tuple_of(shape), seed});
+}
+
+expression normal(std::initializer_list<expression> shape, const expression& seed) {
+  return call_array_function("normal", {tuple_of(shape), seed});
+}
+
 } // namespace compute::expr
 
 compute::expr::expression

@@ -16,9 +16,10 @@ using spelling = std::pair<std::string_view, std::string_view>;
 // clang-format off
 
 constexpr auto array_functions = std::to_array<std::string_view>({
-    "all", "any", "arange", "argmax", "argmin", "argsort", "concat", "cumsum", "logsumexp", "max",
-    "mean", "min", "ones", "prod", "reshape", "size", "softmax", "sort", "std", "sum", "take",
-    "transpose", "var", "zeros"});
+    "all", "any", "arange", "arg_top_k", "argmax", "argmin", "argsort", "bincount", "concat",
+    "cumsum", "histogram", "logsumexp", "max", "mean", "min", "normal", "ones", "prod", "reshape",
+    "segment_max", "segment_min", "segment_sum", "size", "softmax", "sort", "std", "sum", "take",
+    "top_k", "transpose", "uniform", "var", "zeros"});
 
 /// NumPy's names for functions that mean the same here.
 constexpr auto synonyms = std::to_array<spelling>({
@@ -29,7 +30,8 @@ constexpr auto synonyms = std::to_array<spelling>({
     {"permute_dims", "transpose"}, {"power", "pow"}, {"square", "sqr"}});
 
 constexpr auto hints = std::to_array<spelling>({
-    {"and", "a && b"}, {"array", "concat((a, b)), or bind the array by name"},
+    {"and", "a && b"}, {"argpartition", "arg_top_k(x, k, largest=false)"},
+    {"array", "concat((a, b)), or bind the array by name"},
     {"astype", "float(x), double(x), int(x), long(x) or bool(x)"}, {"copy", "x"}, {"dot", "a @ b"},
     {"expand_dims", "x[:, None]"}, {"eye", "arange(n)[:, None] == arange(n)"},
     {"flatten", "reshape(x, (-1,))"}, {"flip", "x[::-1]"}, {"full", "value * ones((n, m))"},
@@ -39,11 +41,13 @@ constexpr auto hints = std::to_array<spelling>({
     {"mod", "x - floor(real(x) / y) * y"}, {"norm", "sqrt(sum(x * x))"}, {"not", "!a"},
     {"ones_like", "ones((size(x, 0), size(x, 1)))"},
     {"or", "a || b"}, {"outer", "a[:, None] * b"},
+    {"partition", "top_k(x, k, largest=false)"}, {"rand", "uniform((n, m), seed)"},
+    {"randn", "normal((n, m), seed)"}, {"random", "uniform((n, m), seed) or normal((n, m), seed)"},
     {"ravel", "reshape(x, (-1,))"}, {"relu", "max(x, 0)"},
     {"remainder", "x - floor(real(x) / y) * y"}, {"round", "rint(x)"}, {"shape", "size(x, 0)"},
     {"sigmoid", "1 / (1 + exp(-x))"}, {"squeeze", "x[:, 0]"},
     {"stack", "concat((a[None, ...], b[None, ...]))"}, {"swapaxes", "transpose(x, (0, 2, 1))"},
-    {"vstack", "concat((a, b), axis=0)"},
+    {"topk", "top_k(x, k) or arg_top_k(x, k)"}, {"vstack", "concat((a, b), axis=0)"},
     {"zeros_like", "zeros((size(x, 0), size(x, 1)))"}});
 
 // clang-format on

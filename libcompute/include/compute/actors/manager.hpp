@@ -149,6 +149,42 @@ public:
   template <class Keys, class Values, class... Options>
   auto spawn_sort_by_key(const Options&... options) const;
 
+  // These hold `float`, `double`, `std::int32_t` or `std::int64_t`, and a count, a k or a seed in a
+  // request is a `std::int64_t`.
+
+  /// Spawns an actor that takes an array and k, and answers the k largest values and their indices,
+  /// best first. For a `matrix` or a `tensor`, it does so for each row. With
+  /// `sort_order::ascending`, the smallest are the best.
+  template <class X, class Y = X, class... Options>
+  auto spawn_top_k(const Options&... options) const;
+
+  /// Spawns an actor that takes an array or a matrix, a key for each of its rows, and n. It answers
+  /// the sum, minimum or maximum of the rows with each key from 0 up to n.
+  template <class X, class Keys, class Y = X, class... Options>
+  auto spawn_reduce_by_key(const operation& op, const Options&... options) const;
+
+  /// Spawns an actor that takes keys and n, and answers how often each key from 0 up to n occurs.
+  template <class Keys, class Y = std::int64_t, class... Options>
+  auto spawn_bincount(const Options&... options) const;
+
+  /// Spawns an actor that takes an array, a number of bins, and the two ends of their range as
+  /// `double`, and answers the count of each bin.
+  template <class X, class Y = std::int64_t, class... Options>
+  auto spawn_histogram(const Options&... options) const;
+
+  /// Spawns an actor that takes a count and a seed, and answers so many reals from [0, 1).
+  template <class Y, class... Options>
+  auto spawn_uniform(const Options&... options) const;
+
+  /// Does the same for the standard normal distribution.
+  template <class Y, class... Options>
+  auto spawn_normal(const Options&... options) const;
+
+  /// Spawns an actor that takes a `csr_matrix` `A` and an array or a matrix `X`, and answers their
+  /// product.
+  template <class A, class X, class Y = X, class... Options>
+  auto spawn_sparse_matmul(const Options&... options) const;
+
   /// Gives `count` elements with arbitrary contents.
   template <element T>
   Result<host_array<T>> make_host_array(std::size_t count, target where = {}) const {

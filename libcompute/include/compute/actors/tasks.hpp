@@ -39,8 +39,8 @@ task zeroed_image_task(const image_shape& shape, target where);
 /// Copies a host array or image to the device.
 task upload_task(operand values, bool is_image, target where);
 
-/// Copies a tensor to the device.
-task tensor_task(operand values, std::size_t element_size, target where);
+/// Copies a tensor or a sparse matrix to the device.
+task shaped_upload_task(operand values, std::size_t element_size, target where);
 
 /// Runs a task on this thread.
 caf::expected<std::any> run_now(manager_core& core, const task& work);

@@ -6,7 +6,7 @@
 
 namespace compute::detail {
 
-enum class value_layout : std::uint8_t { single, array, matrix, image, tensor };
+enum class value_layout : std::uint8_t { single, array, matrix, image, tensor, sparse };
 
 /// One type of a request or reply, known at run time.
 struct value_form {

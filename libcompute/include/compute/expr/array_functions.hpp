@@ -30,6 +30,7 @@ inline constexpr argument_name axis{"axis"};
 inline constexpr argument_name keepdims{"keepdims"};
 inline constexpr argument_name ddof{"ddof"};
 inline constexpr argument_name descending{"descending"};
+inline constexpr argument_name largest{"largest"};
 /// @}
 
 /// Makes the index `start:stop:step`. `slice()` takes a whole axis, and `{}` leaves a part out.
@@ -77,6 +78,26 @@ expression concat(const std::vector<expression>& parts, const named_argument& al
 expression take(const expression& x, const expression& indices);
 expression take(const expression& x, const expression& indices, const named_argument& along);
 
+/// @{
+/// Folds row i of `x` into row `keys[i]` of `count` rows.
+expression segment_sum(const expression& x, const expression& keys, const expression& count);
+expression segment_min(const expression& x, const expression& keys, const expression& count);
+expression segment_max(const expression& x, const expression& keys, const expression& count);
+/// @}
+
+/// Counts how often each key from 0 up to `count` occurs.
+expression bincount(const expression& keys, const expression& count);
+
+/// Counts the values in each of `bins` equal parts of the range from `low` to `high`.
+expression histogram(const expression& x, const expression& bins, const expression& low,
+                     const expression& high);
+
+/// @{
+/// Makes an array of random reals, each of which follows from the seed and its index.
+expression uniform(std::initializer_list<expression> shape, const expression& seed);
+expression normal(std::initializer_list<expression> shape, const expression& seed);
+/// @}
+
 } // namespace compute::expr
 
 namespace compute::detail::lang {
@@ -87,6 +108,18 @@ expr::expression call_array_function(std::string_view name,
 } // namespace compute::detail::lang
 
 namespace compute::expr {
+
+/// Gives the `count` best values along an axis, best first. It takes `axis` and `largest`.
+template <std::same_as<named_argument>... Named>
+expression top_k(const expression& x, const expression& count, const Named&... named) {
+  return detail::lang::call_array_function("top_k", {x, count, named.tree...});
+}
+
+/// Gives their indices.
+template <std::same_as<named_argument>... Named>
+expression arg_top_k(const expression& x, const expression& count, const Named&... named) {
+  return detail::lang::call_array_function("arg_top_k", {x, count, named.tree...});
+}
 
 #define COMPUTE_ALONG_AXES(name)                                                                   \
   template <std::same_as<named_argument>... Named>                                                 \

@@ -92,7 +92,8 @@ struct operand {
   device_memory resident{};
   /// An image's size and format, or the columns and rows of a matrix.
   image_shape shape{};
-  /// The distance between rows, in bytes for an image and in elements for a matrix.
+  /// The distance between rows, in bytes for an image and in elements for a matrix. A sparse matrix
+  /// has the number of its entries here.
   std::size_t pitch = 0;
   /// A tensor's lengths, outermost first. Without any, it has one element.
   std::optional<std::vector<std::size_t>> axes{};

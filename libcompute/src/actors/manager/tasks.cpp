@@ -181,12 +181,14 @@ task upload_task(operand values, bool is_image, target where) {
   };
 }
 
-task tensor_task(operand values, std::size_t element_size, target where) {
-  return [axes = values.axes, length = values.bytes() / element_size,
-          upload = upload_task({std::move(values.host)}, false, where)](manager_core& core) {
-    check_axes(*axes, length);
-    auto result = std::any_cast<operand>(upload(core));
-    result.axes = axes;
+task shaped_upload_task(operand values, std::size_t element_size, target where) {
+  const auto length = values.bytes() / element_size;
+  auto upload = upload_task({std::exchange(values.host, {})}, false, where);
+  return [values = std::move(values), length, upload = std::move(upload)](manager_core& core) {
+    if (values.axes)
+      check_axes(*values.axes, length);
+    auto result = values;
+    result.resident = std::any_cast<operand>(upload(core)).resident;
     return result;
   };
 }

@@ -38,7 +38,10 @@ typedef struct {
 
 #define PRODUCT_PARAMETERS                                                                         \
   global const T *restrict a, global const T *restrict b, global T *c, T alpha, T beta,            \
-      ulong16 sizes FINISH_PARAMETERS
+      ulong16 sizes, ulong2 starts FINISH_PARAMETERS
+
+// Moves `a` and `b` to their first elements, and gives the sizes.
+#define OPEN_PRODUCT (a += starts.s0, b += starts.s1, read_product(sizes))
 
 INLINE product read_product(ulong16 x) {
   const product result = {x.s0, x.s1, x.s2, x.s3, {x.s4, x.s5, x.s6}, {x.s7, x.s8, x.s9},

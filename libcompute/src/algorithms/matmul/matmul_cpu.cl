@@ -119,7 +119,7 @@ INLINE void multiply_tile(local const T* strip, local const VECTOR* panel, size_
 KERNEL(1) multiply_blocks(PRODUCT_PARAMETERS, uint height, uint width, SLICED) {
   local VECTOR panels[PANELS * DEPTH * VECTORS];
   local T strip[ROWS * DEPTH];
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const block own = find_block(p, GROUP_INDEX, height, width);
   const size_t rows = LEAST(height, p.m - own.row);
   const size_t columns = LEAST(width, p.n - own.column);
@@ -158,7 +158,7 @@ KERNEL(1) multiply_blocks(PRODUCT_PARAMETERS, uint height, uint width, SLICED) {
 
 // A matrix times a vector, for up to VECTOR_ROWS rows. It reads the matrix in the order of memory.
 KERNEL(1) multiply_vector(PRODUCT_PARAMETERS, uint height, SLICED) {
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const block own = find_block(p, GROUP_INDEX, height, 1);
   const size_t rows = LEAST(height, p.m - own.row);
   a += own.matrix * p.a.batch_step + own.row * p.a.outer_step + own.first * p.a.depth_step;

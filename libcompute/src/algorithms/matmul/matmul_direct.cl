@@ -53,7 +53,7 @@ INLINE walk find_walk(factor f, uint tile, uint items) {
 KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, uint by_rows, SLICED) {
   local T sums[256];
   local T shared[SHARED_DEPTH];
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const uint id = get_local_id(0);
   const uint width = 1u << shift;
   const uint teams = 256 >> shift;
@@ -137,7 +137,7 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
   // The padding spreads a column over the banks.
   local run slice_a[SLICE][SIDE + 1];
   local run slice_b[SLICE][SIDE + 1];
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const block own = find_block(p, GROUP_INDEX, TILE, TILE);
   const uint rows = LEAST(TILE, p.m - own.row);
   const uint columns = LEAST(TILE, p.n - own.column);

@@ -31,9 +31,9 @@ INLINE float round_to_tf32(float x) {
 // A group packs 64 rows or columns for 32 steps of k. The first `groups_a` groups take A.
 KERNEL(256)
 pack(global const T* restrict a, global const T* restrict b, global T* restrict panels_a,
-     global T* restrict panels_b, ulong16 sizes, uint groups_a, SLICED) {
+     global T* restrict panels_b, ulong16 sizes, ulong2 starts, uint groups_a, SLICED) {
   local T tile[32][65];
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const bool is_a = GROUP_INDEX < groups_a;
   const uint index = GROUP_INDEX - (is_a ? 0 : groups_a);
   const ulong outer_step = is_a ? p.a.outer_step : p.b.outer_step;
@@ -217,7 +217,7 @@ INLINE void multiply_stage(local const QUAD* stage, uint x, uint y, T sums[][SUM
 
 KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
   local QUAD stages[STAGES][STAGE_A + STAGE_B];
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const block own = find_block(p, GROUP_INDEX, HEIGHT, WIDTH);
   const uint id = get_local_id(0);
   const uint x = ITEM_X(id);

@@ -23,7 +23,7 @@ typedef struct {
 
 KERNEL(128) multiply_tall(PRODUCT_PARAMETERS, SLICED) {
   local tall_stage stages[TALL_STAGES];
-  const product p = read_product(sizes);
+  const product p = OPEN_PRODUCT;
   const block own = find_block(p, GROUP_INDEX, TALL_ROWS, TALL_COLUMNS);
   const uint rows = LEAST(TALL_ROWS, p.m - own.row);
   const uint columns = LEAST(TALL_COLUMNS, p.n - own.column);

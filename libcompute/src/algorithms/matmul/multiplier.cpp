@@ -49,6 +49,7 @@ void multiplier::multiply(job_plan& plan, product job) const {
     std::swap(sizes.m, sizes.n);
     std::swap(sizes.a, sizes.b);
     std::swap(job.a, job.b);
+    std::swap(job.starts[0], job.starts[1]);
     sizes.c_row_step = 1;
   }
   sizes.split_depth = sizes.k;
@@ -63,8 +64,8 @@ void multiplier::launch(job_plan& plan, const own_kernel& kernel, const product&
     const auto groups = divide_up(tiles.blocks * part.sizes.splits, tiles.blocks_per_group);
     if (groups > INT32_MAX)
       throw failure{errc::unsupported, "the product needs over 2^31 work groups"};
-    std::vector arguments{reads(part.a), reads(part.b), writes(part.c),
-                          part.alpha,    part.beta,     plan.value(part.sizes)};
+    std::vector arguments{reads(part.a), reads(part.b),          writes(part.c),        part.alpha,
+                          part.beta,     plan.value(part.sizes), plan.value(job.starts)};
     for (const auto* const further : {&job.finish_arguments, &more})
       arguments.insert(arguments.end(), further->begin(), further->end());
     kernel.launch(plan, groups, std::move(arguments), tiles.wave);

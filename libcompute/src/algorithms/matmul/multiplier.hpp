@@ -40,6 +40,8 @@ struct product {
   argument beta;
   /// For FINISH_PARAMETERS.
   std::vector<argument> finish_arguments{};
+  /// The first elements of A and of B in their memory, at multiples of 16 bytes.
+  std::array<std::uint64_t, 2> starts{};
 };
 
 /// Plans matrix products with the kernels of one strategy.

@@ -121,11 +121,13 @@ private:
     auto packed = job;
     packed.a = plan.scratch({count_a * type_.size});
     packed.b = plan.scratch({count_b * type_.size});
+    packed.starts = {};
     packed.sizes.a.batch = sizes.a.batch == 0 ? 0 : each_a;
     packed.sizes.b.batch = sizes.b.batch == 0 ? 0 : each_b;
     constexpr std::size_t per_group = std::size_t{64} * 32;
     pack_.launch(plan, (count_a + count_b) / per_group,
                  {reads(job.a), reads(job.b), writes(packed.a), writes(packed.b), plan.value(sizes),
+                  plan.value(job.starts),
                   plan.value(static_cast<std::uint32_t>(count_a / per_group))});
     launch(plan, packed_, packed,
            {sizes.batch * divide_up(sizes.m, height_) * divide_up(sizes.n, width_),

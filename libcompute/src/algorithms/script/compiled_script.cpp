@@ -1,5 +1,8 @@
 #include "algorithms/script/compiled_script.hpp"
 
+#include "algorithms/script/primitives/counting.hpp"
+#include "algorithms/script/primitives/selection.hpp"
+#include "algorithms/script/primitives/sparse_rows.hpp"
 #include "language/builtins.hpp"
 
 #include <fmt/core.h>
@@ -8,7 +11,7 @@ namespace compute::detail::script {
 
 namespace {
 
-/// As `checked_index` in teams.cl leaves it.
+/// As `report_index` in basics.cl leaves it.
 struct script_status {
   std::uint32_t has_stopped;
   std::uint32_t site;
@@ -53,7 +56,7 @@ compiled_script::compiled_script(program_builder& builder,
   std::set<expr::type> types;
   std::optional<expr::type> finished;
   for (std::size_t i = 0; i < fused_.stages.size(); ++i) {
-    const auto& [block, group, apart, releases] = fused_.stages[i];
+    const auto& [block, group, apart, selection, releases] = fused_.stages[i];
     if (!apart)
       written.emplace(i, write_kernels(*code, fused_, group, builder, source));
     else if ((*code)[*apart].kind == node_kind::product)
@@ -69,31 +72,78 @@ compiled_script::compiled_script(program_builder& builder,
     products_.try_emplace(of, *code, fused_, own, of, own_source)
         .first->second.build(*code, own, own_source);
   }
-  lines_.emplace(*code, fused_, builder);
+  add_fixed_kernels(builder);
   // Each program has a cost of its own, so products that are generated code anyway share this one.
   if (finished)
     products_.try_emplace(*finished, *code, fused_, builder, *finished, source)
         .first->second.build(*code, builder, source);
-  else if (!source.empty() || !lines_->empty())
+  else if (!source.empty() || !fixed_.value().empty())
     source.write_to(builder, *code);
   else
     return;
   const auto program = builder.build();
-  lines_->load(program);
+  fixed_.value().load(program);
   for (auto& [index, kernels] : written) {
     has_status_ = has_status_ || kernels.back().form.given.has_status;
     kernels_.try_emplace(index, std::move(kernels), program, for_gpu_);
   }
 }
 
+void compiled_script::add_fixed_kernels(program_builder& builder) {
+  const auto has_keys = [](const node& own) {
+    return own.is_live && own.kind == node_kind::by_key;
+  };
+  if (std::ranges::any_of(code->nodes, has_keys)) {
+    auto own = builder;
+    sorter_.emplace(own, element_type_of<std::uint32_t>, sizeof(std::uint32_t), false);
+  }
+  auto& kernels = fixed_.emplace(builder);
+  for (const auto& own : code->nodes) {
+    if (!own.is_live || !stands_apart(own))
+      continue;
+    add_line_kernels(kernels, builder, *code, fused_, own);
+    if (own.kind == node_kind::top_k)
+      add_selection_kernels(kernels, builder, (*code)[own.operands[0]].of);
+    if (own.kind == node_kind::bincount || own.kind == node_kind::histogram)
+      add_counting_kernel(kernels, builder, *code, own);
+    if (own.kind == node_kind::by_key || own.kind == node_kind::sparse_product)
+      add_sparse_kernels(kernels, builder, *code, own);
+    has_status_ = has_status_ || own.kind == node_kind::by_key || own.kind == node_kind::bincount;
+  }
+}
+
+void compiled_script::plan_apart(workspace& space, const stage& next) const {
+  const auto id = next.apart.value();
+  switch (const auto& own = (*code)[id]; own.kind) {
+  case node_kind::concat:
+    break;
+  case node_kind::product:
+    products_.at(own.of).plan(space, next);
+    break;
+  case node_kind::top_k:
+    plan_selection(space, id);
+    break;
+  case node_kind::by_key:
+    plan_by_key(space, id, sorter_.value());
+    break;
+  case node_kind::bincount:
+  case node_kind::histogram:
+    plan_counting(space, id);
+    break;
+  case node_kind::sparse_product:
+    plan_sparse_product(space, id);
+    break;
+  default:
+    plan_line(space, id);
+  }
+}
+
 void compiled_script::plan_stage(workspace& space, std::size_t index) const {
   const auto& next = fused_.stages[index];
-  if (!next.apart)
+  if (next.apart)
+    plan_apart(space, next);
+  else
     kernels_.at(index).plan(space, next.group);
-  else if (const auto& own = (*code)[*next.apart]; own.kind == node_kind::product)
-    products_.at(own.of).plan(space, next, lines_.value());
-  else if (own.kind != node_kind::concat)
-    lines_.value().plan(space, *next.apart);
   for (const auto id : next.releases)
     if (space.arrays[id])
       space.arrays[id]->lease = nullptr;
@@ -149,7 +199,7 @@ void compiled_script::plan_blocks(workspace& space) const {
 void compiled_script::plan(job_plan& plan, const std::shared_ptr<const lang::measurement>& sizes,
                            std::span<const region> bound, std::span<const region> outputs,
                            std::vector<step_note>* notes) const {
-  workspace space{plan, *code, fused_, *sizes};
+  workspace space{plan, *code, fused_, fixed_.value(), *sizes};
   space.notes = notes;
   const auto place = [&](node_id id, region memory) {
     space.arrays[id] = {memory, lang::layout::tight(sizes->shapes[id])};
@@ -182,7 +232,7 @@ void compiled_script::plan(job_plan& plan, const std::shared_ptr<const lang::mea
 bool compiled_script::is_exact(std::span<const lang::row_use> uses) const {
   const auto is_sliced = [](const node& own) { return own.is_live && is_slicing(own); };
   const bool has_slices = std::any_of(code->nodes.begin(), code->nodes.end(), is_sliced);
-  for (const auto& [block, group, apart, releases] : fused_.stages) {
+  for (const auto& [block, group, apart, selection, releases] : fused_.stages) {
     if (apart && (*code)[*apart].kind == node_kind::product && lang::is_real((*code)[*apart].of) &&
         uses[*apart].axis)
       return false;

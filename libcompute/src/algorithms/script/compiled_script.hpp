@@ -2,6 +2,7 @@
 
 #include "algorithms/script/kernels/fused_kernel.hpp"
 #include "algorithms/script/kernels/product_kernels.hpp"
+#include "algorithms/sort/radix_sort.hpp"
 #include "language/arrays/rows.hpp"
 
 namespace compute::detail::script {
@@ -24,6 +25,8 @@ public:
   const std::shared_ptr<const lang::graph> code;
 
 private:
+  void add_fixed_kernels(program_builder& builder);
+  void plan_apart(workspace& space, const stage& next) const;
   void plan_stage(workspace& space, std::size_t index) const;
   void plan_blocks(workspace& space) const;
 
@@ -33,7 +36,9 @@ private:
   /// By the stage.
   std::map<std::size_t, fused_kernel> kernels_;
   std::map<expr::type, product_kernels> products_;
-  std::optional<line_kernels> lines_;
+  std::optional<kernel_set> fixed_;
+  /// For the keys of `by_key`.
+  std::optional<radix_sort> sorter_;
 };
 
 /// Returns a line for each step of a plan, and the totals.

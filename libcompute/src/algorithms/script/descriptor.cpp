@@ -1,8 +1,9 @@
-#include "compute/algorithms/script_description.hpp"
+#include "algorithms/script/descriptor.hpp"
 
 #include "actors/shapes.hpp"
 #include "algorithms/script/script_planner.hpp"
 #include "algorithms/script_options.hpp"
+#include "compute/algorithms/script_description.hpp"
 #include "language/parser.hpp"
 
 namespace compute::detail {
@@ -139,7 +140,8 @@ descriptor describe_script() {
                        const algorithm_spec& what) -> std::shared_ptr<planner> {
     auto roles = script_roles_of(what);
     auto code = graph_of(what, roles);
-    return std::make_shared<script::script_planner>(builder, std::move(code), std::move(roles));
+    return std::make_shared<script::script_planner>(builder, std::move(code), std::move(roles),
+                                                    what.name);
   };
   // Shapes are checked on the host, indices in the kernels, and all memory is written before it is
   // read.

@@ -65,6 +65,7 @@ public:
       }
     }
     find_finishers();
+    find_selections();
     for (const auto& ids : by_block)
       for (const auto id : ids)
         place(id);
@@ -80,6 +81,7 @@ private:
     std::optional<node_id> product{};
     std::size_t readers = 0;
     bool is_finished_by_other = false;
+    std::optional<node_id> selection{};
   };
 
   bool has_work(node_id id) const {
@@ -105,7 +107,7 @@ private:
 
   void describe_alone(node_id id) {
     const auto& own = code_[id];
-    auto& [group, reads, product, readers, is_finished] = alone_[id];
+    auto& [group, reads, product, readers, is_finished, selection] = alone_[id];
     if (stands_apart(own)) {
       for (const auto operand : own.operands)
         reads.push_back(base_of(code_, result_.in_memory, operand));
@@ -171,6 +173,25 @@ private:
         next.product.reset();
       if (next.product)
         alone_[*next.product].is_finished_by_other = true;
+    }
+  }
+
+  void find_selections() {
+    for (node_id id = 0; id < code_.nodes.size(); ++id) {
+      const auto& own = code_[id];
+      if (own.kind != node_kind::top_k || !own.is_live)
+        continue;
+      const auto scores = own.operands[0];
+      auto& source = alone_[scores];
+      const auto& product = code_[source.product.value_or(scores)];
+      const auto is_batch = [this](node_id factor) { return code_[factor].rank() > 2; };
+      if (product.kind != node_kind::product || product.rank() != own.rank() ||
+          product.block != own.block || source.readers != 1 || result_.homes.contains(scores) ||
+          std::ranges::any_of(product.operands, is_batch))
+        continue;
+      source.selection = id;
+      if (auto& axes = source.group.axes; own.axes[0] == 1 && axes == axis_map{0, 1})
+        source.group.tasks[0].axes = axes = {1, 0};
     }
   }
 
@@ -266,6 +287,11 @@ private:
     const auto& alone = alone_[id];
     if (alone.is_finished_by_other)
       return;
+    if (own.kind == node_kind::top_values ||
+        (own.kind == node_kind::top_k && alone_[own.operands[0]].selection)) {
+      stage_of_[id] = stage_of_[own.operands[0]];
+      return;
+    }
     if (!stands_apart(own) && !alone.product) {
       auto earliest = stages_.size() - std::min(stages_.size(), most_candidates);
       for (const auto source : alone.reads)
@@ -277,7 +303,8 @@ private:
     if (stages_.size() == most_stages)
       lang::refuse(fmt::format("the script is past the limit of {} kernels", most_stages));
     stage_of_[id] = stages_.size();
-    stages_.push_back({own.block, alone.group, stands_apart(own) ? id : alone.product});
+    stages_.push_back(
+        {own.block, alone.group, stands_apart(own) ? id : alone.product, alone.selection});
   }
 
   std::vector<node_id> reads_of(const stage& next) {

@@ -39,6 +39,9 @@ struct stage {
   /// product's elements as they are finished.
   fused_group group{};
   std::optional<node_id> apart{};
+  /// A `top_k` that takes the product's elements a panel at a time, so that they have no memory.
+  /// The axis that it selects along then runs down the panels.
+  std::optional<node_id> selection{};
   /// The nodes in memory that no later stage needs.
   std::vector<node_id> releases{};
 };

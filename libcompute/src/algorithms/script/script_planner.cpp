@@ -30,8 +30,8 @@ std::shared_ptr<const lang::graph> checked_against(std::shared_ptr<const lang::g
 } // namespace
 
 script_planner::script_planner(program_builder& builder, std::shared_ptr<const lang::graph> code,
-                               role_list roles)
-    : planner{builder.owner, "script"}, roles_{std::move(roles)},
+                               role_list roles, std::string name)
+    : planner{builder.owner, std::move(name)}, roles_{std::move(roles)},
       compiled_{builder, checked_against(std::move(code), roles_)} {}
 
 region script_planner::place(job_plan& plan, operand value, const script_role& role,
@@ -40,7 +40,8 @@ region script_planner::place(job_plan& plan, operand value, const script_role& r
   const auto bytes = lang::count_of(lengths) * size;
   const auto pitch = value.pitch * size;
   const auto memory = place_input(plan, std::move(value), role.form.where, usage::read);
-  if (bytes == 0 || lengths.empty() || pitch <= lengths.back() * size)
+  if (role.form.layout == value_layout::sparse || bytes == 0 || lengths.empty() ||
+      pitch <= lengths.back() * size)
     return memory;
   const auto tight = plan.scratch({bytes});
   const dims block{lengths.back() * size, bytes / (lengths.back() * size)};
@@ -107,6 +108,8 @@ void script_planner::offer_merging(job_plan& plan, std::span<const lang::bound_s
                                                     : plan.value(bound[i].number));
     lengths.insert(lengths.end(), bound[i].lengths.begin() + (divided[i] ? 1 : 0),
                    bound[i].lengths.end());
+    if (code.bindings[i].is_sparse)
+      lengths.push_back(static_cast<std::size_t>(bound[i].number.whole));
     alike.units = divided[i] ? bound[i].lengths[0] : alike.units;
   }
   for (const auto memory : outputs)
@@ -123,15 +126,21 @@ void script_planner::plan_merged(job_plan& plan, std::size_t units,
   memory.reserve(arguments.size());
   for (const auto& next : arguments)
     memory.push_back(next.where);
-  auto length = arguments.back();
+  auto next_length = [&plan, length = arguments.back()]() mutable {
+    const auto value = plan.value_of<std::size_t>(length);
+    length.where.offset += sizeof value;
+    return value;
+  };
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const auto rank = code.bindings[i].rank;
     if (!rank)
       bound[i].number = plan.value_of<lang::cell>(arguments[i]);
     else if (!roles_.bound[i].form.where.resident)
       bound[i].lengths.push_back(units);
-    for (; bound[i].lengths.size() < rank.value_or(0); length.where.offset += sizeof(std::size_t))
-      bound[i].lengths.push_back(plan.value_of<std::size_t>(length));
+    while (bound[i].lengths.size() < rank.value_or(0))
+      bound[i].lengths.push_back(next_length());
+    if (code.bindings[i].is_sparse)
+      bound[i].number.whole = static_cast<std::int64_t>(next_length());
   }
   compiled_.plan(plan, std::make_shared<const lang::measurement>(lang::measure(code, bound)),
                  memory, std::span{memory}.subspan(bound.size(), code.outputs.size()));

@@ -9,8 +9,8 @@ namespace compute::detail::script {
 class script_planner final : public planner, public merger {
 public:
   /// Builds the kernels, which blocks.
-  script_planner(program_builder& builder, std::shared_ptr<const lang::graph> code,
-                 role_list roles);
+  script_planner(program_builder& builder, std::shared_ptr<const lang::graph> code, role_list roles,
+                 std::string name = "script");
 
   std::vector<output> plan(request_values& request, job_plan& plan) const override;
 

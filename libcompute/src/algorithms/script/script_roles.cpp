@@ -5,6 +5,7 @@
 #include "engine/plan/job_plan.hpp"
 #include "language/lexer.hpp"
 #include "language/routine/arithmetic.hpp"
+#include "values/csr_layout.hpp"
 
 #include <fmt/core.h>
 
@@ -35,6 +36,11 @@ void check_script_role(const script_role& given) {
                             : name && kind == (is_single ? role_kind::scalar : role_kind::in);
   if (!is_sound || form.layout == value_layout::image || (is_single && form.where.resident))
     refuse_role(given, "has a role that no script takes");
+  if (form.layout == value_layout::sparse &&
+      (kind == role_kind::out || axes != 2 || stored_type(given) == expr::type::boolean ||
+       placeholder_number(name.value()) != 0))
+    refuse_role(given,
+                "is sparse, and so must be a named input or constant of numbers, with two axes");
   if (kind == role_kind::out)
     return;
   if (form.layout == value_layout::array && axes != 1)
@@ -43,9 +49,21 @@ void check_script_role(const script_role& given) {
     refuse_role(given, fmt::format("has two or three axes, and not {}: make it a tensor", axes));
 }
 
+lang::shape sparse_shape(const operand& value, std::size_t value_size) {
+  const csr_layout layout{value.shape.size[1], value.shape.size[0], value.pitch};
+  layout.check_limits();
+  if (value.bytes() < layout.words(value_size) * sizeof(std::uint32_t) ||
+      (layout.entries > 0 && layout.columns == 0))
+    throw failure{errc::invalid_argument,
+                  "the sparse matrix has not been made, or has been moved from"};
+  return {layout.rows, layout.columns};
+}
+
 lang::shape shape_in(const script_role& role, const operand& value) {
   if (role.form.where.resident)
     owner_of(value.resident);
+  if (role.form.layout == value_layout::sparse)
+    return sparse_shape(value, role.form.type.size);
   const auto length = value.bytes() / role.form.type.size;
   if (value.axes) {
     check_axes(*value.axes, length);
@@ -107,6 +125,7 @@ lang::array_environment role_list::environment(const expr::options& options) con
     auto& binding = with.bindings.emplace_back(lang::array_binding{.stored = stored});
     if (placeholder_number(next.name.value()) == 0)
       binding.name = next.name;
+    binding.is_sparse = next.form.layout == value_layout::sparse;
     if (next.form.layout != value_layout::single)
       binding.rank = next.axes;
     else if (next.kind == role_kind::fixed)
@@ -147,7 +166,9 @@ std::vector<lang::bound_size> role_list::sizes_of(std::span<const operand* const
   std::vector<lang::bound_size> sizes(bound.size());
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const auto& role = bound[i];
-    if (role.form.layout != value_layout::single)
+    if (role.form.layout == value_layout::sparse)
+      sizes[i] = {checked_shape(role, *values[i]), {static_cast<std::int64_t>(values[i]->pitch)}};
+    else if (role.form.layout != value_layout::single)
       sizes[i].lengths = checked_shape(role, *values[i]);
     else if (values[i]->host.bytes == role.form.type.size)
       sizes[i].number = lang::load_as(stored_type(role), stored_type(role), values[i]->host.data);
@@ -169,7 +190,8 @@ role_list::row_bindings(std::span<const operand* const> values,
       continue;
     const auto& lengths = sizes[i].lengths;
     const auto bytes = values[i]->host.bytes;
-    if (lengths.empty() || bytes == 0 || bytes != lang::count_of(lengths) * type.size ||
+    if (layout == value_layout::sparse || lengths.empty() || bytes == 0 ||
+        bytes != lang::count_of(lengths) * type.size ||
         std::exchange(rows, lengths[0]).value_or(lengths[0]) != lengths[0])
       return std::nullopt;
     divided[i] = true;

@@ -96,10 +96,11 @@ private:
     const auto& own = code_[id];
     const bool is_constant = own.kind == node_kind::compute && own.operands.empty();
     auto& leaves = leaves_[id] = {};
-    auto& cost = costs_[id] = own.kind == node_kind::routine       ? 100 * function_cost
-                              : own.step.code == lang::op::builtin ? function_cost
-                              : is_constant || is_view(own)        ? 0
-                                                                   : 1;
+    auto& cost = costs_[id] = own.kind == node_kind::routine ? 100 * function_cost
+                              : own.step.code == lang::op::builtin || own.kind == node_kind::random
+                                  ? function_cost
+                              : is_constant || is_view(own) ? 0
+                                                            : 1;
     if (own.operands.empty() && !is_constant)
       leaves.emplace_back(id, 0);
     for (auto next = own.operands.begin(); next != own.operands.end(); ++next) {

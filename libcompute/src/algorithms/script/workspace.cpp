@@ -10,9 +10,15 @@ constexpr std::size_t status_bytes = 32;
 
 } // namespace
 
+std::array<std::size_t, 3> around(const lang::shape& lengths, std::size_t axis) {
+  const auto own = lengths.begin() + static_cast<std::ptrdiff_t>(axis);
+  return {lang::count_of({lengths.begin(), own}), *own, lang::count_of({own + 1, lengths.end()})};
+}
+
 workspace::workspace(job_plan& steps, const lang::graph& script, const fusion& stages,
-                     const lang::measurement& measured)
-    : plan{steps}, code{script}, fused{stages}, sizes{measured}, arrays(script.nodes.size()) {}
+                     const kernel_set& fixed, const lang::measurement& measured)
+    : plan{steps}, code{script}, fused{stages}, kernels{fixed}, sizes{measured},
+      arrays(script.nodes.size()) {}
 
 std::size_t workspace::bytes_of(node_id id) const {
   return lang::count_of(sizes.shapes[id]) * lang::storage_of(code[id].of).size;

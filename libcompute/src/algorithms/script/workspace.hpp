@@ -18,11 +18,14 @@ struct step_note {
   std::optional<std::pair<std::size_t, std::size_t>> bytes_read_and_written{};
 };
 
+/// Returns the elements of the axes before `axis`, of that one, and of those after it.
+std::array<std::size_t, 3> around(const lang::shape& lengths, std::size_t axis);
+
 /// The memory of one request, while its stages are planned.
 class workspace {
 public:
   workspace(job_plan& steps, const lang::graph& script, const fusion& stages,
-            const lang::measurement& measured);
+            const kernel_set& fixed, const lang::measurement& measured);
 
   workspace(const workspace&) = delete;
   workspace& operator=(const workspace&) = delete;
@@ -66,6 +69,7 @@ public:
   job_plan& plan;
   const lang::graph& code;
   const fusion& fused;
+  const kernel_set& kernels;
   const lang::measurement& sizes;
   std::vector<std::optional<placed_array>> arrays;
   std::optional<region> status_memory;

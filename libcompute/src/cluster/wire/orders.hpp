@@ -64,7 +64,7 @@ bool is_integer(const element_type& type);
 // clang-format off
 
 constexpr auto last_of(reader&, usage) { return usage::write; }
-constexpr auto last_of(reader&, value_layout) { return value_layout::tensor; }
+constexpr auto last_of(reader&, value_layout) { return value_layout::sparse; }
 constexpr auto last_of(reader&, element_kind) { return element_kind::structure; }
 constexpr auto last_of(reader&, parameter_kind) { return parameter_kind::other; }
 constexpr auto last_of(reader&, role_kind) { return role_kind::count; }

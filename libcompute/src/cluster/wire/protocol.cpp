@@ -56,7 +56,8 @@ void check_value(const value& given, const value_form& expected) {
   if (expected.where.resident != (given.buffer != 0))
     malformed("a value is on the host where it should be resident, or the reverse");
   const auto layout = expected.layout;
-  const bool has_rows = layout == value_layout::matrix || layout == value_layout::image;
+  const bool has_rows = layout == value_layout::matrix || layout == value_layout::image ||
+                        layout == value_layout::sparse;
   if ((has_rows ? given.shape.size.size() < 2 : !given.shape.size.empty()) ||
       given.axes.has_value() != (layout == value_layout::tensor))
     malformed("a value has the wrong number of dimensions");

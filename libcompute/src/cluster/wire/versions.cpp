@@ -66,7 +66,7 @@ bool has_count(const spawn_order& order) {
 bool has_tensor(const spawn_order& order) {
   const auto is_among = [](std::span<const value_form> forms) {
     return std::any_of(forms.begin(), forms.end(),
-                       [](const value_form& x) { return x.layout == value_layout::tensor; });
+                       [](const value_form& x) { return x.layout >= value_layout::tensor; });
   };
   const auto* const actor = std::get_if<published_order>(&order);
   return actor != nullptr && (is_among(actor->forms.inputs) || is_among(actor->forms.results));

@@ -48,7 +48,21 @@ public:
     case node_kind::reduce:
       return fmt::format("{}({}{})", reducer_names.at(static_cast<std::size_t>(own.folds)), of(0),
                          own.rank() == 0 ? "" : fmt::format(", axis={}", fmt::join(own.axes, ",")));
+    case node_kind::random:
+      return fmt::format("{}(..., {})", own.subject == 1 ? "normal" : "uniform", of(1));
+    case node_kind::top_k:
+      return fmt::format("arg_top_k({}, {}, axis={}{})", of(0), part(own.guides[0], depth + 1),
+                         own.axes[0], own.subject == 1 ? "" : ", largest=false");
+    case node_kind::by_key:
+      return fmt::format("segment_{}({}, {})",
+                         reducer_names.at(static_cast<std::size_t>(own.folds)),
+                         list(own.operands, depth), part(own.guides[0], depth + 1));
+    case node_kind::bincount:
+      return fmt::format("bincount({}, {})", of(0), part(own.guides[0], depth + 1));
+    case node_kind::histogram:
+      return fmt::format("histogram({}), between the edges {}", of(0), of(1));
     case node_kind::product:
+    case node_kind::sparse_product:
       return fmt::format("{} @ {}", enclosed(op::product, 0, own.operands[0], depth),
                          enclosed(op::product, 1, own.operands[1], depth));
     default:
@@ -134,7 +148,8 @@ private:
   }
 
   std::string called(const node& own, std::size_t depth) const {
-    static constexpr std::array names{"reshape", "concat", "", "cumsum", "sort", "argsort"};
+    static constexpr std::array names{"reshape", "concat",  "", "cumsum",
+                                      "sort",    "argsort", "", "top_k"};
     return fmt::format(
         "{}({})",
         names.at(static_cast<std::size_t>(own.kind) - static_cast<std::size_t>(node_kind::reshape)),

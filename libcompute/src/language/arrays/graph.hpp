@@ -33,18 +33,25 @@ enum class node_kind : std::uint8_t {
   lookup,    ///< The index and an array. Out of range, it gives zero.
   routine,   ///< `subject`; the routine's inputs, and then its arrays.
   check,     ///< `subject`, the site; an index, the length, and its `places`.
+  random,    ///< `subject`, 1 for the normal distribution; its `positions` and the seed.
   broadcast, ///< The value; guides: the arrays whose shapes it takes on.
   store,     ///< A copy in memory of its own: the value.
   view,      ///< `selectors`; the array; guides: the selectors' numbers.
   take,      ///< `axes`, one; the array and the checked indices.
   reduce,    ///< `folds`, `axes`, ascending, and `subject`, 1 if they may be empty; the array.
   // The rest need their operands in memory.
-  reshape, ///< The array; guides: the lengths, of which an array stands for its first.
-  concat,  ///< `axes`, one; a `store` for each part.
-  product, ///< Both factors.
-  cumsum,  ///< `axes`, one; the array.
-  sort,    ///< Along the last axis. `subject`, 1 for descending; the array.
-  argsort, ///< The same.
+  reshape,    ///< The array; guides: the lengths, of which an array stands for its first.
+  concat,     ///< `axes`, one; a `store` for each part.
+  product,    ///< Both factors.
+  cumsum,     ///< `axes`, one; the array.
+  sort,       ///< Along the last axis. `subject`, 1 for descending; the array.
+  argsort,    ///< The same.
+  top_k,      ///< The indices. `axes`, one, and `subject`, 1 for the largest; the array; guide: k.
+  top_values, ///< The `top_k`, which is the node before it.
+  by_key,     ///< `folds` and `subject`, the site; the array and the keys; guide: n.
+  bincount,   ///< `subject`, the site; the keys; guide: n.
+  histogram,  ///< The array and the edges; guides: the bins, and both ends if they are known.
+  sparse_product, ///< A sparse `array` and a dense one.
 };
 
 enum class reducer : std::uint8_t {
@@ -135,6 +142,8 @@ struct array_binding {
   std::optional<std::size_t> rank{};
   /// The value of a number that is the same for all requests. Only such a one can be an axis.
   std::optional<cell> constant{};
+  /// Whether it is a CSR matrix, which has two axes.
+  bool is_sparse = false;
 };
 
 /// A value that a script gives out.
@@ -159,6 +168,8 @@ struct check_site {
   /// The `length` of the axis, and the indices unless they are inside a routine.
   node_id length;
   std::optional<node_id> indices{};
+  /// Whether they are keys, and `length` is their number.
+  bool has_keys = false;
 };
 
 struct graph {
@@ -166,6 +177,18 @@ struct graph {
   std::string located(std::size_t position, const std::string& reason) const;
 
   const node& operator[](node_id id) const { return nodes[id]; }
+
+  /// Returns the `top_values` of a `top_k`, if anything needs them.
+  std::optional<node_id> values_of(node_id id) const {
+    const auto next = id + 1;
+    return next < nodes.size() && nodes[next].kind == node_kind::top_values && nodes[next].is_live
+               ? std::optional{next}
+               : std::nullopt;
+  }
+
+  bool is_sparse(node_id id) const {
+    return nodes[id].kind == node_kind::array && bindings[nodes[id].subject].is_sparse;
+  }
 
   std::string text;
   std::vector<array_binding> bindings;

@@ -18,18 +18,22 @@ constexpr std::size_t most_extent_parts = 32;
 bool is_placeless(node_kind kind) {
   return kind == node_kind::length || kind == node_kind::positions || kind == node_kind::places ||
          kind == node_kind::compute || kind == node_kind::lookup || kind == node_kind::broadcast ||
-         kind == node_kind::view || kind <= node_kind::array;
+         kind == node_kind::view || kind == node_kind::random || kind <= node_kind::array;
 }
 
 bool is_unique(node_kind kind) {
   return kind == node_kind::store || kind == node_kind::carried || kind == node_kind::routine;
 }
 
+bool has_site(node_kind kind) {
+  return kind == node_kind::check || kind == node_kind::by_key || kind == node_kind::bincount;
+}
+
 std::vector<std::size_t> key_of(const node& fields) {
   std::vector<std::size_t> key{static_cast<std::size_t>(fields.kind),
                                static_cast<std::size_t>(fields.of),
                                static_cast<std::size_t>(fields.folds),
-                               fields.kind == node_kind::check ? 0 : fields.subject,
+                               has_site(fields.kind) ? 0 : fields.subject,
                                fields.operands.size(),
                                fields.guides.size()};
   key.insert(key.end(), fields.operands.begin(), fields.operands.end());
@@ -334,6 +338,10 @@ node_id graph_builder::product(node_id left, node_id right) {
   const auto of = std::max({code_[left].of, code_[right].of, type::int32});
   const auto a = code_[left].extents;
   const auto b = code_[right].extents;
+  const bool is_sparse = code_.is_sparse(left);
+  if (is_sparse && b.size() > 2)
+    refuse(
+        fmt::format("a sparse matrix multiplies a vector or a matrix, and not {} axes", b.size()));
   std::vector<extent_id> extents;
   for (auto back = std::max(a.size(), b.size()); back > 2; --back)
     extents.push_back(join(back <= a.size() ? a[a.size() - back] : unit_extent,
@@ -342,15 +350,20 @@ node_id graph_builder::product(node_id left, node_id right) {
     extents.push_back(a[a.size() - 2]);
   if (b.size() > 1)
     extents.push_back(b.back());
-  return add({.kind = node_kind::product,
+  return add({.kind = is_sparse ? node_kind::sparse_product : node_kind::product,
               .of = of,
-              .operands = {cast(left, of), cast(right, of)},
+              .operands = {is_sparse ? left : cast(left, of), cast(right, of)},
               .extents = std::move(extents)});
 }
 
 std::size_t graph_builder::add_site(node_id array, std::size_t axis,
                                     std::optional<node_id> indices) {
   code_.sites.push_back({position, length(array, {axis}), indices});
+  return code_.sites.size() - 1;
+}
+
+std::size_t graph_builder::add_key_site(node_id keys, node_id count) {
+  code_.sites.push_back({position, cast(count, type::int64), keys, true});
   return code_.sites.size() - 1;
 }
 

@@ -68,6 +68,9 @@ public:
   node_id check(node_id index, node_id array, std::size_t axis);
   node_id take(node_id array, node_id checked, std::size_t axis);
 
+  /// Returns a new site for keys that must be below `count`.
+  std::size_t add_key_site(node_id keys, node_id count);
+
   /// Returns a new site for an index into `axis`.
   std::size_t add_site(node_id array, std::size_t axis, std::optional<node_id> indices);
 
@@ -77,6 +80,9 @@ public:
   extent_id new_extent();
 
   std::vector<extent_id> broadcast_extents(std::span<const node_id> ids);
+
+  /// Returns the extents of axes whose lengths are these known numbers.
+  std::vector<extent_id> extents_of_lengths(std::span<const node_id> lengths);
 
   // -- blocks -----------------------------------------------------------------------------------
 
@@ -95,7 +101,6 @@ private:
   void complete(node& fields, traits& own) const;
   extent_id join(extent_id x, extent_id y);
   extent_id extent_for(std::vector<std::size_t> key);
-  std::vector<extent_id> extents_of_lengths(std::span<const node_id> lengths);
 
   graph& code_;
   formula_builder formulas_;

@@ -1,5 +1,6 @@
 #include "language/arrays/host_arrays.hpp"
 
+#include "language/arrays/host_primitives.hpp"
 #include "language/routine/arithmetic.hpp"
 #include "language/routine/interpreter.hpp"
 
@@ -53,27 +54,6 @@ private:
   shape lengths_;
   shape indices_;
   std::int64_t offset_;
-};
-
-/// Tells whether `x` comes before `y` in a sort, in which NaN is last.
-bool sorts_before(cell x, cell y, bool descending) {
-  if (std::isnan(x.real) || std::isnan(y.real))
-    return !std::isnan(x.real);
-  const auto& [low, high] = descending ? std::pair{y, x} : std::pair{x, y};
-  return low.real < high.real || low.whole < high.whole;
-}
-
-/// Adds or multiplies numbers of any type. Integers wrap around.
-struct accumulator {
-  void add(cell x) {
-    whole += static_cast<std::uint64_t>(x.whole);
-    real += x.real;
-  }
-
-  cell value() const { return {static_cast<std::int64_t>(whole), static_cast<double>(real)}; }
-
-  std::uint64_t whole = 0;
-  long double real = 0;
 };
 
 class array_interpreter {
@@ -205,9 +185,38 @@ private:
       return joined(id);
     case node_kind::product:
       return multiplied(id);
+    case node_kind::random:
+      return drawn(id);
+    case node_kind::top_values:
+      return std::move(values_[id]);
     default:
-      return along_axis(id);
+      return own.kind < node_kind::top_k ? along_axis(id) : primitive(id);
     }
+  }
+
+  strided drawn(node_id id) const {
+    const auto& own = code_[id];
+    const auto seed = static_cast<std::uint64_t>(
+        values_[own.operands[1]].at(values_[own.operands[1]].where.offset).whole);
+    return generated(id, [&, index = std::uint64_t{0}]() mutable {
+      return cell{.real = random_number(own, seed, index++)};
+    });
+  }
+
+  /// A `top_k` also leaves the value of its `top_values`.
+  strided primitive(node_id id) {
+    std::vector<strided> operands;
+    std::vector<const std::byte*> addresses;
+    for (const auto next : code_[id].operands)
+      addresses.push_back(code_.is_sparse(next)
+                              ? values_[next].data
+                              : operands.emplace_back(tight(next, sizes_.shapes[next])).data);
+    const auto cells = run_primitive(code_, sizes_, id, addresses);
+    auto next = cells.begin();
+    auto result = generated(id, [&] { return *next++; });
+    if (const auto values = code_.values_of(id))
+      values_[*values] = generated(*values, [&] { return *next++; });
+    return result;
   }
 
   strided computed(node_id id) const {
@@ -390,12 +399,8 @@ private:
       accumulator total;
       auto from_a = rows.next_offset();
       auto from_b = columns.next_offset();
-      for (std::size_t k = 0; k < depth; ++k, from_a += a_step, from_b += b_step) {
-        const auto x = factors[0].at(from_a);
-        const auto y = factors[1].at(from_b);
-        total.whole += static_cast<std::uint64_t>(x.whole) * static_cast<std::uint64_t>(y.whole);
-        total.real += static_cast<long double>(x.real) * y.real;
-      }
+      for (std::size_t k = 0; k < depth; ++k, from_a += a_step, from_b += b_step)
+        total.add_product(factors[0].at(from_a), factors[1].at(from_b));
       return total.value();
     });
   }
@@ -452,7 +457,7 @@ std::vector<bound_size> sizes_of(const graph& code, std::span<const host_view> b
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const auto stored = code.bindings[i].stored;
     sizes.push_back({bound[i].lengths, code.bindings[i].rank
-                                           ? cell{}
+                                           ? cell{static_cast<std::int64_t>(bound[i].entries)}
                                            : load_as(stored, stored, bound[i].bytes.data())});
   }
   return sizes;

@@ -15,6 +15,8 @@ struct host_value {
 struct host_view {
   shape lengths{};
   std::span<const std::byte> bytes{};
+  /// Those of a sparse matrix, whose bytes are as `csr_layout` says.
+  std::size_t entries = 0;
 };
 
 /// Returns what `measure` needs of such bindings.

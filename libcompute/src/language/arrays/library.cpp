@@ -1,6 +1,6 @@
 #include "language/arrays/library.hpp"
 
-#include "language/lexer.hpp"
+#include "language/arrays/call_arguments.hpp"
 
 #include <fmt/core.h>
 
@@ -19,49 +19,6 @@ std::vector<std::size_t> all_axes(std::size_t rank) {
 }
 
 } // namespace
-
-/// The arguments of one call. Each named one must be taken.
-class array_library::arguments {
-public:
-  arguments(std::string_view function, std::span<const item> all) : function_{function} {
-    for (const auto& next : all) {
-      if (next.is != op::keyword)
-        plain.push_back(&next);
-      else if (!named_.emplace(next.name, next.parts.data()).second)
-        refuse(mention(next.name) + " is given twice");
-    }
-  }
-
-  /// `usage` shows the arguments.
-  void require(std::size_t least, std::size_t most, std::string_view usage) const {
-    if (plain.size() < least || plain.size() > most)
-      refuse(fmt::format("{0} is given {1} plain argument{2}: write {3}({4})", mention(function_),
-                         plain.size(), plain.size() == 1 ? "" : "s", function_, usage));
-  }
-
-  const item* take(std::string_view name) {
-    const auto found = named_.extract(name);
-    return found ? found.mapped() : nullptr;
-  }
-
-  void refuse_others() const {
-    if (named_.empty())
-      return;
-    const auto name = named_.begin()->first;
-    refuse(fmt::format("{} takes no argument {}{}", mention(function_), mention(name),
-                       name == "dim" || name == "axes" ? ": write axis=1"
-                       : name == "keepdim"             ? ": write keepdims=true"
-                                                       : ""));
-  }
-
-  node_id value(std::size_t place) const { return value_of(*plain[place]); }
-
-  std::vector<const item*> plain;
-
-private:
-  std::string_view function_;
-  std::map<std::string_view, const item*> named_;
-};
 
 node_id array_library::value_of(const item& given) {
   if (given.is != op::constant)
@@ -94,6 +51,16 @@ std::string array_library::axis_usage(const arguments& given, std::size_t place)
 node_id array_library::call(std::string_view name, std::span<const item> all) {
   arguments given{name, all};
   const auto result = [&] {
+    if (name.ends_with("top_k"))
+      return selected(name, given);
+    if (name.starts_with("segment_"))
+      return by_key(name, given);
+    if (name == "bincount")
+      return key_counts(given);
+    if (name == "histogram")
+      return histogram(given);
+    if (name == "uniform" || name == "normal")
+      return random(name, given);
     if (name == "transpose")
       return transposed(given);
     if (name == "arange")

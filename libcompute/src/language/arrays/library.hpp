@@ -49,6 +49,15 @@ private:
   node_id flat(node_id x);
   node_id as_real(node_id x);
 
+  // primitives.cpp
+  node_id selected(std::string_view name, arguments& given);
+  node_id by_key(std::string_view name, arguments& given);
+  node_id key_counts(arguments& given);
+  node_id histogram(arguments& given);
+  node_id random(std::string_view name, arguments& given);
+  node_id as_keys(node_id x);
+  node_id as_double(node_id number);
+
   // indexing.cpp
   node_id gathered(node_id array, std::span<const std::pair<std::size_t, node_id>> indices,
                    bool goes_first);

@@ -2,6 +2,7 @@
 
 #include "language/lexer.hpp"
 #include "language/routine/arithmetic.hpp"
+#include "values/csr_layout.hpp"
 
 #include <fmt/format.h>
 
@@ -48,7 +49,9 @@ public:
     for (id_ = 0; id_ < count; ++id_) {
       const auto& own = code[id_];
       auto& lengths = result.shapes[id_] = shape_of(own);
-      if (!is_within_limit(lengths)) {
+      if (code.is_sparse(id_)) {
+        result.numbers[id_] = bound[own.subject].number;
+      } else if (!is_within_limit(lengths)) {
         fail("the shape {} is past the limit of {} elements", to_string(lengths), max_elements);
         lengths.assign(own.rank(), 1);
       }
@@ -179,7 +182,16 @@ private:
     case node_kind::concat:
       return joined(own);
     case node_kind::product:
+    case node_kind::sparse_product:
       return multiplied(own);
+    case node_kind::top_k:
+      return selected(own);
+    case node_kind::by_key:
+      return keyed(own);
+    case node_kind::bincount:
+      return {count_in(own, "keys", 0)};
+    case node_kind::histogram:
+      return binned(own);
     default:
       return broadcast(operands, own.guides);
     }
@@ -278,6 +290,48 @@ private:
              to_string(from));
     }
     return lengths;
+  }
+
+  shape selected(const node& own) {
+    auto lengths = of(own.operands[0]);
+    auto& length = lengths[own.axes[0]];
+    if (const auto count = whole_of(own.guides[0]); count < 0 || count > signed_length(length))
+      fail("k is {}, and axis {} of the shape {} has {} elements", count, own.axes[0],
+           to_string(lengths), length);
+    else
+      length = static_cast<std::size_t>(count);
+    return lengths;
+  }
+
+  /// Returns the number of keys or bins.
+  std::size_t count_in(const node& own, std::string_view what, int64_t least) {
+    const auto count = whole_of(own.guides[0]);
+    if (count >= least && count <= signed_length(csr_layout::most))
+      return static_cast<std::size_t>(count);
+    fail("the number of {} is {}, and must be from {} to {}", what, count, least, csr_layout::most);
+    return 1;
+  }
+
+  shape keyed(const node& own) {
+    auto lengths = of(own.operands[0]);
+    if (const auto& keys = of(own.operands[1]); keys[0] != lengths[0])
+      fail("the shape {} needs a key for each row, and the keys have the shape {}",
+           to_string(lengths), to_string(keys));
+    if (lengths[0] > csr_layout::most)
+      fail("{} rows are past the limit of {} with keys", lengths[0], csr_layout::most);
+    lengths[0] = count_in(own, "keys", 0);
+    return lengths;
+  }
+
+  shape binned(const node& own) {
+    if (own.guides.size() > 1) {
+      const auto low = result.numbers[own.guides[1]].real;
+      const auto high = result.numbers[own.guides[2]].real;
+      if (!std::isfinite(high - low) || low > high)
+        fail("a histogram's range must be finite and must not fall, but is from {} to {}", low,
+             high);
+    }
+    return {count_in(own, "bins", 1)};
   }
 
   shape joined(const node& own) {
@@ -405,19 +459,22 @@ std::pair<layout, layout> factor_layouts(const graph& code, const measurement& s
 
 void throw_out_of_range(const graph& code, const measurement& sizes, std::size_t site,
                         std::int64_t index, std::int64_t place) {
-  const auto& [position, length, indices] = code.sites.at(site);
+  const auto& [position, length, indices, has_keys] = code.sites.at(site);
   auto where = indices && place >= 0 ? sizes.shapes[*indices] : shape{};
   for (auto i = where.size(); i-- > 0;) {
     const auto own = std::max<int64_t>(signed_length(where[i]), 1);
     where[i] = static_cast<std::size_t>(place % own);
     place /= own;
   }
+  const auto value = fmt::format(
+      "{}{}", index, where.empty() ? "" : fmt::format(" at [{}]", fmt::join(where, ", ")));
+  const auto bound = sizes.numbers[length].whole;
   throw failure{
       errc::invalid_argument,
       code.located(position,
-                   fmt::format("the index {}{} is out of range for an axis of length {}", index,
-                               where.empty() ? "" : fmt::format(" at [{}]", fmt::join(where, ", ")),
-                               sizes.numbers[length].whole))};
+                   has_keys ? fmt::format("the key {} is out of range for {} keys", value, bound)
+                            : fmt::format("the index {} is out of range for an axis of length {}",
+                                          value, bound))};
 }
 
 } // namespace compute::detail::lang

@@ -12,7 +12,8 @@ std::string to_string(const shape& lengths);
 
 std::size_t count_of(const shape& lengths) noexcept;
 
-/// What a binding is for one request: an array's shape, or a number in its stored type.
+/// What a binding is for one request: an array's shape, or a number in its stored type. A sparse
+/// matrix has both, and the number counts its entries.
 struct bound_size {
   shape lengths{};
   cell number{};
@@ -27,7 +28,7 @@ struct index_run {
 /// What is known of each node before anything runs.
 struct measurement {
   std::vector<shape> shapes;
-  /// The values of those that are known.
+  /// The values of those that are known, and the entries of sparse matrices.
   std::vector<cell> numbers;
   /// For a view, one for each selector.
   std::vector<std::vector<index_run>> runs;

@@ -3,6 +3,8 @@
 #include "language/arrays/rows.hpp"
 #include "language/routine/arithmetic.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -126,14 +128,21 @@ private:
     for (std::size_t first = 0; first < rows; first += part_rows_) {
       auto part = bound_;
       for (std::size_t i = 0; i < part.size(); ++i) {
-        if (auto& [lengths, bytes] = part[i]; divided_[i]) {
+        if (auto& [lengths, bytes, entries] = part[i]; divided_[i]) {
           lengths[0] = std::min(part_rows_, rows - first);
           bytes = bytes.subspan(bytes.size() / rows_ * first, bytes.size() / rows_ * lengths[0]);
         }
       }
       if (!runner)
         runner = make_pass_(shared, part, divided_);
-      take(runner(part), first);
+      try {
+        take(runner(part), first);
+      } catch (const failure& error) {
+        // The place of a bad index or key counts from the start of its part.
+        throw first > 0 && error.code() == errc::invalid_argument
+            ? error.within(fmt::format("in the part that starts at row {}", first))
+            : error;
+      }
     }
   }
 

@@ -65,7 +65,7 @@ private:
     switch (own.kind) {
     case node_kind::array:
       use.axis = divided_[own.subject] ? std::optional<std::size_t>{0} : std::nullopt;
-      return true;
+      return !use.axis || !code_.bindings[own.subject].is_sparse;
     case node_kind::length:
       use.is_total = is_along(axis_of(own.guides[0]));
       return true;
@@ -112,6 +112,19 @@ private:
     case node_kind::argsort:
       use.axis = first;
       return first != (own.kind == node_kind::cumsum ? own.axes[0] : own.rank() - 1);
+    case node_kind::top_k:
+    case node_kind::top_values:
+      use.axis = first;
+      return !is_along(first);
+    case node_kind::by_key:
+      use.is_total = first.has_value();
+      return first.value_or(0) == 0 && first == axis_of(operands[1]);
+    case node_kind::bincount:
+    case node_kind::histogram:
+      use.is_total = first.has_value();
+      return true;
+    case node_kind::sparse_product:
+      return !has_rows(operands[1]);
     default:
       return align(own, operands,
                    own.kind == node_kind::broadcast ? own.guides : std::span<const node_id>{}, use);

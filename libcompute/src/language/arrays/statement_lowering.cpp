@@ -336,8 +336,8 @@ type real_for(const symbols& names, const array_environment& with) {
   if (with.options.real != type::real)
     return with.options.real;
   std::vector<type> types;
-  for (const auto& [name, stored, rank, constant] : with.bindings)
-    if (rank && (!name || names.bare.contains(*name)))
+  for (const auto& [name, stored, rank, constant, is_sparse] : with.bindings)
+    if (rank && (!name || is_sparse || names.bare.contains(*name)))
       types.push_back(stored);
   return default_real(types);
 }
@@ -350,7 +350,7 @@ void drop_unused(graph& code, const std::vector<bool>& is_checked) {
     std::for_each(code.outputs.begin(), code.outputs.end(), visit);
     for (auto& next : code.cells)
       std::for_each(next.sources.begin(), next.sources.end(), visit);
-    for (auto& [position, length, indices] : code.sites) {
+    for (auto& [position, length, indices, has_keys] : code.sites) {
       visit(length);
       if (indices)
         visit(*indices);
@@ -382,6 +382,18 @@ void drop_unused(graph& code, const std::vector<bool>& is_checked) {
   }
   code.nodes = std::move(kept);
   for_each_root(move);
+}
+
+void check_sparse_uses(const graph& code) {
+  for (const auto& own : code.nodes)
+    for (const auto id :
+         std::span{own.operands}.subspan(own.kind == node_kind::sparse_product ? 1 : 0))
+      if (code.is_sparse(id))
+        refuse(code.located(
+            own.position,
+            fmt::format("{0} is sparse, and so can only stand on the left of '@', as in "
+                        "2 * ({1} @ x), or in size({1}, 0)",
+                        mention(code[id].name), name_of(code, id))));
 }
 
 } // namespace
@@ -430,6 +442,7 @@ graph lower_arrays(const expr::script& code, const array_environment& with) {
     if (root.name.find("//") != std::string::npos)
       parse(root.name, &result.notices);
     drop_unused(result, pass.assigned_values());
+    check_sparse_uses(result);
     mark_live(result);
     return result;
   }

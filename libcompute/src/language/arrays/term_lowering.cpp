@@ -46,7 +46,7 @@ term_lowering::term_lowering(graph& code, const term& root, const symbols& names
 }
 
 void term_lowering::bind(std::size_t index) {
-  const auto& [name, stored, rank, constant] = with_.bindings[index];
+  const auto& [name, stored, rank, constant, is_sparse] = with_.bindings[index];
   const auto label = name.value_or(fmt::format("_{}", inputs.size() + 1));
   if (rank > max_axes)
     refuse(fmt::format("{} has {} axes, and the limit is {}", mention(label), *rank, max_axes));
@@ -86,7 +86,9 @@ std::optional<node_id> term_lowering::bound_value(const term& use) {
   if (found == bound_.end())
     return std::nullopt;
   const auto declared = declared_type(use);
-  return declared && !is_flat(use.name) ? build.cast(found->second, *declared) : found->second;
+  return declared && !is_flat(use.name) && !code_.is_sparse(found->second)
+             ? build.cast(found->second, *declared)
+             : found->second;
 }
 
 void term_lowering::note_error(std::size_t position, const std::string& reason) {

@@ -2,8 +2,8 @@
 
 #define COPIED (FOR_GPU ? 1 : 4096)
 
-KERNEL(GROUP) copy_view(global const uchar* from, global uchar* restrict to, ulong count, long offset,
-                        ulong8 all_lengths, long8 all_strides, uint size, SLICED) {
+KERNEL(GROUP) NAMED(copy_)(global const uchar* from, global uchar* restrict to, ulong count, long offset,
+                           ulong8 all_lengths, long8 all_strides, uint size, SLICED) {
   ulong lengths[8];
   long strides[8];
   vstore8(all_lengths, 0, lengths);

@@ -4,23 +4,18 @@
 // running sums in the same way; and `scan_runs` goes through each run from the sum before it.
 
 #define RUN 16
-#define RUNS_EACH (FOR_GPU ? 1 : 256)
-
-#define FOR_RUNS                                                                                   \
-  const ulong runs = DIVIDE_UP(length, RUN);                                                       \
-  const ulong first_item = ((ulong)GROUP_INDEX * GROUP + get_local_id(0)) * RUNS_EACH;             \
-  for (ulong item = first_item; item < min(first_item + RUNS_EACH, items); ++item)
 
 #define FIND_RUN                                                                                   \
+  const ulong runs = DIVIDE_UP(length, RUN);                                                       \
   const ulong row = inner == 1 ? item : item / inner;                                              \
   const ulong line = row / runs;                                                                   \
   const ulong run = row - line * runs;                                                             \
   const ulong start = (line * length + run * RUN) * inner + (item - row * inner);                  \
   const uint count = LEAST(RUN, length - run * RUN)
 
-KERNEL(GROUP) JOIN(sum_runs_, T)(global const T* restrict from, global T* restrict sums, long offset,
-                                 ulong items, ulong length, ulong inner, SLICED) {
-  FOR_RUNS {
+KERNEL(GROUP) NAMED(sum_runs_)(global const T* restrict from, global T* restrict sums, long offset,
+                               ulong items, ulong length, ulong inner, SLICED) {
+  FOR_ITEMS(item, items, 256) {
     FIND_RUN;
     T sum = 0;
     UNROLL_ON_DEVICE
@@ -30,10 +25,10 @@ KERNEL(GROUP) JOIN(sum_runs_, T)(global const T* restrict from, global T* restri
   }
 }
 
-KERNEL(GROUP) JOIN(scan_runs_, T)(global const T* restrict from, global T* restrict to,
-                                  global const T* sums, long offset, ulong items, ulong length,
-                                  ulong inner, SLICED) {
-  FOR_RUNS {
+KERNEL(GROUP) NAMED(scan_runs_)(global const T* restrict from, global T* restrict to,
+                                global const T* sums, long offset, ulong items, ulong length,
+                                ulong inner, SLICED) {
+  FOR_ITEMS(item, items, 256) {
     FIND_RUN;
     const T before = run > 0 ? sums[item - inner] : 0;
     T sum = 0;

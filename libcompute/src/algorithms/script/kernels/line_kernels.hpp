@@ -2,35 +2,39 @@
 
 #include "algorithms/script/workspace.hpp"
 
+/// Copies of views, running sums and sorts.
 namespace compute::detail::script {
 
-/// The kernels that are the same for all scripts: copies of views, running sums and sorts.
-class line_kernels {
-public:
-  /// Adds the code that the script's stages need to a program.
-  line_kernels(const lang::graph& code, const fusion& fused, program_builder& builder);
+/// Adds those of these kernels that a node which stands apart needs.
+void add_line_kernels(kernel_set& kernels, program_builder& builder, const lang::graph& code,
+                      const fusion& fused, const node& own);
 
-  bool empty() const noexcept { return kernels_.empty(); }
+/// Plans a `reshape`, `cumsum`, `sort` or `argsort`.
+void plan_line(workspace& space, node_id id);
 
-  /// Takes the kernels from that program.
-  void load(const std::shared_ptr<const built_program>& program);
+/// Copies a view into memory without gaps.
+void copy_view(workspace& space, const placed_array& from, const lang::shape& lengths,
+               std::size_t element_size, region to);
 
-  /// Plans a `reshape`, `cumsum`, `sort` or `argsort`.
-  void plan(workspace& space, node_id id) const;
+/// Does so into borrowed memory.
+placed_array copy_view(workspace& space, const placed_array& from, const lang::shape& lengths,
+                       std::size_t element_size);
 
-  /// Returns a copy of `from` without gaps.
-  placed_array copy(workspace& space, const placed_array& from, const lang::shape& lengths,
-                    std::size_t element_size) const;
+/// Returns a node without gaps, which may take a copy.
+placed_array find_tight(workspace& space, node_id id);
 
-private:
-  void launch(workspace& space, const std::string& name, std::size_t items, std::size_t each,
-              std::vector<argument> arguments) const;
-  void add_up(workspace& space, const placed_array& from, region to, expr::type of,
-              const std::array<std::size_t, 3>& lengths) const;
-  void sort(workspace& space, node_id id, const placed_array& from) const;
-
-  bool for_gpu_;
-  std::map<std::string, own_kernel> kernels_;
+/// Rows without gaps, and where their sorted keys and, if wanted, their indices go.
+struct row_sort {
+  placed_array from;
+  expr::type of;
+  std::size_t rows;
+  std::size_t length;
+  bool is_descending;
+  region keys;
+  std::optional<region> indices;
 };
+
+/// Plans a stable sort of each row, as a part of computing a node.
+void sort_rows(workspace& space, node_id id, const row_sort& job);
 
 } // namespace compute::detail::script

@@ -13,10 +13,9 @@
 // An item fills `span` places of one row.
 #define FOR_SPANS                                                                                  \
   const ulong spans = DIVIDE_UP(length, span);                                                     \
-  const ulong first_item = ((ulong)GROUP_INDEX * GROUP + get_local_id(0)) * each;                  \
-  for (ulong item = first_item; item < min(first_item + each, items); ++item)
+  FOR_ITEMS(item, items, each)
 
-KERNEL(GROUP) JOIN(sort_runs_, T)(SORT_PARAMETERS, SLICED) {
+KERNEL(GROUP) NAMED(sort_runs_)(SORT_PARAMETERS, SLICED) {
   FOR_SPANS {
     const ulong first = item % spans * SORTED_RUN;
     const ulong start = item / spans * length + first;
@@ -39,7 +38,7 @@ KERNEL(GROUP) JOIN(sort_runs_, T)(SORT_PARAMETERS, SLICED) {
   }
 }
 
-KERNEL(GROUP) JOIN(merge_runs_, T)(SORT_PARAMETERS, SLICED) {
+KERNEL(GROUP) NAMED(merge_runs_)(SORT_PARAMETERS, SLICED) {
   FOR_SPANS {
     const ulong row = item / spans * length;
     const ulong first = item % spans * span;

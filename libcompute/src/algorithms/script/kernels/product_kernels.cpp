@@ -1,6 +1,7 @@
 #include "algorithms/script/kernels/product_kernels.hpp"
 
-#include "algorithms/script/kernels/fused_kernel.hpp"
+#include "algorithms/script/kernels/kernel_writer.hpp"
+#include "algorithms/script/primitives/selection.hpp"
 
 #include <fmt/core.h>
 
@@ -65,7 +66,8 @@ void product_kernels::build(const lang::graph& code, program_builder& builder,
   kernels_ = multiplier::make(builder, lang::storage_of(type_), matmul_precision::full);
 }
 
-void product_kernels::add_finisher(workspace& space, const stage& next, product& job) const {
+void product_kernels::multiply(workspace& space, const stage& next, product job,
+                               const lang::shape& first, const lang::shape& lengths) const {
   std::vector<std::int64_t> numbers(numbers_);
   job.finish_arguments.assign(pointers_, reads(job.a));
   if (const auto found = finishers_.find(next.apart.value()); found != finishers_.end()) {
@@ -75,23 +77,63 @@ void product_kernels::add_finisher(workspace& space, const stage& next, product&
     numbers[0] = 1;
     for (std::size_t i = 0; i < task.axes.size(); ++i)
       if (task.axes[i] != no_axis)
-        numbers[task.axes[i]] = static_cast<std::int64_t>(space.sizes.shapes[task.id][i]);
-    for (const auto& access : form.accesses)
-      space.fill(access, space.resolve(access), numbers);
+        numbers[task.axes[i]] = static_cast<std::int64_t>(lengths[i]);
+    for (const auto& access : form.accesses) {
+      auto where = space.resolve(access);
+      for (std::size_t i = 0; i < first.size(); ++i)
+        where.offset += static_cast<std::int64_t>(first[i]) * where.strides[task.axes[i]];
+      space.fill(access, where, numbers);
+    }
     for (std::size_t i = 0; i < form.pointers.size(); ++i)
       job.finish_arguments[i] = reads(space.arrays[form.pointers[i].first].value().memory);
   }
   space.append(job.finish_arguments, numbers);
+  const auto size = lang::storage_of(type_).size;
+  const std::pair bytes{(job.sizes.m + job.sizes.n) * job.sizes.k * size,
+                        job.sizes.m * job.sizes.n * size};
+  kernels_->multiply(space.plan, std::move(job));
+  space.note([&] {
+    const auto text =
+        space.describe(next.group.tasks.empty() ? next.apart.value() : next.group.tasks[0].id);
+    if (!next.selection)
+      return step_note{text};
+    return step_note{fmt::format("{}, for a part of {}", text, lang::to_string(lengths)), bytes};
+  });
 }
 
-void product_kernels::plan(workspace& space, const stage& next, const line_kernels& lines) const {
+void product_kernels::select(workspace& space, const stage& next, product whole) const {
+  const auto id = next.selection.value();
+  const auto axis = space.code[id].axes[0];
+  const auto rank = space.code[id].rank();
+  auto& sizes = whole.sizes;
+  if (axis == 1 || space.code[space.code[next.apart.value()].operands[0]].rank() == 1) {
+    std::swap(sizes.m, sizes.n);
+    std::swap(sizes.a, sizes.b);
+    std::swap(whole.a, whole.b);
+  }
+  select_in_panels(space, id, sizes.m, sizes.n, [&](const panel& part) {
+    auto job = whole;
+    job.sizes.m = part.rows;
+    job.sizes.n = job.sizes.c_row_step = part.columns;
+    job.sizes.c_batch_step = part.rows * part.columns;
+    job.starts = {part.first_row * sizes.a.outer, part.first_column * sizes.b.outer};
+    job.c = part.memory;
+    lang::shape first(rank, part.first_column);
+    lang::shape lengths(rank, part.columns);
+    first[axis] = part.first_row;
+    lengths[axis] = part.rows;
+    multiply(space, next, std::move(job), first, lengths);
+  });
+}
+
+void product_kernels::plan(workspace& space, const stage& next) const {
   const auto& code = space.code;
   const auto id = next.apart.value();
   const auto& operands = code[id].operands;
   const auto target = next.group.tasks.empty() ? id : next.group.tasks[0].id;
-  const auto result = space.allocate(target).memory;
+  const auto result = next.selection ? region{} : space.allocate(target).memory;
   auto batch = space.sizes.shapes[target];
-  if (lang::count_of(batch) == 0)
+  if (next.selection ? !allocate_selection(space, *next.selection) : lang::count_of(batch) == 0)
     return;
   const auto take_length = [&](node_id factor) {
     const auto length = code[factor].rank() > 1 ? batch.back() : 1;
@@ -113,7 +155,7 @@ void product_kernels::plan(workspace& space, const stage& next, const line_kerne
           std::all_of(strides.begin(), strides.end() - 2, [](auto x) { return x == 0; });
       auto lengths = is_shared ? lang::shape(batch.size(), 1) : batch;
       lengths.insert(lengths.end(), {i == 0 ? m : k, i == 0 ? k : n});
-      factor = lines.copy(space, factor, lengths, lang::storage_of(code[id].of).size);
+      factor = copy_view(space, factor, lengths, lang::storage_of(code[id].of).size);
       factor.where = factor.where.spread(lengths, lengths.size());
     }
     const auto rows = static_cast<std::uint64_t>(factor.where.strides[batch.size()]);
@@ -130,12 +172,10 @@ void product_kernels::plan(workspace& space, const stage& next, const line_kerne
               result,
               kernels_->constant(space.plan, true),
               kernels_->constant(space.plan, false)};
-  add_finisher(space, next, job);
-  kernels_->multiply(space.plan, std::move(job));
-  space.note([&] {
-    return step_note{next.group.tasks.empty() ? space.describe(id)
-                                              : describe_tasks(space, next.group, 0, 0)};
-  });
+  if (next.selection)
+    select(space, next, std::move(job));
+  else
+    multiply(space, next, std::move(job), {}, space.sizes.shapes[target]);
 }
 
 } // namespace compute::detail::script

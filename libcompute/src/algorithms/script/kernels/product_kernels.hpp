@@ -16,7 +16,7 @@ public:
   /// Adds `source` and the kernels to a program, and builds it. That blocks.
   void build(const lang::graph& code, program_builder& builder, const source_parts& source);
 
-  void plan(workspace& space, const stage& next, const line_kernels& lines) const;
+  void plan(workspace& space, const stage& next) const;
 
 private:
   struct finisher {
@@ -24,7 +24,10 @@ private:
     parameter_form form;
   };
 
-  void add_finisher(workspace& space, const stage& next, product& job) const;
+  /// `first` and `lengths` give the part of the result that `job` computes.
+  void multiply(workspace& space, const stage& next, product job, const lang::shape& first,
+                const lang::shape& lengths) const;
+  void select(workspace& space, const stage& next, product whole) const;
 
   expr::type type_;
   /// The statements of FINISH.

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-
 namespace compute::detail::script {
 
 namespace {
@@ -15,23 +13,28 @@ std::string prefix_of(lang::reducer folds, expr::type of, std::size_t lanes) {
   return fmt::format("{}_{}{}_", names.at(static_cast<std::size_t>(folds)), to_string(of), lanes);
 }
 
+std::string generator_prefix(expr::type of, std::size_t lanes) {
+  return fmt::format("random_{}{}_", to_string(of), lanes);
+}
+
+void define_vectors(program_builder& builder, expr::type of, std::size_t lanes) {
+  builder.define("T", to_string(lang::storage_of(of)));
+  builder.define("LANES", lanes);
+  builder.define("WIDE(type)", lanes > 1 ? "JOIN(type, LANES)" : "type");
+}
+
 void add_reducer(program_builder& builder, std::size_t lanes, lang::reducer folds, expr::type of) {
   using enum lang::reducer;
   const bool is_real = lang::is_real(of);
   const bool is_wide = lang::storage_of(of).size == 8;
   const bool is_greatest = folds == max || folds == argmax;
   const auto* const sign = is_greatest ? ">" : "<";
-  builder.define("T", to_string(of));
-  builder.define("LANES", lanes);
-  builder.define("WIDE(type)", lanes > 1 ? "JOIN(type, LANES)" : "type");
+  define_vectors(builder, of, lanes);
   builder.define("MASK", is_wide ? "long" : "int");
   builder.define("OWN(name)", prefix_of(folds, of, lanes) + "##name");
   builder.define("HALF(name)", prefix_of(folds, of, lanes / 2) + "##name");
   builder.define("SINGLE(name)", prefix_of(folds, of, 1) + "##name");
-  builder.define("NEUTRAL", folds <= prod ? (folds == prod ? "1" : "0")
-                            : is_real     ? (is_greatest ? "-INFINITY" : "INFINITY")
-                                          : fmt::format("{}_{}", is_wide ? "LONG" : "INT",
-                                                    is_greatest ? "MIN" : "MAX"));
+  builder.define("NEUTRAL", neutral_value(folds, of));
   builder.add("#undef FOLD_PLAIN\n#undef FOLD_SUM\n#undef FOLD_INDEX\n");
   if (folds == sum && is_real)
     builder.define("FOLD_SUM", 1);
@@ -52,10 +55,15 @@ void add_reducer(program_builder& builder, std::size_t lanes, lang::reducer fold
 
 } // namespace
 
-std::size_t group_size_for(const program_builder& builder) {
-  return builder.kernels == strategy::cpu ? 1
-                                          : std::bit_floor(std::clamp<std::size_t>(
-                                                builder.owner->info().max_group_size, 1, 256));
+std::string neutral_value(lang::reducer folds, expr::type of) {
+  using enum lang::reducer;
+  const bool is_greatest = folds == max || folds == argmax;
+  if (folds <= prod)
+    return folds == prod ? "1" : "0";
+  if (lang::is_real(of))
+    return is_greatest ? "-INFINITY" : "INFINITY";
+  return fmt::format("{}_{}", of == expr::type::int64 ? "LONG" : "INT",
+                     is_greatest ? "MIN" : "MAX");
 }
 
 std::string source_parts::mover(std::string_view verb, expr::type of, std::size_t lanes) {
@@ -67,6 +75,11 @@ std::string source_parts::reducer(lang::reducer folds, expr::type of, std::size_
   for (auto part = lanes; part > 0; part /= 2)
     reducers_.emplace(part, folds, of);
   return prefix_of(folds, of, lanes);
+}
+
+std::string source_parts::generator(expr::type of, std::size_t lanes) {
+  generators_.emplace(of, lanes);
+  return generator_prefix(of, lanes);
 }
 
 std::string source_parts::routine(const lang::graph& code, std::size_t index) {
@@ -97,10 +110,16 @@ void source_parts::write_to(program_builder& builder, const lang::graph& code) c
   for (const auto& [index, text] : routines_)
     builder.add(text);
   for (const auto& [of, lanes] : movers_) {
-    builder.define("T", to_string(lang::storage_of(of)));
-    builder.define("LANES", lanes);
+    define_vectors(builder, of, lanes);
     builder.add(
 #include "algorithms/script/kernels/lanes.cl.inc"
+    );
+  }
+  for (const auto& [of, lanes] : generators_) {
+    define_vectors(builder, of, lanes);
+    builder.define("OWN(name)", generator_prefix(of, lanes) + "##name");
+    builder.add(
+#include "algorithms/script/kernels/random.cl.inc"
     );
   }
   for (const auto& [lanes, folds, of] : reducers_)

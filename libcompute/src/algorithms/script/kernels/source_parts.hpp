@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/program_builder.hpp"
+#include "algorithms/script/kernels/kernel_set.hpp"
 #include "language/arrays/graph.hpp"
 #include "language/routine/opencl_dialect.hpp"
 
@@ -14,6 +14,7 @@ public:
   /// Each of these returns the name of a helper, or what its parts' names begin with.
   std::string mover(std::string_view verb, expr::type of, std::size_t lanes);
   std::string reducer(lang::reducer folds, expr::type of, std::size_t lanes);
+  std::string generator(expr::type of, std::size_t lanes);
   std::string routine(const lang::graph& code, std::size_t index);
 
   /// Adds a function or kernel in which `@` stands for its name, unless an equal one is there.
@@ -29,6 +30,7 @@ public:
 
 private:
   std::set<std::pair<expr::type, std::size_t>> movers_;
+  std::set<std::pair<expr::type, std::size_t>> generators_;
   /// The narrower ones come first.
   std::set<std::tuple<std::size_t, lang::reducer, expr::type>> reducers_;
   std::map<std::size_t, std::string> routines_;
@@ -36,7 +38,7 @@ private:
   std::string text_;
 };
 
-/// Returns the work items in a group of a script's kernels.
-std::size_t group_size_for(const program_builder& builder);
+/// Returns the value that a reduction starts with, in OpenCL C.
+std::string neutral_value(lang::reducer folds, expr::type of);
 
 } // namespace compute::detail::script

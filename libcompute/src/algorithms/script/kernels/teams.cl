@@ -76,17 +76,3 @@ INLINE team find_team(bool across, uint group, long rows, long chunks, uint shif
 }
 
 #endif
-
-// The status has a flag for the step limit, and then the site, the value and the place of an index
-// that is out of range.
-INLINE long checked_index(long index, long length, uint site, long place,
-                          volatile global uint* status) {
-  const long own = index < 0 ? index + length : index;
-  if (own >= 0 && own < length)
-    return own;
-  if (atomic_cmpxchg(status + 1, 0, site) == 0) {
-    ((volatile global long*)status)[1] = index;
-    ((volatile global long*)status)[2] = place;
-  }
-  return 0;
-}

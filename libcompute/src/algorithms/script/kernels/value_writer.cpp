@@ -173,6 +173,12 @@ std::string value_writer::computed(const trace& all, const traced_value& value,
     form.has_status = true;
     return fmt::format("checked_index({}, {}, {}, {}, status)", operands[0].text, operands[1].text,
                        own.subject + 1, operands[2].text);
+  case node_kind::random:
+    // Positions step evenly from lane to lane.
+    return fmt::format(fmt::runtime(lanes_ > 1 ? "{0}{1}({2}.s0, {2}.s1 - {2}.s0, {3}.s0)"
+                                               : "{0}{1}({2}, 0, {3})"),
+                       source_.generator(own.of, lanes_), own.subject == 1 ? "normal" : "uniform",
+                       operands[0].text, operands[1].text);
   case node_kind::routine: {
     std::vector<std::string> arguments;
     for (const auto place : value.operands) {
