@@ -183,16 +183,19 @@ private:
         on_.on_gpu() ? from_cuda("CUB", {problem::kind::histogram, x.data(), nullptr, x.size()},
                                  target(1.2, 0), theirs)
                      : python_.baselines(on_, "histogram/" + spread, x.size(), target(0, 0.25));
-    buffer<std::int64_t> last;
-    const auto ours = resident_requests(
-        on_, value_of(on_.mgr.spawn_histogram<buffer<float>, buffer<std::int64_t>>()), last,
-        value_of(on_.mgr.make_buffer(x)), std::int64_t{problem::bins}, -1.0, 1.0);
-    on_.compare(name_of("histogram, " + spread), ours, others, [&](notes&) {
+    index_list last;
+    const auto ours = requests<index_list>(
+        on_.system, value_of(on_.mgr.spawn_histogram<buffer<float>>()),
+        [resident = value_of(on_.mgr.make_buffer(x))](std::size_t) {
+          return std::tuple{resident, std::int64_t{problem::bins}, -1.0, 1.0};
+        },
+        [&](std::size_t, index_list counts) { last = std::move(counts); });
+    on_.compare(name_of("histogram, " + spread), undisturbed(on_, ours), others, [&](notes&) {
       index_list wanted(problem::bins);
       for (const double value : x)
         ++wanted[std::min(static_cast<std::size_t>(std::floor(value * 128) + 128),
                           problem::bins - 1)];
-      require(value_of(last.read()) == wanted, "the result is wrong");
+      require(last == wanted, "the result is wrong");
       std::vector<std::uint32_t> counts(problem::bins);
       if (theirs)
         theirs(counts.data());

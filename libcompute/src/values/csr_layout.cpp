@@ -53,18 +53,26 @@ std::vector<std::uint32_t> pack_csr(const csr_layout& layout, std::span<const st
                std::upper_bound(offsets.begin(), offsets.end(), place) - offsets.begin() - 1,
                layout.columns);
   }
-  std::vector<std::uint32_t> words(layout.values_start() + values.size() / sizeof(std::uint32_t));
+  const auto length = layout.values_start() + values.size() / sizeof(std::uint32_t);
+  std::vector<std::uint32_t> words(length + 2);
   const auto part = [&](std::size_t start) { return std::span{words}.subspan(start); };
   const auto narrow = [](std::int64_t x) { return static_cast<std::uint32_t>(x); };
   std::ranges::transform(offsets, words.begin(), narrow);
   std::uint32_t row = 0;
+  bool cuts_rows = false;
   for (std::size_t tile = 0; tile <= layout.tiles(); ++tile) {
-    while (row < layout.rows && words[row + 1] + row < tile * csr_layout::tile_length)
+    const auto steps = std::min(tile * csr_layout::tile_length, layout.rows + layout.entries);
+    while (row < layout.rows && words[row + 1] + row < steps)
       ++row;
-    words[layout.marks_start() + tile] = row;
+    const auto entry = static_cast<std::uint32_t>(steps - row);
+    const bool cuts = entry - words[row] > csr_layout::tile_room - csr_layout::tile_length;
+    words[layout.marks_start() + 2 * tile] = row;
+    words[layout.marks_start() + 2 * tile + 1] = cuts ? entry : words[row];
+    cuts_rows = cuts_rows || cuts;
   }
   std::ranges::transform(indices, part(layout.columns_start()).begin(), narrow);
   std::ranges::copy(values, std::as_writable_bytes(part(layout.values_start())).begin());
+  words.resize(cuts_rows ? length + 2 : length);
   return words;
 }
 

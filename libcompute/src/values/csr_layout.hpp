@@ -10,13 +10,15 @@ namespace compute::detail {
 
 /// Where the parts of a sparse matrix lie in its one array, in words of 32 bits:
 ///
-///     | offsets: rows + 1 | marks: tiles + 1 | columns: entries | values: entries |
+///     | offsets: rows + 1 | marks: 2 (tiles + 1) | columns: entries | values | 0 or 2 zeros |
 ///
-/// Think of each row as its entries and then an end. `tile_length` of these steps are a tile, and a
-/// tile's mark is the number of rows that end before it. So all tiles are the same amount of work,
-/// whatever the rows' lengths are.
+/// Think of each row as its entries and then an end. `tile_length` of these steps are a tile, so
+/// all tiles are the same amount of work, whatever the rows' lengths are. A tile's marks are its
+/// first row and its first entry. It starts at the start of that row if it then still fits
+/// `tile_room`. The zeros say that some tile does not.
 struct csr_layout {
-  static constexpr std::size_t tile_length = 2048;
+  static constexpr std::size_t tile_length = 1920;
+  static constexpr std::size_t tile_room = 2048;
   /// The most rows, columns and entries.
   static constexpr std::size_t most = INT32_MAX;
 
@@ -27,10 +29,11 @@ struct csr_layout {
 
   std::size_t marks_start() const noexcept { return rows + 1; }
 
-  std::size_t columns_start() const noexcept { return marks_start() + tiles() + 1; }
+  std::size_t columns_start() const noexcept { return marks_start() + 2 * (tiles() + 1); }
 
   std::size_t values_start() const noexcept { return (columns_start() + entries + 1) / 2 * 2; }
 
+  /// Leaves out the zeros.
   std::size_t words(std::size_t value_size) const noexcept {
     return values_start() + entries * value_size / sizeof(std::uint32_t);
   }

@@ -60,7 +60,8 @@ public:
     case node_kind::bincount:
       return fmt::format("bincount({}, {})", of(0), part(own.guides[0], depth + 1));
     case node_kind::histogram:
-      return fmt::format("histogram({}), between the edges {}", of(0), of(1));
+      return fmt::format("histogram({}, {}, {})", of(0), part(own.guides[0], depth + 1),
+                         list(graph::ends_of(own), depth));
     case node_kind::product:
     case node_kind::sparse_product:
       return fmt::format("{} @ {}", enclosed(op::product, 0, own.operands[0], depth),

@@ -50,7 +50,7 @@ enum class node_kind : std::uint8_t {
   top_values, ///< The `top_k`, which is the node before it.
   by_key,     ///< `folds` and `subject`, the site; the array and the keys; guide: n.
   bincount,   ///< `subject`, the site; the keys; guide: n.
-  histogram,  ///< The array and the edges; guides: the bins, and both ends if they are known.
+  histogram,  ///< The array; guides: the bins. Both ends follow: as guides if they are known.
   sparse_product, ///< A sparse `array` and a dense one.
 };
 
@@ -184,6 +184,11 @@ struct graph {
     return next < nodes.size() && nodes[next].kind == node_kind::top_values && nodes[next].is_live
                ? std::optional{next}
                : std::nullopt;
+  }
+
+  /// Returns the ends of a `histogram`'s range.
+  static std::span<const node_id> ends_of(const node& own) {
+    return std::span{own.guides.size() > 1 ? own.guides : own.operands}.subspan(1);
   }
 
   bool is_sparse(node_id id) const {

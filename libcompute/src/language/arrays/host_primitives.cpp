@@ -108,9 +108,25 @@ private:
   }
 
   void count_in_bins() {
-    std::vector<double> edges(result_.size() + 1);
-    for (std::size_t i = 0; i < edges.size(); ++i)
-      edges[i] = at(1, i).real;
+    const auto end = [&](std::size_t i) {
+      return (operands_.size() > 1 ? at(i + 1, 0) : sizes_.numbers[graph::ends_of(own_)[i]]).real;
+    };
+    // These are the steps of numpy.linspace. An empty range grows to a width of 1.
+    const auto margin = end(0) == end(1) ? 0.5 : 0;
+    const auto low = end(0) - margin;
+    const auto high = end(1) + margin;
+    const auto step = (high - low) / static_cast<double>(result_.size());
+    if (!std::isfinite(step) || step < 0)
+      return;
+    std::vector<double> edges(result_.size() + 1, high);
+    for (std::size_t i = 0; i < result_.size(); ++i) {
+      // Stored apart, the product is rounded before the sum.
+      const volatile double distance = static_cast<double>(i) * step;
+      edges[i] = distance + low;
+    }
+    if (code_[own_.operands[0]].of == type::float32)
+      for (auto& edge : edges)
+        edge = static_cast<float>(edge);
     for (std::size_t i = 0; i < count_of(shape_of(0)); ++i)
       if (const auto x = at(0, i, type::float64).real; x >= edges.front() && x <= edges.back())
         ++result_[static_cast<std::size_t>(std::upper_bound(edges.begin(), edges.end() - 1, x) -

@@ -119,30 +119,13 @@ node_id array_library::histogram(arguments& given) {
   const auto high = as_double(given.value(3));
   if (build_[low].rank() > 0 || build_[high].rank() > 0)
     refuse("the ends of a histogram's range must be single values");
-  // The edges are those of numpy.linspace, in the same steps. An empty range grows to a width of 1.
-  const auto margin =
-      build_.apply(op::multiply, {build_.cast(build_.apply(op::equal, {low, high}), type::float64),
-                                  build_.literal(type::float64, {.real = 0.5})});
-  const auto first = build_.apply(op::subtract, {low, margin});
-  const auto last = build_.apply(op::add, {high, margin});
-  const auto count = build_.cast(bins, type::int64);
-  const auto step = build_.apply(op::divide, {build_.apply(op::subtract, {last, first}), count});
-  const auto places = build_.positions({build_.apply(
-      op::add, {build_.apply(op::select, {build_.apply(op::less, {count, build_.whole(0)}),
-                                          build_.whole(0), count}),
-                build_.whole(1)})});
-  const auto edges = build_.apply(
-      op::select, {build_.apply(op::equal, {places, count}), last,
-                   build_.apply(op::add, {build_.apply(op::multiply, {places, step}), first})});
-  std::vector guides{bins};
-  if (build_[low].is_known && build_[high].is_known)
-    guides.insert(guides.end(), {low, high});
-  return build_.add(
-      {.kind = node_kind::histogram,
-       .operands = {x, build_.cast(edges,
-                                   build_[x].of == type::float32 ? type::float32 : type::float64)},
-       .guides = std::move(guides),
-       .extents = build_.extents_of_lengths({&bins, 1})});
+  node fields{.kind = node_kind::histogram,
+              .operands = {x},
+              .guides = {bins},
+              .extents = build_.extents_of_lengths({&bins, 1})};
+  auto& ends = build_[low].is_known && build_[high].is_known ? fields.guides : fields.operands;
+  ends.insert(ends.end(), {low, high});
+  return build_.add(std::move(fields));
 }
 
 node_id array_library::random(std::string_view name, arguments& given) {

@@ -7,21 +7,22 @@
 #define V WIDE(T)
 
 #ifndef PHILOX
-// Computes the words a, b, c and d in the type W. If that is wider, its high halves mean nothing.
-#  define PHILOX(W, WIDEN, counter)                                                                \
+// Computes the words a, b, c and d in the type W, and products in L. If W has 64 bits, its high
+// halves mean nothing.
+#  define PHILOX(W, L, WIDEN, counter)                                                             \
     W a = counter, b = (counter) >> 32, c = stream, d = 0;                                         \
     UNROLL                                                                                         \
     for (uint round = 0; round < 10; ++round) {                                                    \
-      const W next_a = WIDEN(c) * 0xcd9e8d57ul >> 32 ^ b ^ (uint)seed + round * 0x9e3779b9u;       \
-      b = WIDEN(c) * 0xcd9e8d57ul;                                                                 \
-      c = WIDEN(a) * 0xd2511f53ul >> 32 ^ d ^ (uint)(seed >> 32) + round * 0xbb67ae85u;            \
-      d = WIDEN(a) * 0xd2511f53ul;                                                                 \
-      a = next_a;                                                                                  \
+      const L x = WIDEN(a) * 0xd2511f53ul, y = WIDEN(c) * 0xcd9e8d57ul;                            \
+      a = (W)(y >> 32) ^ b ^ (uint)seed + round * 0x9e3779b9u;                                     \
+      c = (W)(x >> 32) ^ d ^ (uint)(seed >> 32) + round * 0xbb67ae85u;                             \
+      b = y;                                                                                       \
+      d = x;                                                                                       \
     }
 #  define LOW_HALF(x) ((x)&0xfffffffful)
 
 INLINE uint4 random_block(ulong counter, ulong seed, uint stream) {
-  PHILOX(uint, (ulong), counter)
+  PHILOX(uint, ulong, (ulong), counter)
   return (uint4)(a, b, c, d);
 }
 
@@ -45,7 +46,7 @@ INLINE WIDE(uint) OWN(words)(ulong first, ulong step, ulong seed, uint stream) {
     return random_block(first / 4, seed, stream);
 #  else
     const ulong4 counters = first / 4 + (ulong4)(0, 1, 2, 3);
-    PHILOX(ulong4, LOW_HALF, counters)
+    PHILOX(ulong4, ulong4, LOW_HALF, counters)
     const ulong4 ab = LOW_HALF(a) | b << 32, cd = LOW_HALF(c) | d << 32;
     const ulong8 pairs = (ulong8)(ab.s0, cd.s0, ab.s1, cd.s1, ab.s2, cd.s2, ab.s3, cd.s3);
 #    if LANES == 8

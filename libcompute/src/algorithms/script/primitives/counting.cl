@@ -1,11 +1,12 @@
-// Counts keys of the type T, or values between edges of the type EDGE, into counts that are zero.
+// Counts keys of the type T, or values in bins whose edges have the type EDGE, into counts that
+// are zero.
 //
 // A group counts a chunk in a table in local memory, and then adds that to the counts. If the bins
 // are few, the table has 2^shift copies of each, so that neighbours seldom wait for each other. If
 // they do not fit, it is a cache of pairs of a bin and its count, which the frequent bins get first.
 
 #ifndef BATCH
-#  define BATCH (FOR_GPU ? 16 : 256)
+#  define BATCH (FOR_GPU ? 16 : 64)
 #  define NO_BIN (~0u)
 
 #  if FOR_GPU
@@ -38,31 +39,41 @@ INLINE void count_through_cache(local uint* table, volatile global uint* counts,
 #endif
 
 #ifdef EDGE
+
+// `range` is the low end, the step and the high end. These are the roundings of numpy.linspace.
+INLINE EDGE NAMED(edge_)(double3 range, uint index, uint bins) {
+#  pragma OPENCL FP_CONTRACT OFF
+  return index == bins ? range.s2 : index * range.s1 + range.s0;
+}
+
 // The last bin includes its upper edge.
-INLINE uint NAMED(find_bin_)(EDGE x, uint guess, global const EDGE* edges, uint bins) {
-  if (edges[guess] <= x && x < edges[guess + 1])
-    return guess;
-  if (!(x >= edges[0] && x <= edges[bins]))
+INLINE uint NAMED(find_bin_)(EDGE x, EDGE place, double3 range, uint bins) {
+  if (!(x >= (EDGE)range.s0 && x <= (EDGE)range.s2))
     return NO_BIN;
-  uint low = 0;
-  for (uint high = bins - 1; low < high;) {
-    const uint middle = high - (high - low) / 2;
-    if (edges[middle] <= x)
+  uint low = 0, high = bins - 1;
+  // The edge that is nearest to the value decides, and the next one confirms it.
+  uint middle = place >= 0 && place < bins ? (uint)place + 1 : 1;
+  for (int turn = 0; low < high; ++turn) {
+    middle = turn < 2 ? clamp(middle, low + 1, high) : high - (high - low) / 2;
+    if (NAMED(edge_)(range, middle, bins) <= x)
       low = middle;
     else
       high = middle - 1;
   }
   return low;
 }
+
 #endif
 
-KERNEL(GROUP) NAMED(count_)(global const T* restrict from, volatile global uint* counts,
+// An end of the range is in memory, or else given if its offset is negative.
+KERNEL(GROUP) NAMED(count_)(global const T* from, volatile global uint* counts, long offset,
+                            ulong length, ulong chunk, uint bins, uint shift,
 #ifdef EDGE
-                            global const EDGE* restrict edges,
+                            global const double* lows, long low_offset, double given_low,
+                            global const double* highs, long high_offset, double given_high,
 #else
-                            volatile global uint* status,
+                            volatile global uint* status, uint site,
 #endif
-                            long offset, ulong length, ulong chunk, uint bins, uint shift, uint site,
                             SLICED) {
   local uint table[TALLY_WORDS];
   const uint id = get_local_id(0), copies = 1u << shift;
@@ -70,60 +81,91 @@ KERNEL(GROUP) NAMED(count_)(global const T* restrict from, volatile global uint*
   for (uint e = id; e < TALLY_WORDS; e += GROUP)
     table[e] = 0;
   TEAM_SYNC();
-#ifdef EDGE
-  const EDGE low = edges[0], high = edges[bins], scale = bins / (high - low);
-  // No rounding moves a value to another bin if it is this near to the middle of its own.
-  const EDGE epsilon = sizeof(EDGE) == 4 ? 0x1p-23f : 0x1p-52f;
-  const EDGE safe = (EDGE)0.5f - (2 * fmax(fabs(low), fabs(high)) * scale + (EDGE)8 * bins) * epsilon;
-#endif
   const ulong start = GROUP_INDEX * chunk;
-  const uint size = LEAST(chunk, length - start);
+  uint size = LEAST(chunk, length - start);
   from += offset + start;
-  for (uint first = id; first < size; first += BATCH * GROUP) {
-    const uint count = min((uint)BATCH, DIVIDE_UP(size - first, GROUP));
-    uint found[BATCH];
-    uint doubts = 0;
+#undef QUICK_BIN
+#undef EXACT_BIN
+#ifdef EDGE
+  double3 range = {low_offset < 0 ? given_low : lows[low_offset], 0,
+                   high_offset < 0 ? given_high : highs[high_offset]};
+  // An empty range grows to a width of 1, and one that is not finite or falls has no values.
+  range += range.s0 == range.s2 ? (double3)(-0.5, 0, 0.5) : (double3)0;
+  range.s1 = (range.s2 - range.s0) / bins;
+  size = range.s1 >= 0 && range.s1 < INFINITY ? size : 0;
+  const EDGE low = range.s0, scale = 1 / range.s1;
+  // No rounding moves a value to another bin if it is this near to the middle of its own. The edges
+  // and `low` are each off by half a unit of their size, and a place by that of each of its steps.
+  const EDGE epsilon = sizeof(EDGE) == 4 ? 0x1p-23f : 0x1p-52f;
+  const EDGE units = (EDGE)1.25f * fmax(fabs(low), fabs((EDGE)range.s2)) * scale +
+                     (sizeof(EDGE) == 4 ? (EDGE)2.5f : 6) * bins;
+  const EDGE safe = isnormal(scale) ? (EDGE)0.5f - units * epsilon : -1;
+  // Adding this rounds to a whole number, and leaves that in the lowest bits.
+  const EDGE rounder = (EDGE)1.5f / epsilon;
+#  define PLACE(x) (((EDGE)(x) - low) * scale - (EDGE)0.5f)
+#  define QUICK_BIN(x, bin, is_sure)                                                               \
+    const EDGE place = PLACE(x), rounded = place + rounder;                                        \
+    const bool is_sure = fabs(place - (rounded - rounder)) < safe;                                 \
+    const uint bin = min(BITS_OF(rounded) - BITS_OF(rounder), BITS_OF((EDGE)0) + NO_BIN)
+#  define EXACT_BIN(i) NAMED(find_bin_)(from[i], PLACE(from[i]), range, bins)
+#else
+#  define QUICK_BIN(x, bin, is_sure)                                                               \
+    const bool is_sure = (ulong)(long)(x) < bins;                                                  \
+    const uint bin = (x)
+#  define EXACT_BIN(i)                                                                             \
+    ((ulong)(long)from[i] < bins ? (uint)from[i] : (report_index(from[i], site, start + (i), status), NO_BIN))
+#endif
+#undef TALLY
+#define TALLY(bin, copy) BUMP(table + ((bin) << shift) + ((copy) & (copies - 1)))
+
+  // Whole batches go the quick way. A GPU's item has four values side by side in each load.
+  const uint whole = fits && (!FOR_GPU || offset % 4 == 0) ? size - size % (BATCH * GROUP) : 0;
+  for (uint first = FOR_GPU ? 4 * id : 0; first < whole; first += BATCH * GROUP) {
 #if FOR_GPU
-    T values[BATCH];
-    UNROLL_ON_DEVICE
-    for (uint j = 0; j < BATCH; ++j)
-      values[j] = j < count ? from[first + j * GROUP] : 0;
-#  define FOR_BATCH UNROLL_ON_DEVICE for (uint j = 0; j < BATCH; ++j) if (j < count)
-#else
-    global const T* const values = from + first;
-#  define FOR_BATCH for (size_t j = 0; j < count; ++j)
-#endif
-    // A doubtful bin has its highest bit set.
-    FOR_BATCH {
-#ifdef EDGE
-      const EDGE place = ((EDGE)values[j] - low) * scale;
-      const bool is_inside = (place >= 0) & (place < bins);
-      const int bin = min((int)(is_inside ? place : 0), (int)bins - 1);
-      found[j] = is_inside & (fabs(place - bin - (EDGE)0.5f) < safe) ? bin : bin | 1u << 31;
-#else
-      found[j] = (ulong)(long)values[j] < bins ? (uint)values[j] : NO_BIN;
-#endif
-      doubts |= found[j];
+    typedef JOIN(T, 4) four __attribute__((aligned(16)));
+    four loaded[BATCH / 4];
+    UNROLL
+    for (uint j = 0; j < BATCH / 4; ++j)
+      loaded[j] = *(global const four*)(from + first + 4 * GROUP * j);
+    uint doubts = 0;
+    UNROLL
+    for (uint j = 0; j < BATCH; ++j) {
+      const JOIN(T, 2) pair = j & 2 ? loaded[j / 4].hi : loaded[j / 4].lo;
+      QUICK_BIN(j & 1 ? pair.hi : pair.lo, bin, is_sure);
+      if (is_sure && bin < bins)
+        TALLY(bin, id);
+      doubts |= is_sure ? 0 : 1u << j;
     }
-    if (fits && doubts >> 31 == 0) {
-      FOR_BATCH
-        BUMP(table + (found[j] << shift) + ((FOR_GPU ? id : j) & (copies - 1)));
-      continue;
+    NO_UNROLL
+    while (doubts != 0) {
+      const uint j = 31 - clz(doubts);
+      const uint bin = EXACT_BIN(first + j / 4 * 4 * GROUP + j % 4);
+      if (bin != NO_BIN)
+        TALLY(bin, id);
+      doubts ^= 1u << j;
     }
-    FOR_BATCH {
-      uint bin = found[j];
-#ifdef EDGE
-      if (bin >> 31 != 0)
-        bin = NAMED(find_bin_)(values[j], bin ^ 1u << 31, edges, bins);
 #else
-      if (bin == NO_BIN)
-        report_index(values[j], site, start + first + j * GROUP, status);
-#endif
-      if (bin != NO_BIN && fits)
-        BUMP(table + (bin << shift) + ((FOR_GPU ? id : j) & (copies - 1)));
-      else if (bin != NO_BIN)
-        count_through_cache(table, counts, bin);
+    uint found[BATCH];
+    for (size_t j = 0; j < BATCH; ++j) {
+      QUICK_BIN(from[first + j], bin, is_sure);
+      found[j] = is_sure ? min(bin, bins) : NO_BIN;
     }
+#  pragma unroll 4
+    for (size_t j = 0; j < BATCH; ++j) {
+      if (__builtin_expect(found[j] < bins, 1))
+        TALLY(found[j], j);
+      else if (found[j] == NO_BIN && (found[j] = EXACT_BIN(first + j)) != NO_BIN)
+        TALLY(found[j], j);
+    }
+#endif
+  }
+  NO_UNROLL
+  for (uint i = whole + id; i < size; i += GROUP) {
+    const uint bin = EXACT_BIN(i);
+    if (bin != NO_BIN && fits)
+      TALLY(bin, id);
+    else if (bin != NO_BIN)
+      count_through_cache(table, counts, bin);
   }
   TEAM_SYNC();
   for (uint e = id; e < (fits ? bins : TALLY_WORDS / 2); e += GROUP) {

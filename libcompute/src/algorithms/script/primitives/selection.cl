@@ -38,7 +38,7 @@ KERNEL(GROUP) NAMED(play_round_)(global const BITS* from, global BITS* keys, glo
     }
     if (is_first) {
 #if !ON_HOST
-#  pragma unroll 8
+#  pragma unroll 16
 #endif
       for (uint player = 0; player < players; ++player) {
         const ulong at = first + player * span;
@@ -59,7 +59,7 @@ KERNEL(GROUP) NAMED(play_round_)(global const BITS* from, global BITS* keys, glo
       }
     } else {
 #if !ON_HOST
-#  pragma unroll 8
+#  pragma unroll 16
 #endif
       for (uint player = 0; player < players; ++player) {
         const ulong at = first + player * span;

@@ -15,7 +15,7 @@ constexpr std::size_t widest_match = 32;
 
 /// The elements of a panel. On a CPU it stays in the cache, and on a GPU it outweighs the launches.
 constexpr std::size_t cpu_panel = std::size_t{1} << 20;
-constexpr std::size_t gpu_panel = std::size_t{1} << 24;
+constexpr std::size_t gpu_panel = std::size_t{1} << 25;
 /// Panels are larger where there would be more.
 constexpr std::size_t most_panels = 1024;
 constexpr std::size_t panel_granule = 128;

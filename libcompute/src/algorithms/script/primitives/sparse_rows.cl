@@ -14,14 +14,14 @@
   global const uint *offsets, global const uint *marks, global const uint *words,                  \
       global const T *restrict x, global T *restrict result, global T *restrict carries,           \
       ulong4 starts, uint4 counts, ulong width, uint block, SLICED
-#define COLUMN(entry) min((words + starts.s1)[entry], counts.s1 - 1)
+#define COLUMN(entry) min(stream_4(words + starts.s1 + (entry)), counts.s1 - 1)
 
 #if FOR_GPU
 
 // A group takes a tile. Its items compute the terms, fold each 16 of them, and then fold the rows.
 KERNEL(GROUP) NAMED(fold_narrow_)(ROW_PARAMETERS) {
-  local T terms[NARROW_TILE];
-  local T sixteens[NARROW_TILE / 16];
+  local T terms[TILE_ROOM];
+  local T sixteens[TILE_ROOM / 16];
   const uint id = get_local_id(0);
   const stretch own = find_stretch(marks + starts.s0, GROUP_INDEX, counts);
   const uint count = own.end - own.first;
@@ -31,12 +31,12 @@ KERNEL(GROUP) NAMED(fold_narrow_)(ROW_PARAMETERS) {
   uint from = row <= own.end_row ? offsets[row] : 0;
   uint to = row < own.end_row ? offsets[row + 1] : ~0u;
   if (count > 0) {
-    uint columns[NARROW_TILE / GROUP];
+    uint columns[TILE_ROOM / GROUP];
     UNROLL_ON_DEVICE
-    for (uint j = 0; j < NARROW_TILE / GROUP; ++j)
+    for (uint j = 0; j < TILE_ROOM / GROUP; ++j)
       columns[j] = COLUMN(own.first + min(j * GROUP + id, count - 1));
     UNROLL_ON_DEVICE
-    for (uint j = 0; j < NARROW_TILE / GROUP; ++j)
+    for (uint j = 0; j < TILE_ROOM / GROUP; ++j)
       terms[j * GROUP + id] = WEIGHED(x[columns[j]], own.first + min(j * GROUP + id, count - 1));
   }
   SYNC();
@@ -57,12 +57,14 @@ KERNEL(GROUP) NAMED(fold_narrow_)(ROW_PARAMETERS) {
     from = next <= own.end_row ? offsets[next] : 0;
     to = next < own.end_row ? offsets[next + 1] : ~0u;
     T sum = NEUTRAL;
-    while (e < end) {
-      const bool is_whole = e % 16 == 0 && e + 16 <= end;
-      const T term = is_whole ? sixteens[e / 16] : terms[e];
-      sum = FOLD(sum, term);
-      e += is_whole ? 16 : 1;
+    if (e + 32 <= end) {
+      for (; e % 16 != 0; ++e)
+        sum = FOLD(sum, terms[e]);
+      for (; e + 16 <= end; e += 16)
+        sum = FOLD(sum, sixteens[e / 16]);
     }
+    for (; e < end; ++e)
+      sum = FOLD(sum, terms[e]);
     *(row < own.end_row ? result + row : carries + GROUP_INDEX) = sum;
     row = next;
   }
@@ -174,7 +176,7 @@ KERNEL(GROUP) NAMED(fold_blocks_)(ROW_PARAMETERS) {
   FOR_ITEMS(item, TILES / block * width, 256) {
     const uint first = item / width * block;
     NAMED(total_) total = {NEUTRAL, 0};
-    if (marks[first + 1] == marks[first + block])
+    if (marks[2 * (first + 1)] == marks[2 * (first + block)])
       total = NAMED(fold_run_)(total, carries + item % width, width, first, first + block);
     carries[TILES * width + item] = NAMED(finish_)(total);
   }

@@ -50,6 +50,8 @@ struct sparse_parts {
   /// The values follow these in the same memory.
   part columns;
   std::size_t first_value = 0;
+  /// Whether a row can cross the tiles of those marks.
+  bool cuts_rows = true;
 };
 
 void fold_rows(workspace& space, node_id id, sparse_parts matrix, node_id dense) {
@@ -69,7 +71,7 @@ void fold_rows(workspace& space, node_id id, sparse_parts matrix, node_id dense)
   };
   placed_array marks;
   if (!matrix.marks || width > 1) {
-    marks = space.borrow((tiles + 1) * sizeof(uint32_t));
+    marks = space.borrow(2 * (tiles + 1) * sizeof(uint32_t));
     matrix.marks = {marks.memory, 0};
     kernels.launch(plan, "find_marks", tiles + 1, 256,
                    {reads(matrix.offsets), writes(marks.memory), counts});
@@ -99,9 +101,10 @@ void fold_rows(workspace& space, node_id id, sparse_parts matrix, node_id dense)
     kernels.launch(plan, "fold_wide_" + suffix,
                    tiles * (kernels.for_gpu ? width : divide_up(width, wide_run)), 1, arguments);
   note("", matrix.columns.first.bytes + space.bytes_of(dense), result.bytes + carries.memory.bytes);
+  if (tiles == 1 || (width == 1 && !matrix.cuts_rows))
+    return;
   kernels.launch(plan, "fold_blocks_" + suffix, blocks * width, 256, arguments);
-  if (tiles > 1)
-    kernels.launch(plan, "add_carries_" + suffix, tiles * width, 1024, arguments);
+  kernels.launch(plan, "add_carries_" + suffix, tiles * width, 1024, arguments);
   note("the rows that cross tiles in ", carries.memory.bytes, tiles * width * size);
 }
 
@@ -109,7 +112,7 @@ void fold_rows(workspace& space, node_id id, sparse_parts matrix, node_id dense)
 
 void add_sparse_kernels(kernel_set& kernels, program_builder& builder, const lang::graph& code,
                         const node& own) {
-  builder.define("NARROW_TILE", csr_layout::tile_length);
+  builder.define("TILE_ROOM", csr_layout::tile_room);
   builder.define("WIDE_RUN", kernels.for_gpu ? 1 : wide_run);
   kernels.add(builder, {"find_"}, "marks",
 #include "algorithms/script/primitives/sparse_tiles.cl.inc"
@@ -132,9 +135,11 @@ void add_sparse_kernels(kernel_set& kernels, program_builder& builder, const lan
                                                   is_greatest ? '>' : '<'));
   builder.define("NEUTRAL", neutral_value(own.folds, own.of));
   builder.define("WEIGHED(x, entry)",
-                 weight ? fmt::format("((T)((global const {}*)(words + starts.s2))[entry] * (x))",
-                                      to_string(*weight))
-                        : "(x)");
+                 weight
+                     ? fmt::format("((T)as_{0}(stream_{1}((global const {0}*)(words + starts.s2) "
+                                   "+ (entry))) * (x))",
+                                   to_string(*weight), lang::storage_of(*weight).size)
+                     : "(x)");
   kernels.add(builder, {"fold_narrow_", "fold_wide_", "fold_blocks_", "add_carries_"},
               fold_suffix(code, own),
 #include "algorithms/script/primitives/sparse_rows.cl.inc"
@@ -153,7 +158,9 @@ void plan_sparse_product(workspace& space, node_id id) {
                words,
                {{words, size.marks_start()}},
                {words, size.columns_start()},
-               size.values_start()},
+               size.values_start(),
+               words.bytes > sizeof(uint32_t) *
+                                 size.words(lang::storage_of(space.code[operands[0]].of).size)},
               operands[1]);
 }
 

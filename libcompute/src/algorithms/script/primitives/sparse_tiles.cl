@@ -14,7 +14,8 @@ KERNEL(GROUP) NAMED(find_)(global const uint* restrict offsets, global uint* res
       else
         high = middle;
     }
-    marks[tile] = low;
+    marks[2 * tile] = low;
+    marks[2 * tile + 1] = LEAST(tile * counts.s3 - low, counts.s2);
   }
 }
 
@@ -25,12 +26,29 @@ typedef struct {
 
 // Whatever the marks are, the tiles stay within the matrix and leave out no row.
 INLINE stretch find_stretch(global const uint* marks, uint tile, uint4 counts) {
-  const uint total = counts.s0 + counts.s2;
-  const uint from = tile * counts.s3, to = from + min(counts.s3, total - from);
+  marks += 2 * (size_t)tile;
   stretch own;
-  own.row = tile == 0 ? 0 : min(marks[tile], counts.s0);
-  own.end_row = to == total ? counts.s0 : clamp(marks[tile + 1], own.row, counts.s0);
-  own.first = min(from - own.row, counts.s2);
-  own.end = clamp(to - own.end_row, own.first, min(own.first + counts.s3, counts.s2));
+  own.row = tile == 0 ? 0 : min(marks[0], counts.s0);
+  own.end_row = (tile + 1ul) * counts.s3 >= counts.s0 + counts.s2 ? counts.s0 : clamp(marks[2], own.row, counts.s0);
+  own.first = min(marks[1], counts.s2);
+  own.end = clamp(marks[3], own.first, min(own.first + TILE_ROOM, counts.s2));
   return own;
 }
+
+// Reads what is needed only once, so that it does not push the dense array out of the cache.
+#if USE_PTX
+INLINE uint stream_4(global const void* from) {
+  uint value;
+  __asm__("ld.global.cs.u32 %0, [%1];" : "=r"(value) : "l"(from));
+  return value;
+}
+
+INLINE ulong stream_8(global const void* from) {
+  ulong value;
+  __asm__("ld.global.cs.u64 %0, [%1];" : "=l"(value) : "l"(from));
+  return value;
+}
+#else
+#  define stream_4(from) (*(global const uint*)(from))
+#  define stream_8(from) (*(global const ulong*)(from))
+#endif
