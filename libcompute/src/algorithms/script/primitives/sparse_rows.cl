@@ -91,6 +91,14 @@ KERNEL(1) NAMED(fold_narrow_)(ROW_PARAMETERS) {
       sum = FOLD(sum, all);
     }
     NO_UNROLL
+    for (; e + 4 <= end; e += 4) {
+      UNROLL
+      for (size_t j = 0; j < 4; ++j) {
+        const T term = WEIGHED(x[COLUMN(e + j)], e + j);
+        sum = FOLD(sum, term);
+      }
+    }
+    NO_UNROLL
     for (; e < end; ++e) {
       const T term = WEIGHED(x[COLUMN(e)], e);
       sum = FOLD(sum, term);
