@@ -9,3 +9,4 @@ compute_add_test(primitives-oclgrind "${CMAKE_COMMAND}" -E env COMPUTE_DEVICE=Oc
   "COMPUTE_BIN=$<TARGET_FILE_DIR:compute-program>" "PYTHONPATH=${PROJECT_SOURCE_DIR}/libcompute_test/cli"
   "${OCLGRIND}" --num-threads 1 --data-races --uniform-writes --build-options -O2
   "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_primitives.py")
+set_tests_properties(cli-primitives primitives-oclgrind PROPERTIES COST 900)

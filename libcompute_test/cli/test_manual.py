@@ -27,6 +27,8 @@ weighted 2
 dot 20
 softmax [1, 2] [0.5, 0.5]
 the rows are independent, so requests merge under batching
+sparse [100, 32]
+best [9, 7] at [1, 3]
 scores [-1, -1, 1, 1]
 largest 22
 own 6 3 4

@@ -19,6 +19,21 @@ void scripts(const manager& mgr, caf::scoped_actor& self) {
   const std::string plan = *explain(mgr, layer, rows{{2, 1, 3}, {1, 3}});
   fmt::print("{}", plan.substr(plan.rfind("the rows")));
 
+  const std::vector offsets{0, 1, 3};
+  const std::vector columns{2, 0, 1};
+  const std::vector<float> values{1, 2, 3};
+  const csr_matrix<float> a = *make_csr(2, 3, offsets, columns, values);
+  const csr_matrix<buffer<float>> resident = *make_csr(mgr, a);
+  auto apply = *mgr.spawn(
+      array_script{"A @ x", constant{"A", resident}, input<float>{"x"}, output<float>{}});
+  fmt::print("sparse {}\n", ask<std::vector<float>>(self, apply, std::vector<float>{1, 10, 100}));
+
+  auto best = *mgr.spawn_top_k<float>();
+  self->request(best, caf::infinite, std::vector<float>{4, 9, 1, 7}, std::int64_t{2})
+      .receive([](const std::vector<float>& top,
+                  const std::vector<std::int64_t>& at) { fmt::print("best {} at {}\n", top, at); },
+               [](const caf::error& error) { fmt::print("{}\n", compute::to_string(error)); });
+
   using namespace compute::expr;
   const variable x{"x"};
   const auto scores = (x - mean(x, axis = 0)) / expr::std(x, axis = 0);
