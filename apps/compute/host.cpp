@@ -30,7 +30,9 @@ bool apply_setting(caf::actor_system_config& config, const std::string& option) 
 } // namespace
 
 host::host(std::string selector, const std::vector<std::string>& options, network_options network)
-    : selector_{std::move(selector)}, addresses_{std::move(network.nodes)} {
+    : selector_{std::move(selector)}, addresses_{std::move(network.nodes)}, settings_{options} {
+  if (!selector_.empty())
+    settings_.push_back("--device=" + selector_);
   const auto& [certificate, key, authority] = network.tls;
   const bool has_tls = !certificate.empty();
   if (has_tls == key.empty() || has_tls == authority.empty())

@@ -39,6 +39,9 @@ public:
 
   const caf::actor_system_config& config() const noexcept { return config_; }
 
+  /// Returns the words that give another run of the program the same device and settings.
+  const std::vector<std::string>& settings() const noexcept { return settings_; }
+
   caf::actor_system& system();
 
   manager& mgr();
@@ -67,6 +70,7 @@ public:
 private:
   std::string selector_;
   std::vector<std::string> addresses_;
+  std::vector<std::string> settings_;
   caf::actor_system_config config_;
   std::optional<caf::actor_system> system_;
   std::optional<manager> manager_;

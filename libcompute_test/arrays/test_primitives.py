@@ -193,6 +193,13 @@ class Histograms(PrimitiveTest):
                     "d": np.int64([0, 0]), "e": np.histogram(x[3:], 5, (x[1] - 2, 4))[0], "f": np.int64([0, 0])}, k=k, x=x)
 
     @not_simulated
+    def test_ends_from_arithmetic_or_beyond_floats_and_fast_math(self):
+        v, k = np.histogram_bin_edges(np.float32([]), 100, (-0.7, 0.7)), np.tile(np.arange(8, dtype=np.int32), 1024)
+        self.gives("a = histogram(v, 100, 0 - 2 * s, 2 * s); b = histogram(concat((v[:1], 1 / (0 * v))), 2, -1e39, 1e39);",
+                   {"a": np.histogram(v, 100, (-0.7, 0.7))[0], "b": np.int64([1, 0])}, v=v, s=0.35)
+        self.gives("h = histogram(k, 8, 0, 8);", {"h": np.bincount(k)}, "--fast-math", k=k)
+
+    @not_simulated
     def test_files_larger_than_the_device(self):
         x, keys = small_numbers((400_001, 4)), NUMBERS.integers(0, 9, 400_001)
         text, small = "h = histogram(x, 5, min(x), 3); c = bincount(keys, 9); s = segment_sum(x, keys, 9);", "--compute.memory-limit=4194304"
@@ -223,7 +230,8 @@ class Random(PrimitiveTest):
 
     def test_far_elements_and_seeds_in_a_loop(self):
         self.gives("u = uniform((1e12,), 5)[-40:];", {"u": uniform(np.arange(10**12 - 40, 10**12), 5, np.float64)}, ways=self.WAYS[-2:])
-        self.gives("i = 0; s = 0; while (i < 3) { s += uniform(6, i); ++i; }", {"s": sum(uniform(np.arange(6), i, np.float64) for i in range(3))})
+        self.gives("i = 0; s = 0; while (i < 3) { s += uniform(6, seed + 2 * i); ++i; }",
+                   {"s": sum(uniform(np.arange(6), 1_700_000_001 + 2 * i) for i in range(3))}, "--real", "float", seed=1_700_000_001)
 
     @not_simulated
     def test_distributions_and_memory(self):
@@ -278,7 +286,10 @@ class Mistakes(PrimitiveTest):
                 ("np.bincount(k, minlength=3)", "write bincount(keys, n)"), ("histogram(x, 0, 0, 1)", "number of bins is 0"), ("histogram(x, -5, 0, 1)", "bins is -5"),
                 ("histogram(x, 2, 1, 0)", "from 1 to 0"), ("histogram(x, 2, 0, 1 / 0.0)", "finite"), ("histogram(x, 2, x, 1)", "single values"),
                 ("np.histogram(x, bins=4)", "histogram(x, bins, low, high)"), ("normal(0, 1)", "a shape and a seed"), ("uniform((2,), 0.5)", "whole number"),
-                ("uniform((2,), k)", "one whole number"), ("np.random.rand(3)", "uniform((n, m), seed)"), ("2 * A @ x", "'A' is sparse", "2 * (A @ x)"),
+                ("uniform((2,), k)", "one whole number"), ("np.random.rand(3)", "uniform((n, m), seed)"), ("normal(5, 2)", "normal((n,), seed)"), ("uniform((2,), 1e19)", "a long holds"),
+                ("s = 16777217; uniform((2,), s)", "as long"), ("top_k(x, k=2)", "have no names"), ("if (x > 0) x = top_k(x, 4); x", "any(...)"),
+                ("bincount(0 * x - 0.5, 2)", "the key -1 at [0, 0]"), ("bincount(x * nan, 2)", "out of range"),
+                ("2 * A @ x", "'A' is sparse", "2 * (A @ x)"),
                 ("x.T @ A", "is sparse"), ("A.T @ x", "is sparse"), ("A", "is sparse"), ("A[1]", "is sparse"), ("A @ x.T", "(3, 3) and (4, 3) do not fit"),
                 ("A @ x[None, ...]", "not 3 axes")]:
             with self.subTest(text):

@@ -115,12 +115,27 @@ TEST_CASE("each call of a build from source fails in turn") {
 }
 
 TEST_CASE("an allocation that fails is tried again after the pool is trimmed") {
-  const test_system host;
-  must(must(host.mgr.make_buffer<int>(1'000'000)).ready());
-  faulty_driver::fail_call(1, allocation_failure);
-  must(must(host.mgr.make_buffer<int>(10)).ready());
-  CHECK(faulty_driver::repair() == "clCreateBuffer");
-  CHECK(host.mgr.statistics().device_bytes_idle < 1'000'000);
+  for (const auto status : {allocation_failure, out_of_resources}) {
+    const test_system host;
+    must(must(host.mgr.make_buffer<int>(1'000'000)).ready());
+    faulty_driver::fail_call(1, status);
+    must(must(host.mgr.make_buffer<int>(10)).ready());
+    CHECK(faulty_driver::repair() == "clCreateBuffer");
+    CHECK(host.mgr.statistics().device_bytes_idle < 1'000'000);
+  }
+}
+
+TEST_CASE("a transfer queue that has died is replaced") {
+  test_system host{[](auto& config) { config.set("compute.in-place", false); }};
+  const auto increment = must(spawn_increment(host.mgr));
+  const auto run = [&] {
+    return post_from<numbers>(host.self, increment, iota<int>(70'000)).get();
+  };
+  must(run());
+  faulty_driver::lose_queue_of_last_write();
+  fails(run(), errc::driver_error, {"CL_INVALID_COMMAND_QUEUE"});
+  CHECK(must(run()) == iota(70'000, 1));
+  faulty_driver::repair();
 }
 
 TEST_CASE("after a lost context, its buffers say so and new work gets a fresh one") {

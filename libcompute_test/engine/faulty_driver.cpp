@@ -27,6 +27,7 @@ struct fault_plan {
   std::set<void*> failed_events;
   std::set<void*> queues;
   std::set<void*> lost_queues;
+  void* last_writer = nullptr;
   bool refuses_contexts = false;
   std::atomic<bool> disguised{false};
   std::atomic<std::ptrdiff_t> references{0};
@@ -44,6 +45,8 @@ cl_int status_for(std::string_view name, First first) {
   if constexpr (std::is_same_v<First, cl_command_queue>) {
     if (plan.lost_queues.contains(first))
       return CL_INVALID_COMMAND_QUEUE;
+    if (name == "clEnqueueWriteBuffer")
+      plan.last_writer = first;
   }
   if (plan.refuses_contexts && name == "clCreateContext")
     return CL_DEVICE_NOT_AVAILABLE;
@@ -137,6 +140,11 @@ void lose_contexts(bool for_good) {
   const std::lock_guard lock{planned().mutex};
   planned().lost_queues = planned().queues;
   planned().refuses_contexts = for_good;
+}
+
+void lose_queue_of_last_write() {
+  const std::lock_guard lock{planned().mutex};
+  planned().lost_queues.insert(planned().last_writer);
 }
 
 void disguise(bool on) {

@@ -16,6 +16,9 @@ void fail_event(std::size_t number);
 /// be created either.
 void lose_contexts(bool for_good);
 
+/// Makes all commands fail in the queue that has last written to a buffer.
+void lose_queue_of_last_write();
+
 /// While `on`, platforms have another name, so that the library knows none of their quirks.
 void disguise(bool on);
 

@@ -26,12 +26,16 @@ std::string header(const std::string& descr, const std::string& shape, bool fort
          ", 'shape': " + shape + ", }";
 }
 
+array read_numbers(const std::filesystem::path& path) {
+  return read_npy(path);
+}
+
 array read(const std::string& contents) {
   return read_npy(scratch_file{"a.npy"}.holding(contents));
 }
 
 std::string npy_refusal(const std::string& contents) {
-  return cause_of(read_npy, scratch_file{"a.npy"}.holding(contents));
+  return cause_of(read_numbers, scratch_file{"a.npy"}.holding(contents));
 }
 
 // Feeds a pipe with contents that its reader takes in full.
@@ -92,8 +96,9 @@ TEST_CASE("npy: a pipe is read, and its claims are not allocated") {
   const filled_pipe good{npy(header("'|u1'", "(300000,)"), std::string(300000, '\5'))};
   CHECK(same(read_npy(good.file.path), array_of(std::vector<std::uint8_t>(300000, 5))));
   const filled_pipe bad{npy(header("'|u1'", "(1000000000000000,)"), "abc")};
-  CHECK(cause_of(read_npy, bad.file.path) == "is truncated: a (1000000000000000,) array of uint8 "
-                                             "needs 1000000000000000 bytes, but 3 are left");
+  CHECK(cause_of(read_numbers, bad.file.path) ==
+        "is truncated: a (1000000000000000,) array of uint8 "
+        "needs 1000000000000000 bytes, but 3 are left");
 }
 
 TEST_CASE("npy: truncation and absurd claims are refused") {
@@ -130,8 +135,8 @@ TEST_CASE("npy: other data and other formats are refused by name") {
   CHECK(npy_refusal("\x1f\x8b\x08") == "is gzip data, not a .npy array");
   CHECK(npy_refusal("") == "is empty, not a .npy array");
   const scratch_file missing{"a.npy"};
-  CHECK(cause_of(read_npy, missing.path) == "cannot read: No such file or directory");
-  CHECK(cause_of(read_npy, missing.path.parent_path()) == "is a folder, not a file");
+  CHECK(cause_of(read_numbers, missing.path) == "cannot read: No such file or directory");
+  CHECK(cause_of(read_numbers, missing.path.parent_path()) == "is a folder, not a file");
 }
 
 TEST_CASE("npy: the written bytes are NumPy's") {

@@ -25,7 +25,7 @@ std::vector<std::string> seeds() {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {
-    const auto values = compute::files::read_npy(as_file(as_text(data, size)));
+    const auto values = compute::files::read_npy(as_file(as_text(data, size)), true);
     require(values.bytes.size() == values.size() * values.type.size && values.bytes.size() <= size);
   } catch (const std::runtime_error& error) {
     require(std::string_view{error.what()}.find('\n') == std::string_view::npos);

@@ -49,10 +49,11 @@ class Installed(Outside):
         folders = ":".join(flag[2:] for flag in flags if flag.startswith("-L"))
         self.assertEqual(self.call("./plain", LD_LIBRARY_PATH=folders), "5050")
 
-    def test_the_other_generation_of_caf_is_refused(self):
+    def test_another_version_of_caf_is_refused(self):
         prefix = self.install_and_move()
-        (self.folder / "old/caf").mkdir(parents=True)
-        (self.folder / "old/caf/replies_to.hpp").touch()
+        for version in ("1706", "10100", "1800", "20000"):
+            (self.folder / version / "caf").mkdir(parents=True)
+            (self.folder / version / "caf/config.hpp").write_text(f"#define CAF_VERSION {version}\n")
         (self.folder / "CMakeLists.txt").write_text("""
             cmake_minimum_required(VERSION 3.25)
             project(mixed CXX)
@@ -62,10 +63,13 @@ class Installed(Outside):
         results = [subprocess.run(["cmake", "-B", "mixed", f"-DHEADERS={headers}",
                                    f"-DCMAKE_PREFIX_PATH={prefix}"],
                                   cwd=self.folder, text=True, capture_output=True)
-                   for headers in ("old", ".")]
+                   for headers in ("1706", "10100", "1800", "20000")]
         refusals = [done.stderr for done in results if done.returncode != 0]
-        self.assertEqual(len(refusals), 1)
+        self.assertEqual(len(refusals), 3)
         self.assertIn("It was built with CAF", refusals[0])
+        for refusal, version in zip(refusals[1:], ("0.18.0", "2.0.0")):
+            self.assertIn("0.17.6 and 1.1.x", refusal)
+            self.assertIn(version, refusal)
 
 
 class Released(Outside):

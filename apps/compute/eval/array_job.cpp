@@ -151,11 +151,13 @@ caf::actor spawn_script(host& on, const expr::script& code, const lang::array_en
 }
 
 std::shared_ptr<detail::script::script_planner>
-plan_locally(host& on, std::shared_ptr<const lang::graph> code,
+plan_locally(host& on, const std::shared_ptr<const lang::graph>& code,
              const std::vector<detail::script_role>& roles) {
-  detail::program_builder builder{*detail::access::state(on.mgr()), {}};
-  return std::make_shared<detail::script::script_planner>(builder, std::move(code),
-                                                          detail::script::role_list{roles});
+  using detail::script::script_planner;
+  return std::static_pointer_cast<script_planner>(detail::program_builder::fitting(
+      *detail::access::state(on.mgr()), {}, {}, [&](detail::program_builder& builder) {
+        return std::make_shared<script_planner>(builder, code, detail::script::role_list{roles});
+      }));
 }
 
 } // namespace

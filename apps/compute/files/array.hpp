@@ -17,13 +17,16 @@ namespace compute::files {
 
 /// Numbers in any number of dimensions, with their type known at run time.
 struct array {
-  /// Always one lane.
+  /// One lane of a number, or a structure for records.
   element_type type;
   std::vector<std::size_t> shape;
   /// In C order and the host's byte order.
   std::vector<std::byte> bytes;
   /// Whether its file had bools, which it holds as `uint8`.
   bool holds_bools = false;
+  /// The `descr` of a file of records or complex numbers, as a Python literal. Complex numbers are
+  /// held as floats, with a further last axis of 2.
+  std::string compound{};
 
   /// Returns the number of elements.
   std::size_t size() const;

@@ -21,9 +21,12 @@ constexpr int max_scans = 500;
 }
 
 // libjpeg only warns where it makes up pixels. Two warnings concern fields that it does not use.
+// Surplus bytes are padding before the first scan, and after that a sign of damage.
 void on_message(j_common_ptr codec, int level) {
   const int code = codec->err->msg_code;
-  if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL)
+  const bool is_padding = code == JWRN_EXTRANEOUS_DATA &&
+                          reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number == 0;
+  if (level < 0 && !is_padding && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL)
     on_error(codec);
 }
 

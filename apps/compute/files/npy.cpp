@@ -29,7 +29,8 @@ std::vector<std::byte> read_exactly(input_file& file, std::size_t count, std::st
       fmt::format("is truncated: {} needs {} bytes, but {} are left", what, count, found)};
 }
 
-std::vector<std::byte> read_header(input_file& file) {
+/// Returns the dictionary in UTF-8.
+std::string read_header(input_file& file) {
   if (auto start = file.read(npy_signature.size()); as_text(start) != npy_signature) {
     if (!start.empty() && npy_signature.starts_with(as_text(start)))
       throw std::runtime_error{"is truncated within the .npy signature"};
@@ -48,7 +49,16 @@ std::vector<std::byte> read_header(input_file& file) {
   if (size > max_header_size)
     throw std::runtime_error{
         fmt::format("claims a header of {} bytes; the limit is {}", size, max_header_size)};
-  return read_exactly(file, size, "the header");
+  const auto bytes = read_exactly(file, size, "the header");
+  std::string text;
+  // Before version 3, it is in Latin-1.
+  for (const auto byte : bytes) {
+    const auto code = std::to_integer<unsigned>(byte);
+    if (major < 3 && code >= 0x80)
+      text += static_cast<char>(0xc0 | code >> 6);
+    text += static_cast<char>(major < 3 && code >= 0x80 ? code & 0xbf : code);
+  }
+  return text;
 }
 
 // As in NumPy, the other axes of an empty array must not overflow either.
@@ -64,29 +74,35 @@ std::size_t data_size(const element_type& type, std::span<const std::size_t> sha
 }
 
 std::string describe(const element_type& type, std::span<const std::size_t> shape) {
-  return fmt::format("a {} array of {}", shape_text(shape), dtype_name(type));
+  return fmt::format("a {} array of {}", shape_text(shape),
+                     type.kind == element_kind::structure ? "records"
+                     : type.lanes > 1                     ? "complex numbers"
+                                                          : dtype_name(type));
 }
 
 } // namespace
 
-array read_npy(input_file& file) {
-  auto header = parse_npy_header(as_text(read_header(file)));
+array read_npy(input_file& file, bool takes_compounds) {
+  auto header = parse_npy_header(read_header(file), takes_compounds);
   auto bytes =
       read_exactly(file, data_size(header.type, header.shape), describe(header.type, header.shape));
   if (header.boolean)
     for (auto& value : bytes)
       value = std::min(value, std::byte{1});
   if (header.swapped)
-    swap_byte_order(bytes, header.type.size);
+    swap_byte_order(bytes, header.type.scalar().size);
   if (header.fortran_order)
     bytes = fortran_to_c_order(std::move(bytes), header.shape, header.type.size);
-  return {header.type, std::move(header.shape), std::move(bytes), header.boolean};
+  if (header.type.lanes > 1)
+    header.shape.push_back(header.type.lanes);
+  return {header.type.scalar(), std::move(header.shape), std::move(bytes), header.boolean,
+          std::move(header.compound)};
 }
 
-array read_npy(const std::filesystem::path& path) {
+array read_npy(const std::filesystem::path& path, bool takes_compounds) {
   return naming_errors(path, [&] {
     input_file file{path};
-    return read_npy(file);
+    return read_npy(file, takes_compounds);
   });
 }
 
@@ -99,11 +115,17 @@ std::string read_npy_word(input_file& file) {
 
 void write_npy(const std::filesystem::path& path, const array& values) {
   naming_errors(path, [&] {
-    visit(values.type, [](auto) {}); // Refuses vectors and structs.
+    const bool has_records = values.type.kind == element_kind::structure;
+    if (!has_records)
+      visit(values.type, [](auto) {}); // Refuses vectors.
     if (values.bytes.size() != data_size(values.type, values.shape))
       throw std::runtime_error{fmt::format("{} bytes do not make {}", values.bytes.size(),
                                            describe(values.type, values.shape))};
-    const auto header = format_npy_header(values.type, values.shape);
+    const auto header = format_npy_header(
+        values.type,
+        std::span{values.shape}.first(values.shape.size() -
+                                      (has_records || values.compound.empty() ? 0 : 1)),
+        values.compound);
     write_file(path, {std::as_bytes(std::span{header}), values.bytes});
   });
 }

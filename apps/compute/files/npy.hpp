@@ -5,11 +5,12 @@
 
 namespace compute::files {
 
-/// Reads the first array of a .npy file or pipe. Bools become `uint8` values of 0 and 1.
-array read_npy(const std::filesystem::path& path);
+/// Reads the first array of a .npy file or pipe. Bools become `uint8` values of 0 and 1. Only with
+/// `takes_compounds` may it hold records or complex numbers.
+array read_npy(const std::filesystem::path& path, bool takes_compounds = false);
 
 /// Does the same for a file that is open. Its errors do not name it.
-array read_npy(input_file& file);
+array read_npy(input_file& file, bool takes_compounds = false);
 
 /// Reads a .npy file that holds one short word of ASCII, as bytes or as Unicode.
 std::string read_npy_word(input_file& file);

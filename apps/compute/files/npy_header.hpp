@@ -18,12 +18,15 @@ struct npy_header {
   /// Whether the byte order is not the host's.
   bool swapped = false;
   bool fortran_order = false;
+  /// The `descr` of records or complex numbers. The type of the latter has two lanes.
+  std::string compound{};
 };
 
 /// Reads the Python dictionary that follows the signature, the version and the length.
-npy_header parse_npy_header(std::string_view text);
+npy_header parse_npy_header(std::string_view text, bool takes_compounds = false);
 
 /// Returns all that `numpy.save` writes before the data.
-std::string format_npy_header(const element_type& type, std::span<const std::size_t> shape);
+std::string format_npy_header(const element_type& type, std::span<const std::size_t> shape,
+                              std::string_view compound = {});
 
 } // namespace compute::files

@@ -18,6 +18,15 @@ constexpr std::size_t best_compression = 1032;
 
 void on_warning(png_struct*, const char*) {}
 
+// Among the faults that libpng passes over is a wrong checksum of the pixels. Only surplus data
+// after the last row is harmless.
+void on_pixel_warning(png_struct* png, const char* message) {
+  const std::string_view text{message};
+  if (!text.ends_with("Too much image data") && !text.ends_with("Extra compressed data") &&
+      !text.ends_with("Too many IDATs found"))
+    on_error(png, message);
+}
+
 void on_read(png_struct* png, png_byte* to, std::size_t count) {
   auto& rest = *static_cast<std::span<const std::byte>*>(png_get_io_ptr(png));
   if (count > rest.size())
@@ -83,7 +92,7 @@ image_shape read_header(png_struct* png, png_info* info, std::size_t file_size) 
 
 void read_pixels(png_struct* png, png_info* info, picture& image) {
   const auto& [size, format] = image.shape;
-  png_set_benign_errors(png, 0); // libpng counts a wrong checksum of the pixels among these.
+  png_set_error_fn(png, png_get_error_ptr(png), on_error, on_pixel_warning);
   png_set_expand(png);
   if (format.order == channel_order::rgba) {
     png_set_gray_to_rgb(png);

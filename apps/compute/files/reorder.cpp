@@ -3,6 +3,7 @@
 #include "files/array.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace compute::files {
 
@@ -42,8 +43,17 @@ std::size_t fortran_position(std::size_t position, std::span<const std::size_t> 
 
 void gather(const strided_matrix& from, std::byte* to, std::size_t pitch,
             std::size_t element_size) {
-  visit_word(element_size,
-             [&]<class T>(std::type_identity<T>) { gather_words<T>(from, to, pitch); });
+  if (element_size <= 8 && std::has_single_bit(element_size)) {
+    visit_word(element_size,
+               [&]<class T>(std::type_identity<T>) { gather_words<T>(from, to, pitch); });
+    return;
+  }
+  for (std::size_t i = 0; i < from.rows * from.columns; ++i) {
+    const auto offset = static_cast<std::ptrdiff_t>(i / from.columns) * from.row_step +
+                        static_cast<std::ptrdiff_t>(i % from.columns) * from.column_step;
+    std::copy_n(from.first + offset * static_cast<std::ptrdiff_t>(element_size), element_size,
+                to + (i / from.columns * pitch + i % from.columns) * element_size);
+  }
 }
 
 std::vector<std::byte> fortran_to_c_order(std::vector<std::byte> bytes,

@@ -19,6 +19,13 @@ std::string to_string(const caf::error& error) {
          (context.match_elements<std::string>() ? ": " + context.get_as<std::string>(0) : "");
 }
 
+detail::failure detail::failure_of(const caf::error& error) {
+  const auto code = code_of(error);
+  auto text = compute::to_string(error);
+  text.erase(0, code ? std::min(text.size(), to_string(*code).size() + 2) : 0);
+  return {code.value_or(errc::function_failed), text};
+}
+
 caf::error detail::to_error(const failure& cause) {
   return make_error(cause.code(), cause.what());
 }

@@ -77,10 +77,12 @@ std::shared_ptr<const planner> make_planner(manager_core& core, const algorithm_
       core, [what, where, &algorithm = descriptor_of(what)](manager_core& on) {
         try {
           const auto* const forced = what.find<tuning>("tuning");
-          program_builder builder{on, where, forced != nullptr ? *forced : tuning{}};
-          for (const auto& array : what.types)
-            builder.require(array.type);
-          auto made = algorithm.make_planner(builder, what);
+          auto made = program_builder::fitting(on, where, forced != nullptr ? *forced : tuning{},
+                                               [&](program_builder& builder) {
+                                                 for (const auto& array : what.types)
+                                                   builder.require(array.type);
+                                                 return algorithm.make_planner(builder, what);
+                                               });
           made->built_in = planner::built_in_facts{
               algorithm.changed_input != nullptr ? algorithm.changed_input(what) : std::nullopt};
           return made;

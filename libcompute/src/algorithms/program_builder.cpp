@@ -7,6 +7,32 @@
 
 namespace compute::detail {
 
+namespace {
+
+/// A built kernel needs more than the device gives it. Only `fitting` catches this.
+struct misfit : std::exception {
+  misfit(bool local_memory, std::string text)
+      : lacks_local_memory{local_memory}, reason{std::move(text)} {}
+
+  bool lacks_local_memory;
+  std::string reason;
+};
+
+void check_fit(const kernel_info& kernel, const engine& device) {
+  const auto& info = device.info();
+  if (kernel.local_memory > info.local_memory)
+    throw misfit{true, fmt::format("its kernel '{}' needs {} bytes of local memory, and the device "
+                                   "has {}",
+                                   kernel.name, kernel.local_memory, info.local_memory)};
+  const auto items = kernel.required_local_size.value_or(0, 1);
+  if (items > kernel.max_group_size && !device.quirks().understates_group_size)
+    throw misfit{false, fmt::format("its kernel '{}' needs work groups of {} items, and the device "
+                                    "runs it with {}",
+                                    kernel.name, items, kernel.max_group_size)};
+}
+
+} // namespace
+
 own_kernel::own_kernel(const std::shared_ptr<const built_program>& program, const std::string& name,
                        bool has_atomics)
     : object_{std::make_shared<kernel_object>(program, name)} {
@@ -33,9 +59,30 @@ void own_kernel::launch(job_plan& plan, std::size_t groups, std::vector<argument
     plan.slots[i].host_alignment = alignments[i];
 }
 
-program_builder::program_builder(manager_core& core, target where, tuning forced)
-    : owner{core.engine_for(where)}, kernels{choose_strategy(core, where)}, core_{core},
-      forced_{std::move(forced)} {
+std::shared_ptr<planner>
+program_builder::fitting(manager_core& core, target where, const tuning& forced,
+                         const std::function<std::shared_ptr<planner>(program_builder&)>& make) {
+  const auto room = core.engine_for(where)->info().local_memory;
+  const bool is_free = core.options().strategy == "auto";
+  auto chosen = choose_strategy(core, where);
+  for (std::size_t eighths = 0;;) {
+    try {
+      program_builder builder{core, where, forced, chosen, room / 8 * eighths};
+      return make(builder);
+    } catch (const misfit& error) {
+      const bool can_spare = error.lacks_local_memory && eighths < 4;
+      if (!forced.empty() || (!can_spare && (!is_free || chosen == strategy::cpu)))
+        throw failure{errc::unsupported, error.reason};
+      eighths = can_spare ? eighths + 1 : 0;
+      chosen = can_spare ? chosen : strategy::cpu;
+    }
+  }
+}
+
+program_builder::program_builder(manager_core& core, target where, tuning forced, strategy chosen,
+                                 std::size_t spared_bytes)
+    : owner{core.engine_for(where)}, kernels{chosen}, core_{core},
+      spared_bytes_{spared_bytes}, forced_{std::move(forced)} {
   define("FOR_GPU", kernels == strategy::cpu ? 0U : 1U);
   define("USE_PTX", kernels == strategy::ptx ? 1U : 0U);
   add(
@@ -85,11 +132,18 @@ std::shared_ptr<const built_program> program_builder::build() const {
   auto parts = foreign_;
   if (owner->info().fp64)
     parts.insert(parts.begin(), "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+  if (owner->quirks().widens_wrongly)
+    parts.insert(parts.begin(),
+#include "algorithms/widening.cl.inc"
+    );
   parts.emplace_back(own_);
   // PoCL counts warnings aloud on standard error.
   auto quiet = options;
   quiet.warnings = build_options::warning_mode::none;
-  return core_.build(owner, source::join(parts), quiet);
+  auto program = core_.build(owner, source::join(parts), quiet, true);
+  for (const auto& kernel : program->kernels)
+    check_fit(kernel, *owner);
+  return program;
 }
 
 std::size_t algorithm_planner::length_of(const operand& array) const {

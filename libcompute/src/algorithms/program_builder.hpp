@@ -40,10 +40,16 @@ private:
 /// Collects the source of a built-in actor for one device, and builds it.
 class program_builder {
 public:
-  /// `forced` replaces tuned values.
-  program_builder(manager_core& core, target where, tuning forced = {});
+  /// Returns what `make` gives with a builder. If a built kernel turns out not to fit the device,
+  /// it tries again with less local memory, and at last with work groups of one item. `forced`
+  /// replaces tuned values.
+  static std::shared_ptr<planner>
+  fitting(manager_core& core, target where, const tuning& forced,
+          const std::function<std::shared_ptr<planner>(program_builder&)>& make);
 
-  family_key key(std::size_t element_size) const { return {owner->info(), kernels, element_size}; }
+  family_key key(std::size_t element_size) const {
+    return {owner->info(), kernels, element_size, spared_bytes_};
+  }
 
   /// Throws if the device lacks the type.
   void require(const element_type& type) const;
@@ -69,7 +75,11 @@ public:
   build_options options{};
 
 private:
+  program_builder(manager_core& core, target where, tuning forced, strategy chosen,
+                  std::size_t spared_bytes);
+
   manager_core& core_;
+  std::size_t spared_bytes_;
   tuning forced_;
   std::vector<source> foreign_;
   std::string own_;

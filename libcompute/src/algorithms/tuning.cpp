@@ -20,7 +20,9 @@ strategy choose_strategy(const manager_core& core, target where) {
                   "the gpu strategy needs work groups of 256 items with 32 KiB of local memory"};
   if (wanted == "gpu")
     return strategy::gpu;
-  if (wanted == "cpu" || info.type == device_type::cpu || !has_groups)
+  // A CPU's few work items have long loops.
+  const bool is_cpu = info.type == device_type::cpu && !owner->quirks().cuts_loops_short;
+  if (wanted == "cpu" || is_cpu || !has_groups)
     return strategy::cpu;
   // Asynchronous copies and tf32 came with compute capability 8.0.
   return owner->quirks().nvidia_compiler &&
@@ -54,7 +56,7 @@ kernel_family make_family(const family_key& key, const char* algorithm, std::vec
 }
 
 std::size_t local_room(const family_key& key) {
-  return key.info.local_memory - (key.kernels == strategy::ptx ? 64 : 0);
+  return key.info.local_memory - key.spared_bytes - (key.kernels == strategy::ptx ? 64 : 0);
 }
 
 } // namespace compute::detail

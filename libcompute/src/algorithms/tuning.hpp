@@ -45,6 +45,8 @@ struct family_key {
   const device& info;
   strategy kernels;
   std::size_t element_size;
+  /// The local memory to do without, as a built kernel has been seen to take more than its arrays.
+  std::size_t spared_bytes = 0;
 };
 
 kernel_family make_family(const family_key& key, const char* algorithm, std::vector<knob> knobs);

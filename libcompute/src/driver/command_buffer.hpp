@@ -7,8 +7,8 @@ namespace compute::driver {
 /// Commands that the driver keeps and replays in order: `cl_khr_command_buffer`.
 class command_buffer {
 public:
-  /// Tells whether the device has revision 0.9.0 to 0.9.4, and lets several replays be pending.
-  /// From 0.9.5 on, the recording calls have other parameters.
+  /// Tells whether the device has a revision from 0.9.0 to 1.x, and lets several replays be
+  /// pending.
   static bool is_supported(const context& where);
 
   command_buffer(const context& where, queue& target);

@@ -11,9 +11,10 @@ namespace compute::driver {
 namespace {
 
 // Each table is in the order of the library's enum.
-constexpr std::array<cl_channel_order, 4> channel_orders{CL_R, CL_RGB, CL_RGBA, CL_BGRA};
-constexpr std::array<cl_channel_type, 6> channel_types{
-    CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_HALF_FLOAT, CL_FLOAT};
+constexpr std::array<cl_channel_order, 5> channel_orders{CL_R, CL_RGB, CL_RGBA, CL_BGRA, CL_RG};
+constexpr std::array<cl_channel_type, 10> channel_types{
+    CL_UNORM_INT8, CL_UNORM_INT16,    CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_HALF_FLOAT,
+    CL_FLOAT,      CL_UNSIGNED_INT32, CL_SIGNED_INT8,   CL_SIGNED_INT16,   CL_SIGNED_INT32};
 constexpr std::array<cl_filter_mode, 2> filter_modes{CL_FILTER_NEAREST, CL_FILTER_LINEAR};
 constexpr std::array<cl_addressing_mode, 5> address_modes{CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE,
                                                           CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT,
@@ -89,14 +90,24 @@ memory context::wrap(void* data, std::size_t bytes) const {
   return create_buffer(native(), CL_MEM_USE_HOST_PTR, bytes, data);
 }
 
-memory context::make_image(const image_shape& shape) const {
+memory context::make_image(const image_shape& shape, detail::image_form form,
+                           memory_ref texels) const {
   const cl_image_format format{look_up(channel_orders, shape.format.order),
                                look_up(channel_types, shape.format.type)};
+  const auto& size = shape.size;
   cl_image_desc description{};
-  description.image_type = image_type(shape.size.size());
-  description.image_width = shape.size[0];
-  description.image_height = shape.size[1];
-  description.image_depth = shape.size.value_or(2, 1);
+  description.image_type = look_up(
+      std::array<cl_mem_object_type, 5>{image_type(size.size()), CL_MEM_OBJECT_IMAGE1D,
+                                        CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE1D_ARRAY,
+                                        CL_MEM_OBJECT_IMAGE2D_ARRAY},
+      form);
+  const bool is_array = form >= detail::image_form::line_array;
+  const auto axes = size.size() - (is_array ? 1 : 0);
+  description.image_width = size[0];
+  description.image_height = axes > 1 ? size[1] : 1;
+  description.image_depth = axes > 2 ? size[2] : 1;
+  description.image_array_size = is_array ? size[axes] : 0;
+  description.buffer = texels;
   return memory{create(COMPUTE_CL(clCreateImage), native(), cl_mem_flags{CL_MEM_READ_WRITE},
                        &format, &description, nullptr)};
 }

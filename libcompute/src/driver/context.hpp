@@ -4,6 +4,7 @@
 #include "compute/values/sampler.hpp"
 #include "driver/discovery.hpp"
 #include "driver/quirks.hpp"
+#include "values/parameter_types.hpp"
 
 #include <vector>
 
@@ -38,7 +39,8 @@ public:
   /// Returns a buffer that is stored at `data`.
   memory wrap(void* data, std::size_t bytes) const;
 
-  memory make_image(const image_shape& shape) const;
+  /// `texels` is the buffer under a `line_buffer`.
+  memory make_image(const image_shape& shape, detail::image_form form, memory_ref texels) const;
 
   /// Lists the formats of images with that many dimensions.
   std::vector<pixel_format> image_formats(std::size_t dimensions) const;

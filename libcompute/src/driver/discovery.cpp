@@ -2,6 +2,7 @@
 
 #include "compute/values/errc.hpp"
 #include "driver/opencl.hpp"
+#include "driver/quirks.hpp"
 
 #include <iterator>
 #include <mutex>
@@ -63,11 +64,12 @@ physical_device describe(cl_device_id id) {
   info.driver_version = text(CL_DRIVER_VERSION);
   info.extensions = words(text(CL_DEVICE_EXTENSIONS));
   info.platform = describe_platform(result.platform);
-  info.available = flag(CL_DEVICE_AVAILABLE) && flag(CL_DEVICE_COMPILER_AVAILABLE);
+  info.available =
+      flag(CL_DEVICE_AVAILABLE) && flag(CL_DEVICE_COMPILER_AVAILABLE) && !detail::is_too_old(info);
   info.fp64 = info.has_extension("cl_khr_fp64");
   info.correctly_rounded_fp32 = (get(cl_device_fp_config{}, CL_DEVICE_SINGLE_FP_CONFIG) &
                                  CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-  info.images = flag(CL_DEVICE_IMAGE_SUPPORT);
+  info.images = flag(CL_DEVICE_IMAGE_SUPPORT) && !quirks_of(info).aborts_on_images;
   info.shares_host_memory = flag(CL_DEVICE_HOST_UNIFIED_MEMORY);
   info.compute_units = get(cl_uint{}, CL_DEVICE_MAX_COMPUTE_UNITS);
   info.clock_mhz = get(cl_uint{}, CL_DEVICE_MAX_CLOCK_FREQUENCY);

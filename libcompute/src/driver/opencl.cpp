@@ -66,8 +66,16 @@ const char* status_name(cl_int status) {
 #undef COMPUTE_STATUS
 }
 
-errc category_of(cl_int status) {
+/// Tells whether a call makes the driver find memory. It may put that off until the first use.
+bool allocates(std::string_view call) {
+  return call.starts_with("clCreateBuffer") || call == "clCreateImage" ||
+         call == "clEnqueueMapBuffer" || call == "clEnqueueMigrateMemObjects";
+}
+
+errc category_of(const char* call, cl_int status) {
   switch (status) {
+  case CL_OUT_OF_RESOURCES:
+    return allocates(call) ? errc::out_of_memory : errc::driver_error;
   case CL_MEM_OBJECT_ALLOCATION_FAILURE:
   case CL_OUT_OF_HOST_MEMORY:
   case CL_INVALID_BUFFER_SIZE:
@@ -85,7 +93,7 @@ errc category_of(cl_int status) {
 } // namespace
 
 void fail(const char* call, cl_int status) {
-  throw detail::failure{category_of(status),
+  throw detail::failure{category_of(call, status),
                         fmt::format("{} failed with {} ({})", call, status_name(status), status)};
 }
 

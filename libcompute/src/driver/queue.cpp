@@ -131,13 +131,13 @@ void queue::touch(memory_ref object) {
   event done;
   enqueue(&done, COMPUTE_CL(clEnqueueMigrateMemObjects), native(), 1U, &object,
           cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED});
-  wait(done);
+  wait(done, "clEnqueueMigrateMemObjects");
 }
 
 std::byte* queue::map(memory_ref object, std::size_t bytes) {
-  return static_cast<std::byte*>(create(
-      COMPUTE_CL(clEnqueueMapBuffer), native(), object, cl_bool{CL_TRUE},
-      cl_map_flags{CL_MAP_WRITE_INVALIDATE_REGION}, std::size_t{0}, bytes, 0U, nullptr, nullptr));
+  return static_cast<std::byte*>(create(COMPUTE_CL(clEnqueueMapBuffer), native(), object,
+                                        cl_bool{CL_TRUE}, cl_map_flags{CL_MAP_READ | CL_MAP_WRITE},
+                                        std::size_t{0}, bytes, 0U, nullptr, nullptr));
 }
 
 void queue::unmap(memory_ref object, void* data) noexcept {
@@ -162,13 +162,13 @@ progress progress_of(const event& command) noexcept {
   return status == CL_COMPLETE ? progress::complete : progress::under_way;
 }
 
-void queue::wait(const event& command) try {
+void queue::wait(const event& command, const char* name) try {
   auto* const object = command.get();
   const auto waited = clWaitForEvents(1, &object);
   // The command's own status names the cause.
   const auto status = query<cl_int>(COMPUTE_CL(clGetEventInfo), object,
                                     cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
-  check("a command on the device", std::min(status, CL_COMPLETE));
+  check(name, std::min(status, CL_COMPLETE));
   check("clWaitForEvents", waited);
 } catch (...) {
   finish();

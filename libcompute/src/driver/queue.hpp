@@ -55,7 +55,7 @@ public:
   /// Makes the driver allocate `object` now, and waits for that.
   void touch(memory_ref object);
 
-  /// Maps a whole buffer, and waits for that.
+  /// Maps a whole buffer for reading and writing, and waits for that.
   std::byte* map(memory_ref object, std::size_t bytes);
 
   /// Undoes `map`, and waits for that.
@@ -65,7 +65,7 @@ public:
 
   /// Waits for one of its commands. If that fails, waits for all, so that none still uses memory,
   /// and throws.
-  void wait(const event& command);
+  void wait(const event& command, const char* name = "a command on the device");
 
   /// Waits for all commands, whether or not they succeed.
   void finish() noexcept;

@@ -100,8 +100,9 @@ void engine::prepare(job& subject) {
       break;
     } catch (...) {
       const auto cause = current_failure();
+      // A lost context may answer an allocation as if it lacked memory.
       if (auto* const state = opened_.load();
-          state != nullptr && cause.code() == errc::driver_error)
+          state != nullptr && (cause.code() == errc::driver_error || retried))
         state->device.probe(std::nullopt);
       lock.lock();
       if (retried || cause.code() != errc::out_of_memory)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/loop_watch.hpp"
 #include "engine/plan/extent.hpp"
 #include "engine/plan/slices.hpp"
 #include "engine/queue/route_choice.hpp"
@@ -40,6 +41,9 @@ struct binding {
 
 /// What an engine knows of a job from its admission to its end.
 struct job_state {
+  /// What its kernels report to, on a driver that cuts loops short.
+  std::shared_ptr<const driver::loop_witness> witness{};
+
   enum class phase : std::uint8_t {
     blocked,   ///< It waits for earlier work or a gate.
     unstaged,  ///< It waits for memory, or for its turn to upload.

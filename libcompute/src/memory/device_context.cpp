@@ -30,6 +30,25 @@ std::unique_ptr<block> mapped_block(driver::memory object, std::size_t bytes,
   return result;
 }
 
+/// Tells whether the host and the device see each other's writes to a buffer over host memory, with
+/// no command between them. The first use proves nothing, as a driver may copy the memory then.
+bool shares_writes(const driver::context& context, driver::queue& queue) {
+  constexpr std::size_t half = 2048;
+  const auto memory = heap_block(2 * half);
+  const std::span bytes{memory->host, 2 * half};
+  std::ranges::fill(bytes, std::byte{0});
+  memory->object = context.wrap(bytes.data(), bytes.size());
+  for (const auto value : {std::byte{1}, std::byte{2}}) {
+    std::ranges::fill(bytes.first(half), value);
+    driver::event done;
+    queue.copy({memory->object.get(), 0}, {memory->object.get(), half}, half, &done);
+    queue.wait(done);
+    if (!std::ranges::equal(bytes.first(half), bytes.last(half)))
+      return false;
+  }
+  return true;
+}
+
 } // namespace
 
 device_context::device_context(const driver::physical_device& device, _cl_context* adopted,
@@ -38,6 +57,8 @@ device_context::device_context(const driver::physical_device& device, _cl_contex
     : context_{std::make_shared<driver::context>(device, adopted, totals->trace != nullptr)},
       housekeeping_{std::make_shared<driver::queue>(*context_)}, totals_{std::move(totals)},
       in_place_{options.in_place && device.info.shares_host_memory},
+      coherent_{in_place_ && context_->quirks().coherent_host_memory &&
+                shares_writes(*context_, *housekeeping_)},
       formats_2d_{context_->image_formats(2)}, formats_3d_{context_->image_formats(3)} {
   while (queues_.size() < lanes)
     queues_.emplace_back(*context_);
@@ -46,7 +67,9 @@ device_context::device_context(const driver::physical_device& device, _cl_contex
     // Host memory of our own can have huge pages.
     const bool is_image = !kind.image.size.empty();
     auto result = coherent && !is_image ? heap_block(kind.bytes) : std::make_unique<block>();
-    result->object = is_image   ? context->make_image(kind.image)
+    if (kind.form == image_form::line_buffer)
+      result->texels = context->make_buffer(kind.bytes);
+    result->object = is_image   ? context->make_image(kind.image, kind.form, result->texels.get())
                      : coherent ? context->wrap(result->host, kind.bytes)
                                 : context->make_buffer(kind.bytes);
     // A driver may allocate at the first use, which then blocks and can fail.
@@ -96,7 +119,7 @@ std::unique_ptr<block> device_context::make_host_located_block(std::size_t bytes
 void device_context::check_image(const image_shape& shape) const {
   const auto& info = context_->info();
   if (!info.images)
-    throw failure{errc::unsupported, fmt::format("the device '{}' has no images", info.name)};
+    throw failure{errc::unsupported, driver::no_images_on(info)};
   const auto dimensions = shape.size.size();
   if (dimensions < 2)
     throw failure{errc::invalid_argument,
@@ -119,7 +142,10 @@ void device_context::check_image(const image_shape& shape) const {
 }
 
 void device_context::probe(std::optional<std::size_t> lane) noexcept {
-  auto& probed = lane ? queues_[*lane] : *housekeeping_;
+  probe(lane ? queues_[*lane] : *housekeeping_);
+}
+
+void device_context::probe(driver::queue& probed) noexcept {
   // A lost context refuses everything. One failure more may be chance, so it takes two.
   for (int tries = 0; tries < 2; ++tries) {
     try {

@@ -37,7 +37,7 @@ public:
   bool in_place() const noexcept { return in_place_; }
 
   /// Tells whether it does so without any command to synchronize.
-  bool coherent() const noexcept { return in_place_ && context_->quirks().coherent_host_memory; }
+  bool coherent() const noexcept { return coherent_; }
 
   /// Returns device memory outside the pool and its limit, which the driver has allocated by then.
   std::unique_ptr<block> make_device_block(const block_kind& kind) const;
@@ -55,6 +55,9 @@ public:
   /// queue that runs no jobs.
   void probe(std::optional<std::size_t> lane) noexcept;
 
+  /// Does the same with any queue of its context.
+  void probe(driver::queue& probed) noexcept;
+
   bool lost() const noexcept { return lost_; }
 
   /// Frees the pools' idle memory for good.
@@ -68,6 +71,7 @@ private:
   std::vector<driver::queue> queues_;
   std::mutex views_mutex_;
   bool in_place_;
+  bool coherent_;
   std::atomic<bool> lost_{false};
   memory_pool::factory make_device_block_;
   memory_pool::factory make_host_block_;

@@ -16,7 +16,7 @@ namespace compute::detail {
 bool operator<(const block_kind& x, const block_kind& y) {
   const auto key = [](const block_kind& kind) {
     const auto& [size, format] = kind.image;
-    return std::tuple{kind.bytes, size[0], size[1], size[2], format.order, format.type};
+    return std::tuple{kind.bytes, size[0], size[1], size[2], format.order, format.type, kind.form};
   };
   return key(x) < key(y);
 }

@@ -4,6 +4,7 @@
 #include "driver/sub_buffers.hpp"
 #include "support/counters.hpp"
 #include "support/thread_pool.hpp"
+#include "values/parameter_types.hpp"
 
 #include <compare>
 #include <cstdint>
@@ -15,6 +16,7 @@ namespace compute::detail {
 struct block_kind {
   std::size_t bytes = 0;
   image_shape image{};
+  image_form form = image_form::usual;
 
   friend bool operator<(const block_kind& x, const block_kind& y);
 };
@@ -34,6 +36,8 @@ struct block {
   }
 
   block_kind kind;
+  /// The buffer under an image, if it has one.
+  driver::memory texels;
   driver::memory object;
   /// The device's `views_mutex` guards these.
   driver::sub_buffers views;

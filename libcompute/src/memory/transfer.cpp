@@ -17,7 +17,8 @@ std::size_t transfer::lane_count() {
   return std::clamp<std::size_t>(std::thread::hardware_concurrency() / 2, 2, 8);
 }
 
-void transfer::move(std::byte* host, driver::address place, std::size_t bytes, job_trace* trace) {
+void transfer::move(std::byte* host, driver::address place, std::size_t bytes,
+                    job_trace* trace) try {
   driver::event done;
   using track = traced_commands::track;
   if (way_ == direction::upload)
@@ -25,6 +26,9 @@ void transfer::move(std::byte* host, driver::address place, std::size_t bytes, j
   else
     traced(trace, "download", track::download, [&] { queue_.read(place, host, bytes, &done); });
   queue_.wait(done);
+} catch (...) {
+  device_.probe(queue_);
+  throw;
 }
 
 void transfer::run(const host_memory& host, driver::memory_ref object, job_trace* trace) {

@@ -1,6 +1,7 @@
 #include "programs/built_program.hpp"
 
 #include "compute/values/errc.hpp"
+#include "driver/loop_watch.hpp"
 
 #include <fmt/core.h>
 
@@ -22,8 +23,8 @@ const kernel_info& find_kernel(const built_program& program, const std::string& 
 } // namespace
 
 kernel_object::kernel_object(std::shared_ptr<const built_program> from, const std::string& name)
-    : program{std::move(from)}, info{find_kernel(*program, name)}, object{
-                                                                       program->object.make_kernel(
-                                                                           name)} {}
+    : program{std::move(from)}, info{find_kernel(*program, name)},
+      object{
+          program->object.make_kernel(program->is_watched ? driver::watching_name(name) : name)} {}
 
 } // namespace compute::detail

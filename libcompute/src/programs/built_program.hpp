@@ -33,6 +33,8 @@ struct built_program {
   std::shared_ptr<const snapshot> text{};
   /// Set in place of `owner` and `object` if the program is for a group or another node.
   std::shared_ptr<const program_origin> origin{};
+  /// Whether its kernels are launched through those of loop_watch.hpp.
+  bool is_watched = false;
 };
 
 /// A kernel ready to launch.

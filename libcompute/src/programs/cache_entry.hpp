@@ -15,6 +15,7 @@ struct cache_entry {
   std::string log;
   /// OpenCL promises to describe parameters only after a build from source.
   std::vector<kernel_info> kernels;
+  /// If it is empty, the driver builds the source again from a cache of its own.
   std::vector<unsigned char> binary;
 };
 

@@ -1,6 +1,7 @@
 #include "programs/compile.hpp"
 
 #include "compute/values/errc.hpp"
+#include "driver/loop_watch.hpp"
 #include "programs/source_text.hpp"
 #include "programs/type_probe.hpp"
 
@@ -10,6 +11,7 @@ namespace compute::detail {
 
 namespace {
 
+constexpr auto describing_flag = " -cl-kernel-arg-info";
 constexpr std::string_view stand_in = "compute_no_parameters";
 
 /// Gives each kernel that has no parameters a stand-in.
@@ -35,7 +37,7 @@ std::string with_stand_ins(const std::string& text) {
 
 driver::program build_and_describe(const driver::context& context, const snapshot::layout& input,
                                    std::vector<kernel_info>& kernels) {
-  const auto described = input.flags + " -cl-kernel-arg-info";
+  const auto described = input.flags + describing_flag;
   try {
     auto object = driver::program::from_source(context, input.text, described);
     kernels = object.kernels();
@@ -61,12 +63,20 @@ driver::program compile(const driver::context& context, const snapshot& text, ca
     auto object = build_and_describe(context, input, entry.kernels);
     entry.log = input.with_real_paths(object.log());
     resolve_parameter_types(entry.kernels, context, input.text, input.flags);
-    return object;
+    if (!context.quirks().cuts_loops_short)
+      return object;
+    return driver::program::from_source(
+        context, input.text + driver::watching_kernels(entry.kernels), input.flags + " -w");
   } catch (const failure& error) {
     const bool needs_fp64 = !context.info().fp64 && text.mentions("double");
     throw failure{error.code(), (needs_fp64 ? "the device has no fp64 (double), and " : "") +
                                     input.with_real_paths(error.what())};
   }
+}
+
+driver::program compile_again(const driver::context& context, const snapshot& text) {
+  const auto input = text.lay_out();
+  return driver::program::from_source(context, input.text, input.flags + describing_flag);
 }
 
 } // namespace compute::detail

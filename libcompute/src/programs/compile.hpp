@@ -10,4 +10,7 @@ namespace compute::detail {
 /// user's files and lines.
 driver::program compile(const driver::context& context, const snapshot& text, cache_entry& entry);
 
+/// Gives the driver the same text and options as `compile` did, for it to find in its own cache.
+driver::program compile_again(const driver::context& context, const snapshot& text);
+
 } // namespace compute::detail

@@ -9,10 +9,22 @@ namespace compute::detail {
 
 namespace {
 
-std::string key_of(const device& info, const snapshot& text) {
+std::string key_of(const driver::context& context, const snapshot& text) {
+  const auto& info = context.info();
   return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", info.platform.name, info.platform.version,
                             info.name, info.vendor, info.version, info.driver_version,
-                            text.fingerprint()));
+                            text.fingerprint() +
+                                // Such a binary has further kernels.
+                                (context.quirks().cuts_loops_short ? "\nwatched" : "")));
+}
+
+/// Release 1.0 left all types of a program unknown if it had a pointer to an array.
+bool has_lost_its_types(const cache_entry& entry) {
+  return std::ranges::any_of(entry.kernels, [](const kernel_info& kernel) {
+    return std::ranges::any_of(kernel.parameters, [](const parameter_info& x) {
+      return x.type.kind == element_kind::unknown && x.type_name.ends_with(']');
+    });
+  });
 }
 
 } // namespace
@@ -44,9 +56,9 @@ program_cache::load_or_compile(const build_site& site, const std::shared_ptr<con
   const auto& context = site.context;
   const auto finish = [&](driver::program object, cache_entry& entry) {
     const auto alignment = text->may_use_wide_types() ? site.context.info().alignment : 16;
-    return std::make_shared<const built_program>(
-        built_program{site.owner, context.info(), std::move(object), std::move(entry.kernels),
-                      std::move(entry.log), alignment, text});
+    return std::make_shared<const built_program>(built_program{
+        site.owner, context.info(), std::move(object), std::move(entry.kernels),
+        std::move(entry.log), alignment, text, nullptr, context.quirks().cuts_loops_short});
   };
   auto stored = key.empty() ? std::nullopt : disk_.load(key);
   std::optional<build_lock> exclusive;
@@ -54,9 +66,10 @@ program_cache::load_or_compile(const build_site& site, const std::shared_ptr<con
     exclusive.emplace(disk_, key);
     stored = disk_.load(key);
   }
-  if (stored) {
+  if (stored && !has_lost_its_types(*stored)) {
     try {
-      auto object = driver::program::from_binary(context, stored->binary);
+      auto object = stored->binary.empty() ? compile_again(context, *text)
+                                           : driver::program::from_binary(context, stored->binary);
       ++site.totals.disk_cache_hits;
       return finish(std::move(object), *stored);
     } catch (const failure&) {
@@ -68,12 +81,15 @@ program_cache::load_or_compile(const build_site& site, const std::shared_ptr<con
   cache_entry fresh{key, site.context.info().name, text->name(), {}, {}, {}};
   auto object = compile(context, *text, fresh);
   if (!key.empty() && disk_.enabled()) {
+    const bool keeps_source =
+        context.quirks().binary_compiles_all && fresh.kernels.size() > 1 && !site.uses_all_kernels;
     try {
-      fresh.binary = object.binary();
+      if (!keeps_source)
+        fresh.binary = object.binary();
     } catch (const failure&) {
       // A driver that gives no binary only costs the next process time.
     }
-    if (!fresh.binary.empty())
+    if (keeps_source || !fresh.binary.empty())
       disk_.store(fresh);
   }
   return finish(std::move(object), fresh);
@@ -89,8 +105,7 @@ program_cache::program_ptr program_cache::build(const build_site& site,
                                                 const std::shared_ptr<const snapshot>& text) {
   if (!text->cacheable())
     return load_or_compile(site, text, "");
-  const std::pair<const engine*, std::string> key{site.owner.get(),
-                                                  key_of(site.context.info(), *text)};
+  const std::pair<const engine*, std::string> key{site.owner.get(), key_of(site.context, *text)};
   // Releasing a program can wait for the driver's compiler, so this outlives the lock.
   decltype(programs_)::node_type evicted;
   std::unique_lock lock{mutex_};

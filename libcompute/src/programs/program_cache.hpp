@@ -17,6 +17,8 @@ struct build_site {
   std::shared_ptr<engine> owner;
   const driver::context& context;
   counters& totals;
+  /// Whether all of the program's kernels are likely to run, as the library's own are.
+  bool uses_all_kernels = false;
 };
 
 /// Builds programs, and remembers them in memory and on disk. Any thread may use it, and waits.

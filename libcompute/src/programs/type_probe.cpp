@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace compute::detail {
 
 namespace {
@@ -19,32 +21,72 @@ std::vector<std::string> built_in_names(const device& info) {
   return names;
 }
 
-/// Returns a kernel that writes two numbers a type: its size, or 0 for a pointer, and 1 plus its
-/// place in `names`, or 0.
-std::string probe_kernel(const std::map<std::string, element_type>& types,
+/// What the kernel writes for one type. A place is 1 plus that in the built-in names, or 0.
+struct probe_answer {
+  /// Zero for a pointer.
+  std::uint64_t size;
+  std::uint64_t place;
+  /// That of its elements if it is an array, however its name spells that.
+  std::uint64_t element_place;
+  /// As `__builtin_classify_type` has it.
+  std::uint64_t category;
+};
+
+std::string probe_kernel(std::span<const std::string> types,
                          const std::vector<std::string>& names) {
   std::string text = "enum compute_probe_enum { compute_probe_enumerator };\n"
+                     "#define COMPUTE_PROBE_IS __builtin_types_compatible_p\n"
                      "__kernel void compute_probe(__global ulong* compute_probe_out) {\n";
-  for (const auto& [type, unused] : types) {
-    const auto is = [&name = type](const std::string& other) {
-      return fmt::format("__builtin_types_compatible_p({}, {})", name, other);
-    };
-    text += fmt::format("*compute_probe_out++ = __builtin_classify_type(*({0}*)0) == 5 ? 0 : "
-                        "sizeof({0});\n*compute_probe_out++ = ",
-                        type);
-    // An enum passes for `uint` but not for another enum. Like a struct, it has only a size.
-    text += fmt::format("{} && !{} ? 0 : ", is("uint"), is("enum compute_probe_enum"));
+  const auto place_of = [&](std::string_view type, std::string_view suffix) {
+    std::string choices;
     for (std::size_t i = 0; i < names.size(); ++i)
-      text += fmt::format("{} ? {} : ", is(names[i]), i + 1);
-    text += "0;\n";
+      if (suffix.empty() || names[i] != "half")
+        choices += fmt::format("COMPUTE_PROBE_IS({}, {}{}) ? {} : ", type, names[i], suffix, i + 1);
+    return choices + '0';
+  };
+  for (const auto& type : types) {
+    const auto own = fmt::format("__typeof__({})", type);
+    const auto value = fmt::format("*({}*)0", own);
+    const auto base = type.substr(0, type.find('['));
+    // An array has the category of a pointer, and becomes one after a comma. An enum passes for
+    // `uint` but not for another enum. Like a struct, it has only a size.
+    text += fmt::format(
+        "*compute_probe_out++ = __builtin_classify_type({1}) == 5 && "
+        "COMPUTE_PROBE_IS({0}, __typeof__((0, {1}))) ? 0 : sizeof({0});\n"
+        "*compute_probe_out++ = COMPUTE_PROBE_IS({0}, uint) && "
+        "!COMPUTE_PROBE_IS({0}, enum compute_probe_enum) ? 0 : {2};\n"
+        "*compute_probe_out++ = {3};\n*compute_probe_out++ = __builtin_classify_type({1});\n",
+        own, value, place_of(own, ""), base != type ? place_of(base, "") : place_of(own, "[]"));
   }
   return text + "}\n";
 }
 
-std::vector<std::uint64_t> run_probe(const driver::context& context, const std::string& text,
-                                     const std::string& flags, std::size_t count) {
-  std::vector<std::uint64_t> answers(count);
-  const auto bytes = count * sizeof(std::uint64_t);
+probed_type interpret_answer(const std::string& name, const probe_answer& answer,
+                             const std::vector<std::string>& names) {
+  const auto named = [&](std::uint64_t place) {
+    return place > 0 && place <= names.size()
+               ? parse_element_type(names[place - 1]).value_or(element_type{})
+               : element_type{};
+  };
+  if (answer.place > 0 || answer.size == 0)
+    return {named(answer.place)};
+  probed_type result{{element_kind::structure, answer.size}, named(answer.element_place)};
+  constexpr std::uint64_t integer = 1;
+  constexpr std::uint64_t boolean = 4;
+  constexpr std::uint64_t real = 8;
+  const bool is_unsigned = answer.size == 1 || name.starts_with("atomic_u");
+  if (answer.category == real)
+    result.numbers = {element_kind::floating_point, answer.size};
+  else if (answer.category >= integer && answer.category <= boolean)
+    result.numbers = {is_unsigned ? element_kind::unsigned_integer : element_kind::signed_integer,
+                      answer.size};
+  return result;
+}
+
+std::vector<probe_answer> run_probe(const driver::context& context, const std::string& text,
+                                    const std::string& flags, std::size_t count) {
+  std::vector<probe_answer> answers(count);
+  const auto bytes = count * sizeof(probe_answer);
   auto kernel =
       driver::program::from_source(context, text, flags + " -w").make_kernel("compute_probe");
   const auto buffer = context.make_buffer(bytes);
@@ -59,39 +101,50 @@ std::vector<std::uint64_t> run_probe(const driver::context& context, const std::
 
 } // namespace
 
+std::map<std::string, probed_type> probe_types(const std::set<std::string>& names,
+                                               const driver::context& context,
+                                               const std::string& text, const std::string& flags) {
+  std::vector<std::string> types;
+  // No code can name a struct or an enum that its driver describes in words.
+  std::ranges::copy_if(names, std::back_inserter(types), [](const std::string& name) {
+    return name.find("unnamed ") == std::string::npos &&
+           name.find("anonymous ") == std::string::npos;
+  });
+  const auto known = built_in_names(context.info());
+  std::map<std::string, probed_type> result;
+  const auto probe = [&](std::span<const std::string> some) {
+    try {
+      const auto answers = run_probe(context, text + probe_kernel(some, known), flags, some.size());
+      for (std::size_t i = 0; i < some.size(); ++i)
+        result[some[i]] = interpret_answer(some[i], answers[i], known);
+      return true;
+    } catch (const failure& error) {
+      return error.code() != errc::build_failed;
+    }
+  };
+  // One type that is declared and never defined must not cost the others their checks.
+  if (!types.empty() && !probe(types) && types.size() > 1)
+    for (const auto& type : types)
+      probe({&type, 1});
+  return result;
+}
+
 void resolve_parameter_types(std::vector<kernel_info>& kernels, const driver::context& context,
                              const std::string& text, const std::string& flags) {
-  std::map<std::string, element_type> types;
+  std::set<std::string> names;
   std::vector<parameter_info*> unknown;
   for (auto& kernel : kernels) {
     for (auto& parameter : kernel.parameters) {
       if (parameter.type.kind == element_kind::unknown &&
           parameter.kind <= parameter_kind::local_pointer) {
-        types.emplace(parameter.type_name, element_type{});
+        names.insert(parameter.type_name);
         unknown.push_back(&parameter);
       }
     }
   }
-  if (types.empty())
-    return;
-  const auto names = built_in_names(context.info());
-  std::vector<std::uint64_t> answers;
-  try {
-    answers = run_probe(context, text + probe_kernel(types, names), flags, 2 * types.size());
-  } catch (const failure&) {
-    return;
-  }
-  auto answer = answers.begin();
-  for (auto& [name, type] : types) {
-    const auto size = *answer++;
-    const auto place = *answer++;
-    if (place > 0 && place <= names.size())
-      type = parse_element_type(names[place - 1]).value_or(element_type{});
-    else if (size > 0)
-      type = {element_kind::structure, size};
-  }
+  auto types = probe_types(names, context, text, flags);
   for (auto* parameter : unknown)
-    parameter->type = types[parameter->type_name];
+    parameter->type = types[parameter->type_name].type;
 }
 
 } // namespace compute::detail

@@ -44,6 +44,13 @@ bool device::has_extension(std::string_view extension) const {
   return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
 }
 
+bool detail::is_too_old(const device& info) {
+  const auto is_old = [](const std::string& version) {
+    return version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
+  };
+  return is_old(info.version) || is_old(info.platform.version);
+}
+
 const device& detail::select_device(std::span<const device> devices, std::string_view selector) {
   if (devices.empty())
     throw failure{errc::no_device,
@@ -60,8 +67,11 @@ const device& detail::select_device(std::span<const device> devices, std::string
     if (candidate.available && allows(wanted, candidate, by_index) &&
         (best == nullptr || rank(candidate) > rank(*best)))
       best = &candidate;
-    list += fmt::format("\n  {}: {} ({}{})", candidate.index, candidate.name,
-                        to_string(candidate.type), candidate.available ? "" : ", not available");
+    list +=
+        fmt::format("\n  {}: {} ({}{})", candidate.index, candidate.name, to_string(candidate.type),
+                    is_too_old(candidate) ? ", older than OpenCL 1.2"
+                    : candidate.available ? ""
+                                          : ", not available");
   }
   if (best == nullptr)
     throw failure{

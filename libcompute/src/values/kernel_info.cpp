@@ -1,5 +1,7 @@
 #include "compute/values/kernel_info.hpp"
 
+#include "values/parameter_types.hpp"
+
 namespace compute {
 
 std::string to_string(const parameter_info& parameter) {
@@ -14,14 +16,12 @@ std::string to_string(const parameter_info& parameter) {
     return pointer("constant ");
   case parameter_kind::local_pointer:
     return pointer("local ");
-  case parameter_kind::image_2d:
-  case parameter_kind::image_3d:
-    return (!parameter.writable  ? "read_only "
-            : parameter.readable ? "read_write "
-                                 : "write_only ") +
-           plain;
   default:
-    return parameter.type_name + ' ' + parameter.name;
+    return (!detail::image_form_of(parameter) ? ""
+            : !parameter.writable             ? "read_only "
+            : parameter.readable              ? "read_write "
+                                              : "write_only ") +
+           plain;
   }
 }
 

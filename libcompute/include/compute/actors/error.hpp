@@ -25,6 +25,9 @@ namespace detail {
 
 caf::error to_error(const failure& cause);
 
+/// Returns an error as a failure with the same text.
+failure failure_of(const caf::error& error);
+
 /// Calls `function`, and returns its result or what it threw.
 template <class Function>
 caf::expected<std::invoke_result_t<Function>> attempt(Function function) {

@@ -48,8 +48,9 @@ struct recorded {
   static constexpr bool is_memory = carrier<T>::where.resident;
 
   static recorded_operand describe(T value) {
-    static_assert(fixable<T>, "compute::recording: it captures scalars, samplers, buffers and "
-                              "images; declare a host array as an input");
+    static_assert(fixable<T> || std::is_null_pointer_v<T>,
+                  "compute::recording: it captures scalars, samplers, buffers and "
+                  "images; declare a host array as an input");
     return {fixed{std::move(value)}.description};
   }
 };

@@ -69,6 +69,11 @@ role describe_role(role_kind kind, rule size = {}) {
 template <class N, class Role>
 concept size_for = !std::is_same_v<N, Role>;
 
+/// What a kernel is given for a null pointer.
+struct null_pointer {
+  std::array<std::byte, sizeof(void*)> bytes{};
+};
+
 template <class T>
 inline constexpr bool fixable = element<T> || carrier<T>::where.resident;
 
@@ -169,6 +174,9 @@ struct fixed : detail::role_base<std::tuple<>, std::tuple<>> {
   /// Binds a `sampler_t`.
   explicit fixed(const sampler& settings)
       : role_base{{.kind = detail::role_kind::fixed, .sampling = settings}} {}
+
+  /// Binds a null pointer to `global` or `constant` memory.
+  explicit fixed(std::nullptr_t) : fixed{detail::null_pointer{}} {}
 
   /// Binds a copy of a value, or a reference to a buffer or image.
   template <class T>

@@ -41,7 +41,7 @@ struct device {
   std::string driver_version;
   std::vector<std::string> extensions;
   compute::platform platform;
-  /// Whether the device is usable and has a compiler.
+  /// Whether the device is usable, has a compiler, and has OpenCL 1.2 or later.
   bool available = false;
   bool fp64 = false;
   /// Whether `float` division and square root can be rounded correctly.
@@ -109,6 +109,9 @@ inline std::optional<std::size_t> index_of(const target& where) noexcept {
 inline std::size_t route_of(const target& where) noexcept {
   return access::state(where).route;
 }
+
+/// Tells whether a device or its platform has less than OpenCL 1.2.
+bool is_too_old(const device& info);
 
 /// Returns the best available device that `selector` allows: an index, `gpu`, `cpu`, part of a
 /// device's or platform's name, or nothing. Throws a `failure` if there is none.

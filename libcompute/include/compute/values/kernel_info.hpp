@@ -18,7 +18,7 @@ enum class parameter_kind : std::uint8_t {
   image_2d,
   image_3d,
   sampler,
-  other, ///< A type that no role can pass, such as a pipe.
+  other, ///< Another object: a 1D image or an array of images, or one that no role can pass.
 };
 
 /// One parameter of a kernel.

@@ -9,11 +9,22 @@
 namespace compute {
 
 /// The channels of a pixel, in memory order. A kernel finds a gray value in `.x`.
-enum class channel_order : std::uint8_t { gray, rgb, rgba, bgra };
+enum class channel_order : std::uint8_t { gray, rgb, rgba, bgra, rg };
 
-/// How a channel is stored. `unsigned8` and `unsigned16` go with `read_imageui`, the others
-/// with `read_imagef`, which scales `unorm8` and `unorm16` to 0...1.
-enum class channel_type : std::uint8_t { unorm8, unorm16, unsigned8, unsigned16, real16, real32 };
+/// How a channel is stored. The unsigned types go with `read_imageui`, the signed ones with
+/// `read_imagei`, and the others with `read_imagef`, which scales `unorm8` and `unorm16` to 0...1.
+enum class channel_type : std::uint8_t {
+  unorm8,
+  unorm16,
+  unsigned8,
+  unsigned16,
+  real16,
+  real32,
+  unsigned32,
+  signed8,
+  signed16,
+  signed32,
+};
 
 /// The layout of one pixel.
 struct pixel_format {

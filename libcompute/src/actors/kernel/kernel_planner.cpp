@@ -142,7 +142,7 @@ private:
   }
 
   void check_image(std::size_t index, const image_shape& shape) const {
-    const std::size_t wanted = parameter(index).kind == parameter_kind::image_3d ? 3 : 2;
+    const std::size_t wanted = image_dimensions_of(parameter(index));
     if (shape.size.size() != wanted)
       throw failure{
           errc::invalid_argument,
@@ -216,7 +216,10 @@ private:
     if (given.size.given())
       return evaluate<image_shape>(given.size, index);
     const auto* const model = first_input([](const role& x) { return x.request.image; }).first;
-    return {range_.global,
+    const auto& range = range_.global;
+    const auto form = image_form_of(parameter(index));
+    const bool is_line = form == image_form::line || form == image_form::line_buffer;
+    return {is_line && range.size() == 1 ? dims{range[0], 1} : range,
             given.format.value_or(model != nullptr ? model->shape.format : pixel_format{})};
   }
 

@@ -25,6 +25,14 @@ bool is_by_value(const role& given) {
          (given.kind == role_kind::fixed && !given.request.resident);
 }
 
+/// A driver takes any other value as the address of one of its objects.
+bool is_null_pointer(const role& given) {
+  const std::span bytes{given.value.host.data, given.value.host.bytes};
+  return given.kind == role_kind::fixed && !given.request.resident && !given.sampling &&
+         given.type == element_type_of<null_pointer> &&
+         std::ranges::equal(bytes, null_pointer{}.bytes);
+}
+
 /// Returns why a role cannot serve a parameter, or nothing.
 std::string objection(const role& given, const parameter_info& parameter) {
   const bool is_output = given.kind == role_kind::out || given.kind == role_kind::in_out;
@@ -33,6 +41,9 @@ std::string objection(const role& given, const parameter_info& parameter) {
     return given.sampling ? "" : "it needs fixed{sampler{...}}";
   case parameter_kind::image_2d:
   case parameter_kind::image_3d:
+  case parameter_kind::other:
+    if (!image_form_of(parameter))
+      return "no role passes this type";
     if (!given.request.image)
       return "it needs an image";
     if (given.kind == role_kind::in && !parameter.readable)
@@ -48,13 +59,13 @@ std::string objection(const role& given, const parameter_info& parameter) {
     break;
   case parameter_kind::global_pointer:
   case parameter_kind::constant_pointer:
+    if (is_null_pointer(given))
+      return "";
     if (is_by_value(given) || given.request.image || given.kind == role_kind::local)
       return "its address space needs an array in global memory";
     if (given.kind == role_kind::out && !parameter.writable)
       return "the kernel cannot write it";
     break;
-  case parameter_kind::other:
-    return "no role passes this type";
   }
   if (matches(given.type, parameter.type, parameter.kind != parameter_kind::value))
     return "";
@@ -83,13 +94,12 @@ void check_trimming(std::span<const role> roles, std::size_t index) {
 
 void check_device_support(const kernel_description& kernel, const device& info) {
   for (const auto& given : kernel.roles) {
-    const char* const lacks = given.type.scalar() == element_type_of<double> && !info.fp64 ? "fp64"
-                              : given.request.image && !info.images ? "images"
-                                                                    : nullptr;
-    if (lacks != nullptr)
+    const bool lacks_fp64 = given.type.scalar() == element_type_of<double> && !info.fp64;
+    if (lacks_fp64 || (given.request.image && !info.images))
       throw failure{errc::unsupported,
-                    fmt::format("kernel '{}' has the role {}, but the device '{}' has no {}",
-                                kernel.name, describe(given), info.name, lacks)};
+                    fmt::format("kernel '{}' has the role {}, but {}", kernel.name, describe(given),
+                                lacks_fp64 ? "the device '" + info.name + "' has no fp64"
+                                           : driver::no_images_on(info))};
   }
 }
 

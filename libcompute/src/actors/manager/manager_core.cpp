@@ -167,8 +167,11 @@ std::shared_ptr<engine> manager_core::engine_for(target where) const {
 }
 
 program_cache::program_ptr manager_core::build(const std::shared_ptr<engine>& device,
-                                               const source& code, const build_options& options) {
-  return programs_.build(site_of(device), code, options);
+                                               const source& code, const build_options& options,
+                                               bool uses_all_kernels) {
+  auto site = site_of(device);
+  site.uses_all_kernels = uses_all_kernels;
+  return programs_.build(site, code, options);
 }
 
 program_cache::program_ptr manager_core::current(program_cache::program_ptr built) {

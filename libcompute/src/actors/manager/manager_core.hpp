@@ -49,7 +49,7 @@ public:
 
   /// Returns a program from the cache, or builds it. It blocks.
   program_cache::program_ptr build(const std::shared_ptr<engine>& device, const source& code,
-                                   const build_options& options);
+                                   const build_options& options, bool uses_all_kernels = false);
 
   /// Returns `built`, or the same program for the fresh context if it lost one of this manager's.
   program_cache::program_ptr current(program_cache::program_ptr built);

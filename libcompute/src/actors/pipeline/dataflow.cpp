@@ -73,13 +73,6 @@ void dataflow::store(std::size_t index, operand value) {
       ready_.push(taker);
 }
 
-failure failure_of(const caf::error& error) {
-  const auto code = code_of(error);
-  auto text = compute::to_string(error);
-  text.erase(0, code ? std::min(text.size(), to_string(*code).size() + 2) : 0);
-  return {code.value_or(errc::function_failed), text};
-}
-
 caf::error with_stage_name(const caf::error& error, const std::string& name) {
   return name.empty()
              ? error

@@ -36,9 +36,6 @@ private:
   std::size_t open_units_;
 };
 
-/// Returns a stage's error as a failure with the same text.
-failure failure_of(const caf::error& error);
-
 /// Returns a stage's error as the pipeline's. Segments name their members themselves, and have no
 /// name.
 caf::error with_stage_name(const caf::error& error, const std::string& name);

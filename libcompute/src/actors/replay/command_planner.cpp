@@ -93,7 +93,7 @@ void command_planner::add_steps(job_plan& plan, std::span<const argument> inputs
     given.where.bytes = bytes_taken(i, given.where.bytes, values);
     if (command_.operands[i].captured.request.image &&
         plan.slots[given.where.slot].kind.image.size.size() !=
-            (kernel_->info.parameters[i].kind == parameter_kind::image_3d ? 3U : 2U))
+            image_dimensions_of(kernel_->info.parameters[i]))
       throw failure{errc::invalid_argument,
                     fmt::format("the image for '{}' is empty or has other dimensions",
                                 kernel_->info.parameters[i].name)};

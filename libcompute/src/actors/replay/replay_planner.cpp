@@ -28,7 +28,7 @@ bool wants_native_replay(const std::string& choice, engine& device) {
         fmt::format("COMPUTE_REPLAY or compute.replay is '{}', not native or emulated", choice)};
   if (choice == "native" && !supported)
     throw failure{errc::unsupported,
-                  fmt::format("native replay needs cl_khr_command_buffer 0.9.0 to 0.9.4 with "
+                  fmt::format("native replay needs cl_khr_command_buffer 0.9.0 to 1.x with "
                               "simultaneous use, which '{}' lacks",
                               device.info().name)};
   return choice == "native";

@@ -158,8 +158,8 @@ void check_value(const value& given, const value_form& expected);
 constexpr auto last_of(reader&, verb) { return verb::supply; }
 constexpr auto last_of(reader&, errc) { return errc{UINT8_MAX}; } // Codes may be added.
 constexpr auto last_of(reader&, device_type) { return device_type::accelerator; }
-constexpr auto last_of(reader&, channel_order) { return channel_order::bgra; }
-constexpr auto last_of(reader&, channel_type) { return channel_type::real32; }
+constexpr auto last_of(reader&, channel_order) { return channel_order::rg; }
+constexpr auto last_of(reader&, channel_type) { return channel_type::signed32; }
 
 void fields(auto& f, pixel_format& x) { f(x.order, x.type); }
 void fields(auto& f, image_shape& x) { f(x.size, x.format); }

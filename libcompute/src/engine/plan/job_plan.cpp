@@ -134,6 +134,25 @@ void job_plan::note_write(region memory) {
   target.use = std::max(target.use, usage::may_write);
 }
 
+void job_plan::reform_image(argument& image, image_form form, std::vector<copy_step>& copies_back) {
+  auto kind = slots[image.where.slot].kind;
+  auto& size = kind.image.size;
+  if (form == image_form::line && size[1] != 1)
+    throw failure{errc::invalid_argument,
+                  fmt::format("a 1D image has one row, and this one has {}", size[1])};
+  if (form <= image_form::line_buffer)
+    size = {size[0] * size[1], 1};
+  kind.form = form;
+  // OpenCL copies between images only where their regions have one shape.
+  const auto pixels = scratch({kind.bytes});
+  const auto reformed = scratch(kind);
+  copy(image.where, pixels);
+  copy(pixels, reformed);
+  if (image.written)
+    copies_back.insert(copies_back.end(), {{reformed, pixels}, {pixels, image.where}});
+  image.where = reformed;
+}
+
 void job_plan::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
                       std::vector<argument> arguments, std::optional<cutting> cut) {
   const auto fitted = fit_range(*kernel, range);
@@ -142,6 +161,9 @@ void job_plan::launch(const std::shared_ptr<kernel_object>& kernel, const nd_ran
   check_arguments(*kernel, arguments);
   const auto is_memory = [](const argument& x) { return x.is == argument::kind::memory; };
   std::vector<copy_step> copies_back;
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    if (const auto form = image_form_of(kernel->info.parameters[i]); form > image_form::usual)
+      reform_image(arguments[i], *form, copies_back);
   for (auto& next : arguments) {
     if (!is_memory(next))
       continue;

@@ -281,6 +281,9 @@ private:
   void count(std::size_t bytes);
   void note_write(region memory);
 
+  /// Replaces an image with a copy in another form.
+  void reform_image(argument& image, image_form form, std::vector<copy_step>& copies_back);
+
   std::size_t total_bytes_ = 0;
 };
 

@@ -14,7 +14,7 @@ bool is_scratch(const slot& memory) {
 }
 
 bool can_share(const block_kind& x, const block_kind& y) {
-  return x.image == y.image && x.bytes / 2 <= y.bytes && y.bytes / 2 <= x.bytes;
+  return x.image == y.image && x.form == y.form && x.bytes / 2 <= y.bytes && y.bytes / 2 <= x.bytes;
 }
 
 /// What a loop uses may be needed again in its next turn. Swapped slots share with no other.

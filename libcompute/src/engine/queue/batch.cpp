@@ -116,6 +116,8 @@ void batch::enqueue(bool blocking_allowed) noexcept {
           continue;
         if (!std::exchange(subject->prepared, true))
           bind_memory(*subject, device_);
+        if (device_.context().quirks().cuts_loops_short)
+          subject->witness = std::make_shared<const driver::loop_witness>(device_.context());
         enqueue_slice(device_, lane, *subject, last ? &done_ : nullptr);
       } catch (...) {
         subject->fail(current_failure());
@@ -180,6 +182,14 @@ void batch::await() noexcept {
       queue().wait(command);
   } catch (...) {
     fail_all();
+  }
+  for (auto* const subject : runs_) {
+    try {
+      if (const auto witness = std::exchange(subject->witness, nullptr); witness && !subject->error)
+        witness->check(queue());
+    } catch (...) {
+      subject->fail(current_failure());
+    }
   }
   commands_.clear();
   done_ = nullptr;

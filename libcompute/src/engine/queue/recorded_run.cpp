@@ -91,6 +91,7 @@ void recorded_run::enqueue(const step_runner& outer, std::span<const driver::add
     device.totals().launches += launches_;
     return;
   }
+  state_.witness = outer.subject.witness;
   const auto& steps = state_.plan.steps;
   for (const auto& next : steps) {
     const step_runner runner{device, outer.lane, state_,

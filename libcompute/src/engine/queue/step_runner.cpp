@@ -100,6 +100,8 @@ void step_runner::set_arguments(const launch_step& next) const {
 
 void step_runner::start(const launch_step& next, const nd_range& range) const {
   try {
+    if (subject.witness)
+      next.kernel->object.set(next.arguments.size(), subject.witness->object());
     queue().launch(next.kernel->object, range, done);
   } catch (const failure& error) {
     const auto& local = next.range.local;

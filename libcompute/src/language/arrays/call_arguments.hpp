@@ -21,6 +21,9 @@ public:
 
   /// `usage` shows the arguments.
   void require(std::size_t least, std::size_t most, std::string_view usage) const {
+    if (least > 1 && plain.size() < least && !named_.empty())
+      refuse(fmt::format("the first {} arguments of {} have no names: write {}({})", least,
+                         mention(function_), function_, usage));
     if (plain.size() < least || plain.size() > most)
       refuse(fmt::format("{0} is given {1} plain argument{2}: write {3}({4})", mention(function_),
                          plain.size(), plain.size() == 1 ? "" : "s", function_, usage));

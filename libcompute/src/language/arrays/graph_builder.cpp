@@ -25,6 +25,11 @@ bool is_unique(node_kind kind) {
   return kind == node_kind::store || kind == node_kind::carried || kind == node_kind::routine;
 }
 
+[[noreturn]] void refuse_element() {
+  refuse("this needs a whole array, but the condition around it is an array, so its statements "
+         "run for each element: write a condition with any(...) or all(...)");
+}
+
 bool has_site(node_kind kind) {
   return kind == node_kind::check || kind == node_kind::by_key || kind == node_kind::bincount;
 }
@@ -158,8 +163,7 @@ node_id graph_builder::add(node fields) {
   complete(fields, own);
   if (own.varies || std::any_of(fields.guides.begin(), fields.guides.end(),
                                 [&](node_id id) { return traits_[id].varies; }))
-    refuse("this needs a whole array, but the condition around it is an array, so its statements "
-           "run for each element: write a condition with any(...) or all(...)");
+    refuse_element();
   const auto id = static_cast<node_id>(code_.nodes.size());
   if (!is_unique(fields.kind)) {
     const auto [found, is_new] = known_.try_emplace({key_of(fields), fields.selectors}, id);
@@ -235,6 +239,13 @@ node_id graph_builder::lookup(node_id array, node_id index, std::optional<type> 
 }
 
 // -- whole arrays ---------------------------------------------------------------------------------
+
+void graph_builder::require_array(node_id value, const std::string& otherwise) const {
+  if (traits_[value].varies)
+    refuse_element();
+  if (code_[value].rank() == 0)
+    refuse(otherwise);
+}
 
 node_id graph_builder::store(node_id value) {
   value = settle(value);
@@ -331,8 +342,8 @@ node_id graph_builder::reduce(reducer folds, node_id array, std::vector<std::siz
 }
 
 node_id graph_builder::product(node_id left, node_id right) {
-  if (code_[left].rank() == 0 || code_[right].rank() == 0)
-    refuse("'@' takes arrays, but is given a single value: write a * b");
+  for (const auto factor : {left, right})
+    require_array(factor, "'@' takes arrays, but is given a single value: write a * b");
   left = settle(left);
   right = settle(right);
   const auto of = std::max({code_[left].of, code_[right].of, type::int32});

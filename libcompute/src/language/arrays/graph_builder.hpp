@@ -54,6 +54,9 @@ public:
   /// Adds a node, or finds an equal one that has run before. `fields.extents` must be set.
   node_id add(node fields);
 
+  /// Throws unless a value is a whole array with axes.
+  void require_array(node_id value, const std::string& otherwise) const;
+
   node_id store(node_id value);
   node_id broadcast(node_id value, std::vector<node_id> shapes);
   node_id length(node_id array, std::vector<std::size_t> axes);

@@ -128,7 +128,8 @@ private:
       for (auto& edge : edges)
         edge = static_cast<float>(edge);
     for (std::size_t i = 0; i < count_of(shape_of(0)); ++i)
-      if (const auto x = at(0, i, type::float64).real; x >= edges.front() && x <= edges.back())
+      if (const auto x = at(0, i, type::float64).real;
+          x >= edges.front() && x <= edges.back() && !std::isinf(x))
         ++result_[static_cast<std::size_t>(std::upper_bound(edges.begin(), edges.end() - 1, x) -
                                            edges.begin() - 1)]
               .whole;

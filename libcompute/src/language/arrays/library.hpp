@@ -56,7 +56,7 @@ private:
   node_id histogram(arguments& given);
   node_id random(std::string_view name, arguments& given);
   node_id as_keys(node_id x);
-  node_id as_double(node_id number);
+  node_id recomputed(node_id number, type to, std::size_t depth = 0);
 
   // indexing.cpp
   node_id gathered(node_id array, std::span<const std::pair<std::size_t, node_id>> indices,

@@ -123,9 +123,11 @@ private:
     if (own.kind == node_kind::number) {
       const auto stored = code_.bindings[own.subject].stored;
       const auto given = bound_[own.subject].number;
-      if (own.is_size && is_real(stored) && given.real != std::trunc(given.real))
-        error = error.value_or(fmt::format("{} is used as a size, an axis or an index, but is {}",
-                                           mention(own.name), given.real));
+      if (own.is_size && is_real(stored) &&
+          (given.real != std::trunc(given.real) || std::fabs(given.real) >= 0x1p63))
+        error = error.value_or(
+            fmt::format("{} is used as a size, an axis, an index or a seed, but is {}",
+                        mention(own.name), given.real));
       return convert(given, stored, own.of);
     }
     if (own.step.code == op::constant)

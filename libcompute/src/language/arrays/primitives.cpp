@@ -9,6 +9,8 @@ namespace compute::detail::lang {
 
 namespace {
 
+constexpr std::size_t deepest_recomputation = 8;
+
 bool only_transposes(const node& own) {
   const auto is_whole = [](const selector& x) { return x.is == selector::kind::whole; };
   return own.kind == node_kind::view && std::ranges::all_of(own.selectors, is_whole);
@@ -19,8 +21,7 @@ bool only_transposes(const node& own) {
 node_id array_library::selected(std::string_view name, arguments& given) {
   given.require(2, 2, "x, k, " + axis_usage(given, 2));
   auto x = build_.settle(given.value(0));
-  if (build_[x].rank() == 0)
-    refuse(mention(name) + " takes an array, but is given a single value");
+  build_.require_array(x, mention(name) + " takes an array, but is given a single value");
   const auto* const axis = given.take("axis");
   if (axis != nullptr && axis->is == op::omitted)
     x = flat(x);
@@ -56,7 +57,12 @@ node_id array_library::selected(std::string_view name, arguments& given) {
 
 node_id array_library::as_keys(node_id x) {
   x = build_.settle(x, true);
-  return build_[x].of <= type::int32 ? build_.cast(x, type::int32) : build_.convert(x, type::int64);
+  if (!is_real(build_[x].of))
+    return build_.cast(x, std::max(build_[x].of, type::int32));
+  // Neither NaN nor a negative fraction may pass for the key 0.
+  return build_.apply(op::select, {build_.apply(op::equal, {x, x}),
+                                   build_.convert(build_.call("floor", {x}), type::int64),
+                                   build_.whole(INT64_MIN)});
 }
 
 node_id array_library::by_key(std::string_view name, arguments& given) {
@@ -66,8 +72,7 @@ node_id array_library::by_key(std::string_view name, arguments& given) {
                                              : reducer::max;
   const auto x = build_.settle(given.value(0));
   const auto keys = as_keys(given.value(1));
-  if (build_[x].rank() == 0)
-    refuse(mention(name) + " takes an array, but is given a single value");
+  build_.require_array(x, mention(name) + " takes an array, but is given a single value");
   if (build_[keys].rank() != 1)
     refuse(fmt::format("the keys need one axis, with a key for each row, and have {}",
                        build_[keys].rank()));
@@ -98,16 +103,34 @@ node_id array_library::key_counts(arguments& given) {
                      .extents = build_.extents_of_lengths({&count, 1})});
 }
 
-/// Converts an end of a range. A bound number keeps the digits that `real` would drop.
-node_id array_library::as_double(node_id number) {
-  const bool negates =
-      build_[number].kind == node_kind::compute && build_[number].step.code == op::negate;
-  auto fields = build_[negates ? build_[number].operands[0] : number];
-  if (fields.kind != node_kind::number || !is_real(fields.of))
-    return build_.cast(number, type::float64);
-  fields.of = type::float64;
-  const auto exact = build_.add(std::move(fields));
-  return negates ? build_.apply(op::negate, {exact}) : exact;
+/// Does the arithmetic of a single value again in a `long` or a `double`, so that bound numbers and
+/// counters keep the digits that `real` would drop.
+node_id array_library::recomputed(node_id number, type to, std::size_t depth) {
+  auto own = build_[number];
+  const auto code = own.step.code;
+  if (!is_real(own.of) || own.rank() > 0)
+    return build_.cast(number, to);
+  if (own.kind == node_kind::number && is_real(to)) {
+    own.of = to;
+    return build_.add(std::move(own));
+  }
+  if (build_.formulas().is_constant(number) && !is_real(to)) {
+    const auto value = own.step.value.real;
+    if (value != std::trunc(value) || std::fabs(value) >= 0x1p63)
+      refuse("a seed must be one whole number that a long holds");
+    if (own.of == type::float32 && std::fabs(value) >= 0x1p24)
+      refuse("this seed has lost digits as a float: declare its variables as long");
+  }
+  if (own.kind != node_kind::compute || depth == deepest_recomputation)
+    return build_.convert(number, to);
+  if (code == op::cast && !is_real(build_[own.operands[0]].of))
+    return build_.cast(own.operands[0], to);
+  if (code != op::negate && code != op::add && code != op::subtract && code != op::multiply &&
+      (code != op::divide || !is_real(to)))
+    return build_.convert(number, to);
+  for (auto& operand : own.operands)
+    operand = recomputed(operand, to, depth + 1);
+  return build_.apply(code, std::move(own.operands));
 }
 
 node_id array_library::histogram(arguments& given) {
@@ -115,8 +138,8 @@ node_id array_library::histogram(arguments& given) {
   auto x = build_.settle(given.value(0));
   x = build_.cast(x, std::max(build_[x].of, type::int32));
   const auto bins = size_of(*given.plain[1]);
-  const auto low = as_double(given.value(2));
-  const auto high = as_double(given.value(3));
+  const auto low = recomputed(given.value(2), type::float64);
+  const auto high = recomputed(given.value(3), type::float64);
   if (build_[low].rank() > 0 || build_[high].rank() > 0)
     refuse("the ends of a histogram's range must be single values");
   node fields{.kind = node_kind::histogram,
@@ -132,20 +155,21 @@ node_id array_library::random(std::string_view name, arguments& given) {
   given.require(2, 2, "(n, m), seed");
   const auto& formulas = build_.formulas();
   const auto& lengths = *given.plain[0];
+  const auto seed = given.value(1);
   // These are NumPy's arguments, as in normal(0, 1).
   if (lengths.is == op::constant && formulas.is_constant(lengths.value) &&
-      build_[lengths.value].step.value.whole <= 0 && build_[lengths.value].step.value.real <= 0)
-    refuse(fmt::format("{} takes a shape and a seed: write a + b * {}((n, m), seed)", mention(name),
-                       name));
-  const auto seed = given.value(1);
-  const auto fraction = formulas.is_constant(seed) ? build_[seed].step.value.real : 0;
-  if (build_[seed].rank() > 0 || fraction != std::trunc(fraction))
+      formulas.is_constant(seed))
+    refuse(
+        fmt::format("{0} takes a shape and a seed: write {1}((n,), seed), or a + b * {1}((n, m), "
+                    "seed)",
+                    mention(name), name));
+  if (build_[seed].rank() > 0)
     refuse("a seed must be one whole number");
   note_counted(seed);
   const auto places = build_.positions(lengths_of(lengths));
   return build_.add({.kind = node_kind::random,
                      .of = build_.real,
-                     .operands = {places, build_.convert(seed, type::int64)},
+                     .operands = {places, recomputed(seed, type::int64)},
                      .subject = name == "normal" ? 1U : 0U,
                      .extents = build_[places].extents});
 }

@@ -392,7 +392,7 @@ void check_sparse_uses(const graph& code) {
         refuse(code.located(
             own.position,
             fmt::format("{0} is sparse, and so can only stand on the left of '@', as in "
-                        "2 * ({1} @ x), or in size({1}, 0)",
+                        "2 * ({1} @ x) or {1} @ ({1} @ x), or in size({1}, 0)",
                         mention(code[id].name), name_of(code, id))));
 }
 

@@ -153,7 +153,8 @@ phrase opencl_dialect::convert(type from, type to, const phrase& value) {
                        is_wide(to) ? "LONG" : "INT"));
     return call_phrase(name, {&value, 1});
   }
-  if (lanes_ == 1)
+  // Widening is always a call, which a program can redefine for a faulty compiler.
+  if (lanes_ == 1 && (from != type::int32 || to != type::int64))
     return {fmt::format("({}){}", target, operand_text(op::logical_not, 0, value))};
   return call_phrase(
       "convert_" + target,

@@ -48,7 +48,7 @@ INLINE EDGE NAMED(edge_)(double3 range, uint index, uint bins) {
 
 // The last bin includes its upper edge.
 INLINE uint NAMED(find_bin_)(EDGE x, EDGE place, double3 range, uint bins) {
-  if (!(x >= (EDGE)range.s0 && x <= (EDGE)range.s2))
+  if (!(x >= (EDGE)range.s0 && x <= (EDGE)range.s2) || isinf(x))
     return NO_BIN;
   uint low = 0, high = bins - 1;
   // The edge that is nearest to the value decides, and the next one confirms it.
@@ -102,10 +102,15 @@ KERNEL(GROUP) NAMED(count_)(global const T* from, volatile global uint* counts, 
   const EDGE safe = isnormal(scale) ? (EDGE)0.5f - units * epsilon : -1;
   // Adding this rounds to a whole number, and leaves that in the lowest bits.
   const EDGE rounder = (EDGE)1.5f / epsilon;
+#  ifdef __FAST_RELAXED_MATH__
+#    define UNROUNDED(x) (EDGE)(int)(BITS_OF(x) - BITS_OF(rounder))
+#  else
+#    define UNROUNDED(x) (x - rounder)
+#  endif
 #  define PLACE(x) (((EDGE)(x) - low) * scale - (EDGE)0.5f)
 #  define QUICK_BIN(x, bin, is_sure)                                                               \
     const EDGE place = PLACE(x), rounded = place + rounder;                                        \
-    const bool is_sure = fabs(place - (rounded - rounder)) < safe;                                 \
+    const bool is_sure = fabs(place - UNROUNDED(rounded)) < safe;                                   \
     const uint bin = min(BITS_OF(rounded) - BITS_OF(rounder), BITS_OF((EDGE)0) + NO_BIN)
 #  define EXACT_BIN(i) NAMED(find_bin_)(from[i], PLACE(from[i]), range, bins)
 #else

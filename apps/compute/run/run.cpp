@@ -1,8 +1,7 @@
 #include "command.hpp"
 #include "host.hpp"
-#include "run_request.hpp"
-
-#include "programs/source_text.hpp"
+#include "run/run_images.hpp"
+#include "run/run_request.hpp"
 
 #include <fmt/core.h>
 
@@ -20,6 +19,9 @@ struct run_options {
   std::string offset;
   std::vector<std::string> macros;
   std::vector<std::string> include_dirs;
+  std::string language_version;
+  std::vector<std::string> build_flags;
+  std::vector<std::string> pixel_uses;
   std::optional<std::size_t> repeat;
   bool independent = false;
   load_options load;
@@ -31,7 +33,7 @@ class resident_data {
 public:
   resident_data(manager& mgr, run_data data, std::string output)
       : data_{std::move(data)}, output_{std::move(output)} {
-    const auto shape = data_.device_shape();
+    const auto shape = data_.image;
     if (shape.size.empty()) {
       array_ = value_of(mgr.make_buffer<std::byte>(data_.size_in_bytes));
       values_ = value_of(mgr.make_host_array<std::byte>(data_.bytes.size()));
@@ -84,7 +86,10 @@ private:
 };
 
 program build_file(manager& mgr, const run_options& options) {
-  build_options settings{.include_dirs = options.include_dirs};
+  build_options settings{.include_dirs = options.include_dirs,
+                         .language_version = options.language_version};
+  for (const auto& flag : options.build_flags)
+    settings.raw += ' ' + flag;
   for (const auto& macro : options.macros) {
     const auto equals = macro.find('=');
     settings.macros[macro.substr(0, equals)] =
@@ -104,15 +109,6 @@ const kernel_info& kernel_named(const program& built, const run_options& options
                                        options.kernel, names.empty() ? "none" : names)};
 }
 
-/// Tells whether the file reads and writes pixels as integers. No driver reports that.
-bool uses_integer_pixels(const std::string& file) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored))
-    return false;
-  const auto code = detail::blank_comments(detail::read_source(file));
-  return code.find("_imageui") != std::string::npos && code.find("_imagef") == std::string::npos;
-}
-
 void check_output_folder(const std::string& output) {
   const auto folder = std::filesystem::path{output}.parent_path();
   if (!folder.empty() && !std::filesystem::is_directory(folder))
@@ -123,50 +119,55 @@ void check_output_folder(const std::string& output) {
 using memory_binder = std::function<detail::role(const run_argument&, run_data)>;
 
 /// Loads the ARGs, and gives `kernel` its range and a role for each.
-void bind_arguments(const run_options& options, const kernel_info& info, nd_range range,
+void bind_arguments(const run_options& options, const program& built, nd_range range,
                     detail::kernel_description& kernel, const memory_binder& bind) {
   using kind = run_argument::kind;
-  const auto given = parse_run_arguments(options.words, info);
+  const auto& info = kernel_named(built, options);
+  const auto parameters = parameters_of(built, info, options.pixel_uses);
+  const auto given = parse_run_arguments(options.words, info, parameters);
   std::vector<run_data> data(given.size());
-  std::optional<pixel_format> format;
+  std::optional<run_data> first_image;
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (given[i].output == "-" && options.load.as_json)
       throw usage_error{"--json takes standard output for itself, so each output needs a file"};
     check_output_folder(given[i].output);
-    if (given[i].is != kind::in && given[i].is != kind::inout)
+    if (given[i].is > kind::inout || given[i].is == kind::out ||
+        parameters[i].kind == parameter_kind::value)
       continue;
-    data[i] = load_input(given[i].input, info.parameters[i]);
+    data[i] = load_input(given[i], parameters[i]);
     if (range.global.empty())
       range.global = data[i].items();
-    if (!format && takes_image(info.parameters[i]))
-      format = data[i].image.format;
+    if (!first_image && takes_image(parameters[i]))
+      first_image = {
+          .shape = data[i].shape, .pixels = data[i].pixels, .file_type = data[i].file_type};
   }
   if (range.global.empty())
     throw usage_error{"--global is needed, as there is no input to take a range from"};
   kernel.range = {range};
 
   for (std::size_t i = 0; i < given.size(); ++i) {
-    const auto& parameter = info.parameters[i];
-    const auto& [is, input, output, count, sampling] = given[i];
+    const auto& parameter = parameters[i];
+    const auto& [is, input, output, count, sampling, is_raw] = given[i];
     if (is == kind::out && takes_image(parameter))
-      data[i].image = {range.global, format.value_or(pixel_format{})};
+      data[i] =
+          describe_image(output, parameter, range.global, first_image ? &*first_image : nullptr);
     else if (is == kind::out || is == kind::scratch || is == kind::local)
       data[i] = describe_zeros(parameter, count, range.global);
-    if (takes_image(parameter) && data[i].image.size.size() != 2)
-      throw usage_error{"an output image needs a range of two dimensions"};
-    if (takes_image(parameter) && uses_integer_pixels(options.file))
-      data[i].reads_integers = true;
+    if (takes_image(parameter) && !output.empty())
+      check_image_path(output, data[i]);
 
     if (is == kind::sampler)
       kernel.roles.push_back(fixed{sampling}.description);
     else if (is == kind::local)
       kernel.roles.push_back(local<std::byte>{data[i].size_in_bytes}.description);
-    else if (is == kind::value)
-      kernel.roles.push_back({.kind = detail::role_kind::fixed,
-                              .type = parameter.type,
-                              .value = detail::to_operand(load_value(input, parameter.type))});
+    else if (is == kind::null)
+      kernel.roles.push_back(fixed{nullptr}.description);
     else if (is == kind::count)
       kernel.roles.push_back({detail::role_kind::count, parameter.type});
+    else if (parameter.kind == parameter_kind::value)
+      kernel.roles.push_back({.kind = detail::role_kind::fixed,
+                              .type = parameter.type,
+                              .value = detail::to_operand(load_value(given[i], parameter))});
     else
       kernel.roles.push_back(bind(given[i], std::move(data[i])));
   }
@@ -201,10 +202,9 @@ void run_resident(host& on, const run_options& options, const program& built,
                   const nd_range& range) {
   detail::kernel_description kernel{built, options.kernel};
   std::vector<resident_data> memory;
-  bind_arguments(options, kernel_named(built, options), range, kernel,
-                 [&](const run_argument& given, run_data data) {
-                   return memory.emplace_back(on.mgr(), std::move(data), given.output).role();
-                 });
+  bind_arguments(options, built, range, kernel, [&](const run_argument& given, run_data data) {
+    return memory.emplace_back(on.mgr(), std::move(data), given.output).role();
+  });
   const auto receiver =
       caf::actor_cast<actor_of<void(launch)>>(spawn_kernel(on, kernel, detail::make_adapter()));
 
@@ -246,11 +246,10 @@ void run_requests(host& on, const run_options& options, const program& built,
       .code = built, .name = options.kernel, .independent = options.independent};
   run_request request;
   bool prints = false;
-  bind_arguments(options, kernel_named(built, options), range, kernel,
-                 [&](const run_argument& given, run_data data) {
-                   prints = prints || given.output == "-";
-                   return request.add(on, given, std::move(data));
-                 });
+  bind_arguments(options, built, range, kernel, [&](const run_argument& given, run_data data) {
+    prints = prints || given.output == "-";
+    return request.add(on, given, std::move(data));
+  });
   options.load.prepare(kernel.actor, request.values());
   const auto receiver = spawn_kernel(on, kernel, std::make_shared<detail::operand_adapter>());
   if (!options.load.wanted()) {
@@ -292,16 +291,22 @@ action declare_run(arguments& line) {
   line.option("--offset", options->offset, "The first global id");
   line.option("-D", options->macros, "Define a macro: NAME or NAME=VALUE");
   line.option("-I", options->include_dirs, "Search a folder for headers");
+  line.option("--cl-std", options->language_version, "The version of OpenCL C, such as 2.0");
+  line.option("--option", options->build_flags, "Any further build option");
+  line.option("--image", options->pixel_uses,
+              "NAME=float|uint|int: how the kernel takes an image's channels");
   line.option("--repeat", options->repeat, "Run N times from the same inputs, and report times");
   line.flag("--independent", options->independent,
             "Declare that each work item uses only its own elements, so that requests may merge");
   options->load.declare(line);
   line.footer("ARG is one of:\n"
-              "  in:a.npy                 an input; for an image, a PNG or JPEG file\n"
+              "  in:a.npy                 an input; for an image, also a PNG or JPEG file\n"
+              "  raw:FILE                 an input that is the bytes of any file\n"
               "  out:c.npy[:COUNT]        a zeroed output, shaped like the range; - prints it\n"
               "  inout:x.npy:y.npy        read x, write y\n"
               "  local:N, scratch:N       N elements\n"
               "  sampler:linear,repeat,normalized\n"
+              "  null                     a null pointer\n"
               "  count                    an integer that gets the number of work items\n"
               "  7, -2.5e3, 1,2,3,4       a scalar or vector");
   return [options](host& on) { run_kernel(on, *options); };

@@ -1,4 +1,4 @@
-#include "run_arguments.hpp"
+#include "run/run_arguments.hpp"
 
 #include "command.hpp"
 #include "files/convert.hpp"
@@ -78,6 +78,8 @@ run_argument parse_inout(const std::string& text) {
 run_argument parse_word(const std::string& word) {
   if (word == "count")
     return {.is = argument_kind::count};
+  if (word == "null")
+    return {.is = argument_kind::null};
   const auto colon = word.find(':');
   if (colon == std::string::npos)
     return {.input = word.substr(word.starts_with(' ') ? 1 : 0)};
@@ -88,12 +90,13 @@ run_argument parse_word(const std::string& word) {
   if (head == "local" || head == "scratch")
     return {.is = head == "local" ? argument_kind::local : argument_kind::scratch,
             .count = terminal::parse_count(rest, "the count")};
-  if (head != "in" && head != "out" && head != "inout")
+  if (head != "in" && head != "raw" && head != "out" && head != "inout")
     throw usage_error{"'" + head + ":' is no kind of ARG"};
-  auto result = head == "in"    ? run_argument{argument_kind::in, rest}
+  auto result = head == "in" || head == "raw"
+                    ? run_argument{.is = argument_kind::in, .input = rest, .is_raw = head == "raw"}
                 : head == "out" ? parse_out(rest)
                                 : parse_inout(rest);
-  if ((head != "out" && result.input.empty()) || (head != "in" && result.output.empty()))
+  if ((head != "out" && result.input.empty()) || (head.ends_with("out") && result.output.empty()))
     throw usage_error{"a file's name is missing"};
   return result;
 }
@@ -105,6 +108,10 @@ void check_value(const run_argument& given, const element_type& type) {
       throw usage_error{"only an integer can hold the count"};
     return;
   }
+  if (given.is == argument_kind::in)
+    return;
+  if (type.kind == element_kind::structure)
+    throw usage_error{"a struct needs in: with one record, or raw:"};
   if (given.is != argument_kind::value)
     throw usage_error{"it needs a number"};
   if (const auto count = files::parse_values(given.input, type.scalar()).size();
@@ -115,16 +122,20 @@ void check_value(const run_argument& given, const element_type& type) {
 
 void check_memory(const run_argument& given, const parameter_info& parameter) {
   const bool image = takes_image(parameter);
-  if (given.is > argument_kind::inout && (image || given.is != argument_kind::scratch))
-    throw usage_error{image ? "it needs in:, out: or inout: with a picture"
-                            : "it needs in:, out:, inout: or scratch:"};
+  if (image && (given.is > argument_kind::inout || given.is_raw))
+    throw usage_error{"it needs in:, out: or inout: with a picture or a .npy file"};
+  if (given.is > argument_kind::inout && given.is != argument_kind::scratch &&
+      given.is != argument_kind::null)
+    throw usage_error{"it needs in:, out:, inout: or scratch:, or else raw: or null"};
+  if (given.output == "-" && parameter.type.kind == element_kind::structure)
+    throw usage_error{"structs cannot be printed, so they need a file"};
   if (!given.output.empty() && !parameter.writable)
     throw usage_error{"the kernel cannot write it"};
   if (given.is == argument_kind::in && !parameter.readable)
     throw usage_error{"the kernel cannot read it"};
   if (image && given.count)
     throw usage_error{"an image takes its size from the range, not from a count"};
-  if (image && !given.output.empty())
+  if (image && !given.output.empty() && given.output != "-" && !given.output.ends_with(".npy"))
     files::check_picture_path(given.output);
 }
 
@@ -135,8 +146,6 @@ void check_fit(const run_argument& given, const parameter_info& parameter) {
   } else if (!takes_image(parameter) && (parameter.kind > parameter_kind::local_pointer ||
                                          parameter.type.kind == element_kind::unknown)) {
     throw usage_error{"compute run cannot pass a " + parameter.type_name};
-  } else if (parameter.type.kind == element_kind::structure) {
-    throw usage_error{"compute run cannot pass the struct " + parameter.type_name};
   } else if (parameter.kind == parameter_kind::value) {
     check_value(given, parameter.type);
   } else if (parameter.kind != parameter_kind::local_pointer) {
@@ -149,8 +158,8 @@ void check_fit(const run_argument& given, const parameter_info& parameter) {
 } // namespace
 
 std::vector<run_argument> parse_run_arguments(const std::vector<std::string>& words,
-                                              const kernel_info& kernel) {
-  const auto& parameters = kernel.parameters;
+                                              const kernel_info& kernel,
+                                              std::span<const run_parameter> parameters) {
   std::size_t width = 0;
   for (const auto& parameter : parameters)
     width = std::max(width, to_string(parameter).size());

@@ -1,4 +1,4 @@
-#include "run_request.hpp"
+#include "run/run_request.hpp"
 
 namespace compute::cli {
 
@@ -15,14 +15,14 @@ detail::role run_request::add(host& on, const run_argument& given, run_data data
                       .reply = {.image = is_image}};
   if (given.is == kind::in || given.is == kind::inout) {
     auto& value = values_.emplace_back(shared_input(on, std::exchange(data.bytes, {})));
-    value.shape = data.device_shape();
+    value.shape = data.image;
     value.pitch = is_image ? data.image.size[0] * data.image.format.size() : 0;
   } else {
     result.zeroed = true;
     if (is_image)
-      result.format = data.device_shape().format;
-    else if (given.count)
-      result.size = detail::make_rule<std::size_t>(*given.count);
+      result.size = detail::make_rule<image_shape>(data.image);
+    else if (given.count || data.group > 1)
+      result.size = detail::make_rule<std::size_t>(data.size_in_bytes / data.type.size);
   }
   if (!given.output.empty())
     outputs_.emplace_back(given.output, std::move(data));

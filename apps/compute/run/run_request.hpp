@@ -1,7 +1,7 @@
 #pragma once
 
 #include "load.hpp"
-#include "run_data.hpp"
+#include "run/run_data.hpp"
 
 namespace compute::cli {
 
