@@ -105,7 +105,7 @@ class Arrays(ProgramTest):
             (["twice", "out:-", "out:-"], "cannot write it"),
             (["twice", "in:a.npy", "out:c.npy:many"], "'many' is not a whole number"),
             (["shift3", "in:a.npy", "1,2", "out:-"], "3 numbers, not 2"),
-            (["first", "--global", "1", "out:-"], "struct pair"),
+            (["first", "--global", "1", "out:-"], "structs cannot be printed"),
             (["ids", "out:-"], "--global"),
             (["ids", "--global", "4,x", "out:-"], "--global"),
         ]:

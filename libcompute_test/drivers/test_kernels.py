@@ -58,7 +58,7 @@ class Sources(KernelTest):
         for version in ("1.1", "3.0"):
             found = self.printed(source, "--global", 1, "out:-:2", "--cl-std", version, "--option=-DN=4")
             self.assertEqual(found, [100 * float(version) // 1, 4])
-        self.refuses(2, ["run", "k.cl", "k", "--cl-std", "new"], "--cl-std")
+        self.refuses(1, ["run", "k.cl", "k", "--cl-std", "new"], "language version", "new")
 
 
 class Parameters(KernelTest):
@@ -71,10 +71,12 @@ class Parameters(KernelTest):
         self.assertEqual(self.printed(source, "null", 1, "in:b.npy", "out:-:4"), [1, 1, 1, 0])
 
     def test_atomics(self):
-        source = """kernel void k(global atomic_int* c) {
-              atomic_fetch_add_explicit(c, 1, memory_order_relaxed, memory_scope_work_group);
-            }"""
-        self.assertEqual(self.printed(source, "--cl-std", "3.0", "--global", 7, "--local", 7, "out:-:1"), [7])
+        for name in ("atomic_int", "counter"):
+            source = """typedef atomic_uint counter;
+                kernel void k(global TYPE* c) {
+                  atomic_fetch_add_explicit(c, 1, memory_order_relaxed, memory_scope_work_group);
+                }""".replace("TYPE", name)
+            self.assertEqual(self.printed(source, "--cl-std", "3.0", "--global", 7, "--local", 7, "out:-:1"), [7])
 
     def test_complex_numbers(self):
         values = np.complex64([[1 + 2j, 3 - 4j, 5j]])

@@ -32,6 +32,8 @@ void run_scenario(test_system& host) {
   const auto from_buffer = must(spawn_increment<buffer<int>, int>(mgr));
   check_equal(must(post_from<numbers>(host.self, from_buffer, tail).get()), numbers{1, 6});
 
+  if (!current_device().images)
+    return;
   const auto copy =
       must(mgr.spawn(sturdy_kernels, "copy", in<image>{}, fixed{sampler{}}, out<host_image>{}));
   const auto black = must(must(mgr.make_image({{1, 1}})).clone());

@@ -18,9 +18,14 @@ std::string npy_file(char version, std::string_view type, bool fortran, std::str
 } // namespace
 
 std::vector<std::string> seeds() {
-  return {npy_file(1, "'<f4'", false, "(2, 3)"), npy_file(2, "'>i2'", true, "(2, 3, 2, 4)"),
-          npy_file(3, "u\"|b1\"", true, "(17L, 2L)"), npy_file(1, "'>u8'", false, "()"),
-          npy_file(1, "'=f8'", true, "(0, 4294967296)")};
+  return {
+      npy_file(1, "'<f4'", false, "(2, 3)"),
+      npy_file(2, "'>i2'", true, "(2, 3, 2, 4)"),
+      npy_file(3, "u\"|b1\"", true, "(17L, 2L)"),
+      npy_file(1, "'>u8'", false, "()"),
+      npy_file(1, "'=f8'", true, "(0, 4294967296)"),
+      npy_file(1, "'<c8'", true, "(2, 3)"),
+      npy_file(1, "[('a', '<i2', (2,)), (('title', 'b'), [('c', 'float32')])]", true, "(3, 2)")};
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -38,6 +38,18 @@ std::vector<device> devices_to_test() {
   return devices;
 }
 
+/// Leaves out the tests in the file that `COMPUTE_SKIPS` names. A line is `PATTERN | REASON`.
+void leave_out(doctest::Context& tests) {
+  const char* const path = std::getenv("COMPUTE_SKIPS");
+  std::ifstream list{path != nullptr ? path : ""};
+  for (std::string line; std::getline(list, line);) {
+    const auto bar = line.find(" | ");
+    const auto pattern = line.substr(0, bar);
+    skip("the test '" + pattern + "'", line.substr(bar + 3));
+    tests.addFilter("test-case-exclude", pattern.c_str());
+  }
+}
+
 int run_all(int argc, char** argv) {
   int status = 0;
   for (const auto& next : devices_to_test()) {
@@ -49,7 +61,9 @@ int run_all(int argc, char** argv) {
       std::cout << "device " << next.index << ": " << next.name << (allowed ? "" : ", staged")
                 << '\n'
                 << std::flush;
-      status |= doctest::Context{argc, argv}.run();
+      doctest::Context tests{argc, argv};
+      leave_out(tests);
+      status |= tests.run();
       shared_system = nullptr;
     }
   }

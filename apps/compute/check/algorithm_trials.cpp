@@ -68,6 +68,9 @@ void try_reduce(host& on) {
       std::array{reply<float>(on, sound(on.mgr().spawn_reduce<float>(reduce_op::sum)), values)},
       std::array{std::accumulate(values.begin(), values.end(), 0.0)});
   values.resize(100'003);
+  values[70'001] = -9;
+  const auto argmin = sound(on.mgr().spawn_reduce<float, std::uint64_t>(reduce_op::argmin));
+  require_equal(std::array{reply<std::uint64_t>(on, argmin, values)}, std::array{70'001});
   require_equal(std::array{reply<float>(on, sound(on.mgr().spawn_dot<float>()), values, values)},
                 std::array{std::inner_product(values.begin(), values.end(), values.begin(), 0.0)});
 }

@@ -25,6 +25,7 @@ INLINE ACC compute_combine(ACC a, ACC b) {
 
 typedef struct {
   VALUE value;
+  PADDING
   ulong index;
 } ACC;
 
@@ -32,7 +33,7 @@ typedef struct {
 #  define compute_finish(a) ((RESULT)(a).index)
 
 INLINE ACC compute_lift(VALUE x, ulong i) {
-  const ACC result = {x, i};
+  const ACC result = {.value = x, .index = i};
   return result;
 }
 
@@ -60,18 +61,19 @@ typedef VALUE ACC;
 // An operator without an identity gets one: the absent value.
 typedef struct {
   VALUE value;
+  PADDING
   int present;
 } ACC;
 
 #  define compute_finish(a) ((a).value)
 
 INLINE ACC compute_identity(void) {
-  const ACC result = {(VALUE)0, 0};
+  const ACC result = {.value = (VALUE)0, .present = 0};
   return result;
 }
 
 INLINE ACC compute_lift(VALUE x, ulong i) {
-  const ACC result = {x, 1};
+  const ACC result = {.value = x, .present = 1};
   return result;
 }
 

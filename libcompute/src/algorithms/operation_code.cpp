@@ -81,6 +81,11 @@ void operation_code::add_to(program_builder& builder) const {
   builder.define("VALUE", value);
   builder.define("RESULT", to_string(result_));
   builder.define("COMMUTES", commutes() ? 1U : 0U);
+  const auto gap =
+      accumulator_size() - std::min(accumulator_size(), value_.size + (finds_index() ? 8 : 4));
+  builder.define("PADDING", builder.owner->quirks().miscopies_padding && gap >= 4
+                                ? fmt::format("uint padding[{}];", gap / 4)
+                                : "");
   if (!op_.built_in) {
     builder.add_foreign(op_.definitions);
     builder.add_foreign(fmt::format("{0} compute_operator({0} a, {0} b) {{ return (\n{1}\n); }}",

@@ -1,6 +1,7 @@
 #include "algorithms/program_builder.hpp"
 
 #include "algorithms/tuning_file.hpp"
+#include "programs/snapshot.hpp"
 #include "values/checked.hpp"
 
 #include <fmt/core.h>
@@ -141,6 +142,9 @@ std::shared_ptr<const built_program> program_builder::build() const {
   auto quiet = options;
   quiet.warnings = build_options::warning_mode::none;
   auto program = core_.build(owner, source::join(parts), quiet, true);
+  if (owner->quirks().wrong_gamma &&
+      (program->text->mentions("tgamma(") || program->text->mentions("lgamma(")))
+    throw failure{errc::unsupported, "this driver's tgamma and lgamma give wrong results"};
   for (const auto& kernel : program->kernels)
     check_fit(kernel, *owner);
   return program;

@@ -35,6 +35,15 @@ tuning kernel_family::presets() const {
   tuning values;
   for (const auto& next : knobs)
     values[next.name] = next.preset;
+  if (fits(values))
+    return values;
+  // On a device with little local memory, the last knob that can make room does.
+  for (auto next = knobs.rbegin(); next != knobs.rend(); ++next) {
+    auto smaller = values;
+    for (auto choice = next->choices.rbegin(); choice != next->choices.rend(); ++choice)
+      if ((smaller[next->name] = *choice) < next->preset && fits(smaller))
+        return smaller;
+  }
   return values;
 }
 

@@ -25,10 +25,16 @@ struct quirks {
   /// Fetching a program's binary compiles all its kernels, and aborts on some. The driver has a
   /// cache of its own, which builds from source then use.
   bool binary_compiles_all = false;
+  /// With optimization, it turns the portable sort's `scatter` into code that crashes.
+  bool miscompiles_scatter = false;
   /// All loops of a work item together take `most_loop_turns`. After that, each ends in silence.
   bool cuts_loops_short = false;
   /// An `int` that was widened to `long` compares with constants as if it had no sign.
   bool widens_wrongly = false;
+  /// It may copy a struct wrongly if there is room between or after its members.
+  bool miscopies_padding = false;
+  /// Its `tgamma` and `lgamma` are wrong for many arguments.
+  bool wrong_gamma = false;
   /// It reports images, and aborts when they are used.
   bool aborts_on_images = false;
 };
@@ -48,8 +54,11 @@ inline quirks quirks_of(const device& info) {
           .slow_command_buffers = pocl_cpu,
           .one_waiter_per_queue = info.platform.name == "Oclgrind",
           .binary_compiles_all = pocl_cpu,
+          .miscompiles_scatter = pocl_cpu && !info.driver_version.starts_with("3."),
           .cuts_loops_short = llvmpipe,
           .widens_wrongly = llvmpipe,
+          .miscopies_padding = llvmpipe,
+          .wrong_gamma = llvmpipe,
           .aborts_on_images = llvmpipe && info.driver_version.starts_with("22.")};
 }
 

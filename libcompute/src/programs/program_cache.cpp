@@ -18,11 +18,12 @@ std::string key_of(const driver::context& context, const snapshot& text) {
                                 (context.quirks().cuts_loops_short ? "\nwatched" : "")));
 }
 
-/// Release 1.0 left all types of a program unknown if it had a pointer to an array.
+/// Release 1.0 left all types of a program unknown if it had a pointer to an array or an atomic.
 bool has_lost_its_types(const cache_entry& entry) {
   return std::ranges::any_of(entry.kernels, [](const kernel_info& kernel) {
     return std::ranges::any_of(kernel.parameters, [](const parameter_info& x) {
-      return x.type.kind == element_kind::unknown && x.type_name.ends_with(']');
+      return x.type.kind == element_kind::unknown &&
+             (x.type_name.ends_with(']') || x.type_name.starts_with("atomic_"));
     });
   });
 }

@@ -48,11 +48,12 @@ std::string probe_kernel(std::span<const std::string> types,
     const auto own = fmt::format("__typeof__({})", type);
     const auto value = fmt::format("*({}*)0", own);
     const auto base = type.substr(0, type.find('['));
-    // An array has the category of a pointer, and becomes one after a comma. An enum passes for
-    // `uint` but not for another enum. Like a struct, it has only a size.
+    // An array has the category of a pointer, and becomes one after a comma, where an atomic may
+    // not stand. An enum passes for `uint` but not for another enum. Like a struct, it has only a
+    // size.
     text += fmt::format(
-        "*compute_probe_out++ = __builtin_classify_type({1}) == 5 && "
-        "COMPUTE_PROBE_IS({0}, __typeof__((0, {1}))) ? 0 : sizeof({0});\n"
+        "*compute_probe_out++ = COMPUTE_PROBE_IS({0}, __typeof__((0, __builtin_choose_expr("
+        "__builtin_classify_type({1}) == 5, {1}, (void)0)))) ? 0 : sizeof({0});\n"
         "*compute_probe_out++ = COMPUTE_PROBE_IS({0}, uint) && "
         "!COMPUTE_PROBE_IS({0}, enum compute_probe_enum) ? 0 : {2};\n"
         "*compute_probe_out++ = {3};\n*compute_probe_out++ = __builtin_classify_type({1});\n",

@@ -48,7 +48,7 @@ TEST_CASE("an image stands for a line and for an array of lines") {
   };
   CHECK(must(ask<whole_numbers>(spawn("line"), gray(4, 1))) == whole_numbers{0, 10, 20, 30});
   CHECK(must(ask<whole_numbers>(spawn("lines"), gray(2, 2))) == whole_numbers{0, 10, 20, 30});
-  fails(ask<whole_numbers>(spawn("line"), gray(2, 2)), errc::invalid_argument, {"image1d_t"});
+  fails(ask<whole_numbers>(spawn("line"), gray(2, 2)), errc::invalid_argument, {"one row"});
 }
 
 } // namespace

@@ -30,6 +30,11 @@ radix_sort::radix_sort(program_builder& builder, const element_type& key, std::s
   const auto values = builder.tune(sort_family(builder.key(std::max(key.size, value_size))));
   tile_ = for_gpu_ ? radix * values.at("items") : 32768;
   most_chunks_ = values.at("waves") * std::max<std::size_t>(builder.owner->info().compute_units, 1);
+  if (!for_gpu_ && builder.owner->quirks().cuts_loops_short) {
+    // A work item loops over its chunk, and over the counts of all chunks.
+    tile_ = 4096;
+    most_chunks_ = 128;
+  }
   builder.define("KEY", to_string(unsigned_type(key.size)));
   if (key.kind == element_kind::floating_point)
     builder.define("INFINITY_BITS", key.size == 4 ? "0x7f800000u" : "0x7ff0000000000000ul");
@@ -41,6 +46,8 @@ radix_sort::radix_sort(program_builder& builder, const element_type& key, std::s
 #include "algorithms/sort/sort.cl.inc"
   );
   if (for_gpu_) {
+    if (builder.owner->quirks().miscompiles_scatter)
+      builder.options.raw = "-cl-opt-disable";
     builder.define("GROUP", radix);
     builder.define("ACC", "uint");
     builder.define("compute_identity()", "0");
