@@ -60,7 +60,7 @@ struct kept_kernels {
       : queue{by_hand.queue}, count{size}, buffers{
                                                cl::Buffer{by_hand.context, 0, size * sizeof(int)},
                                                cl::Buffer{by_hand.context, 0, size * sizeof(int)}} {
-    const auto code = by_hand.build(increment_source, "increment").getInfo<CL_KERNEL_PROGRAM>();
+    const auto code = by_hand.compile(increment_source);
     for (std::size_t i = 0; i < stages; ++i) {
       kernels.emplace_back(code, "increment");
       kernels[i].setArg(0, buffers.at(i % 2));

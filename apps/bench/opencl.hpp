@@ -19,10 +19,14 @@ struct opencl {
   explicit opencl(const native::context& shared)
       : device{shared.device, true}, context{shared.handle, true}, queue{context, device} {}
 
-  cl::Kernel build(const std::string& source, const char* kernel, const char* options = "") const {
+  cl::Program compile(const std::string& source, const char* options = "") const {
     cl::Program program{context, source};
     program.build({device}, options);
-    return {program, kernel};
+    return program;
+  }
+
+  cl::Kernel build(const std::string& source, const char* kernel, const char* options = "") const {
+    return {compile(source, options), kernel};
   }
 
   cl::Device device;

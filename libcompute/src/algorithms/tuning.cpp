@@ -35,9 +35,13 @@ tuning kernel_family::presets() const {
   tuning values;
   for (const auto& next : knobs)
     values[next.name] = next.preset;
+  return values;
+}
+
+tuning kernel_family::fitted_presets() const {
+  auto values = presets();
   if (fits(values))
     return values;
-  // On a device with little local memory, the last knob that can make room does.
   for (auto next = knobs.rbegin(); next != knobs.rend(); ++next) {
     auto smaller = values;
     for (auto choice = next->choices.rbegin(); choice != next->choices.rend(); ++choice)

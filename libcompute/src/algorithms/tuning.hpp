@@ -30,6 +30,9 @@ struct knob {
 struct kernel_family {
   tuning presets() const;
 
+  /// Returns the presets. If they do not fit the device, the last knob that can make room is lower.
+  tuning fitted_presets() const;
+
   /// Tells whether `values` has one of the choices for each knob, and fits.
   bool allows(const tuning& values) const;
 

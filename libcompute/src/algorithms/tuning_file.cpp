@@ -95,11 +95,11 @@ void tuning_file::notify(const std::string& fault) const {
 tuning tuning_file::values_for(const kernel_family& family) const {
   const auto stored = families_.find(family.name);
   if (stored == families_.end())
-    return family.presets();
+    return family.fitted_presets();
   if (family.allows(stored->second))
     return stored->second;
   notify(fmt::format("its values for {} do not suit these kernels", family.name));
-  return family.presets();
+  return family.fitted_presets();
 }
 
 void tuning_file::store(const kernel_family& family, const tuning& values) {

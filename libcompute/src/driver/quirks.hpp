@@ -18,7 +18,7 @@ struct quirks {
   bool nvidia_compiler = false;
   /// `clCreateBufferNV` makes a buffer that lies in host memory, which kernels then use directly.
   bool host_located_buffers = false;
-  /// Replaying a command buffer takes longer than enqueueing its commands.
+  /// Replaying a command buffer is no quicker than enqueueing its commands.
   bool slow_command_buffers = false;
   /// It crashes when several threads wait for one queue.
   bool one_waiter_per_queue = false;
@@ -44,6 +44,7 @@ inline constexpr unsigned most_loop_turns = 65535;
 inline quirks quirks_of(const device& info) {
   const bool pocl_cpu =
       info.platform.name == "Portable Computing Language" && info.type == device_type::cpu;
+  const bool intel_cpu = info.platform.name.starts_with("Intel") && info.type == device_type::cpu;
   const bool nvidia = info.platform.name.starts_with("NVIDIA");
   const bool llvmpipe = info.platform.name == "rusticl" && info.name.starts_with("llvmpipe");
   return {.coherent_host_memory = pocl_cpu,
@@ -51,7 +52,7 @@ inline quirks quirks_of(const device& info) {
           .passes_failures_on = nvidia || pocl_cpu,
           .nvidia_compiler = nvidia,
           .host_located_buffers = nvidia,
-          .slow_command_buffers = pocl_cpu,
+          .slow_command_buffers = pocl_cpu || intel_cpu,
           .one_waiter_per_queue = info.platform.name == "Oclgrind",
           .binary_compiles_all = pocl_cpu,
           .miscompiles_scatter = pocl_cpu && !info.driver_version.starts_with("3."),

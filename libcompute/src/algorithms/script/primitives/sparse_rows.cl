@@ -14,7 +14,7 @@
   global const uint *offsets, global const uint *marks, global const uint *words,                  \
       global const T *restrict x, global T *restrict result, global T *restrict carries,           \
       ulong4 starts, uint4 counts, ulong width, uint block, SLICED
-#define COLUMN(entry) min(stream_4(words + starts.s1 + (entry)), counts.s1 - 1)
+#define COLUMN(entry) min(words[starts.s1 + (entry)], counts.s1 - 1)
 
 #if FOR_GPU
 

@@ -135,11 +135,9 @@ void add_sparse_kernels(kernel_set& kernels, program_builder& builder, const lan
                                                   is_greatest ? '>' : '<'));
   builder.define("NEUTRAL", neutral_value(own.folds, own.of));
   builder.define("WEIGHED(x, entry)",
-                 weight
-                     ? fmt::format("((T)as_{0}(stream_{1}((global const {0}*)(words + starts.s2) "
-                                   "+ (entry))) * (x))",
-                                   to_string(*weight), lang::storage_of(*weight).size)
-                     : "(x)");
+                 weight ? fmt::format("((T)((global const {}*)(words + starts.s2))[entry] * (x))",
+                                      to_string(*weight))
+                        : "(x)");
   kernels.add(builder, {"fold_narrow_", "fold_wide_", "fold_blocks_", "add_carries_"},
               fold_suffix(code, own),
 #include "algorithms/script/primitives/sparse_rows.cl.inc"

@@ -34,21 +34,3 @@ INLINE stretch find_stretch(global const uint* marks, uint tile, uint4 counts) {
   own.end = clamp(marks[3], own.first, min(own.first + TILE_ROOM, counts.s2));
   return own;
 }
-
-// Reads what is needed only once, so that it does not push the dense array out of the cache.
-#if USE_PTX
-INLINE uint stream_4(global const void* from) {
-  uint value;
-  __asm__("ld.global.cs.u32 %0, [%1];" : "=r"(value) : "l"(from));
-  return value;
-}
-
-INLINE ulong stream_8(global const void* from) {
-  ulong value;
-  __asm__("ld.global.cs.u64 %0, [%1];" : "=l"(value) : "l"(from));
-  return value;
-}
-#else
-#  define stream_4(from) (*(global const uint*)(from))
-#  define stream_8(from) (*(global const ulong*)(from))
-#endif
