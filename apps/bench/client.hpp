@@ -59,7 +59,7 @@ struct client {
 /// for all replies. `make(i)` returns the values of request i as a tuple, and `take(i, reply)` gets
 /// its one reply. The clock runs inside the actor.
 template <class Reply, class Handle, class Make, class Take>
-timer requests(caf::actor_system& system, const Handle& receiver, Make make, Take take,
+timer requests(caf::actor_system& system, const Handle& receiver, const Make& make, Take take,
                std::size_t width = 1) {
   return [=, &system](std::size_t rounds) {
     client<Reply, Handle, Make, Take> state{receiver, make, take, width, rounds};

@@ -66,7 +66,7 @@ check_json try_here(host& on, const trial& subject) {
 check_json verdict_of(const trial& subject, const child_process::ending& ended) {
   const auto start = std::min(ended.output.rfind("{\"name\""), ended.output.size());
   const auto line = ended.output.substr(start, ended.output.find('\n', start) - start);
-  const auto told = check_json::parse(line, nullptr, false);
+  auto told = check_json::parse(line, nullptr, false);
   if (!ended.accident && told.is_object())
     return told;
   return verdict(subject, "crashed",

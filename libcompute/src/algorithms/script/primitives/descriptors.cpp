@@ -106,10 +106,10 @@ algorithm_spec sparse_script(const algorithm_spec& what) {
 }
 
 template <algorithm_spec (*Script)(const algorithm_spec&)>
-descriptor through_script(std::string_view name, std::vector<option_rule> options = {}) {
+descriptor through_script(std::string_view name, const std::vector<option_rule>& options = {}) {
   return {
       .name = name,
-      .options = std::move(options),
+      .options = options,
       .is_free_of_source = true,
       .signature =
           [](const algorithm_spec& what) { return describe_script().signature(Script(what)); },
