@@ -15,9 +15,9 @@ namespace compute::cli {
 namespace {
 
 using check_json = nlohmann::ordered_json;
-using seconds = std::chrono::duration<double>;
+using check_time = std::chrono::duration<double>;
 
-struct check_options {
+struct check_settings {
   std::vector<std::string> only;
   std::optional<double> time;
   bool as_json = false;
@@ -29,7 +29,7 @@ constexpr double usual_seconds = 120;
 constexpr double share_of_one = 0.4;
 constexpr unsigned most_processes = 4;
 
-std::vector<trial> chosen_trials(const check_options& options) {
+std::vector<trial> chosen_trials(const check_settings& options) {
   std::vector<trial> all;
   for (const auto& more : {transfer_trials(), algorithm_trials(), script_trials()})
     all.insert(all.end(), more.begin(), more.end());
@@ -76,7 +76,7 @@ check_json verdict_of(const trial& subject, const child_process::ending& ended) 
 
 class check_run {
 public:
-  check_run(host& on, const check_options& options)
+  check_run(host& on, const check_settings& options)
       : on_{on}, options_{options}, time_{options.time.value_or(usual_seconds)},
         trials_{chosen_trials(options)}, verdicts_(trials_.size()), running_(trials_.size()) {}
 
@@ -106,7 +106,7 @@ private:
 
   /// It keeps a little of the time for the report.
   child_process::clock::duration time_for_one() const {
-    const seconds left = 0.97 * time_ - (child_process::clock::now() - start_);
+    const check_time left = 0.97 * time_ - (child_process::clock::now() - start_);
     return std::chrono::round<std::chrono::milliseconds>(std::min(left, share_of_one * time_));
   }
 
@@ -178,15 +178,15 @@ private:
   }
 
   host& on_;
-  const check_options& options_;
+  const check_settings& options_;
   child_process::clock::time_point start_ = child_process::clock::now();
-  seconds time_;
+  check_time time_;
   std::vector<trial> trials_;
   std::vector<check_json> verdicts_;
   std::vector<std::unique_ptr<child_process>> running_;
 };
 
-void check_device(host& on, const check_options& options) {
+void check_device(host& on, const check_settings& options) {
   if (options.time && (*options.time <= 0 || *options.time > 1e6))
     throw usage_error{"--seconds must be more than 0, and at most 1000000"};
   if (options.in_process) {
@@ -205,7 +205,7 @@ void check_device(host& on, const check_options& options) {
 }
 
 action declare_check(arguments& line) {
-  const auto options = std::make_shared<check_options>();
+  const auto options = std::make_shared<check_settings>();
   line.flag("--json", options->as_json, "Print the device and the results as JSON");
   line.option("--only", options->only, "Run only the check of this name; may be repeated");
   line.option("--seconds", options->time, "The time for all checks; by default 120");
