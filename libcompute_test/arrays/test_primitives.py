@@ -287,7 +287,7 @@ class Mistakes(PrimitiveTest):
                 ("histogram(x, 2, 1, 0)", "from 1 to 0"), ("histogram(x, 2, 0, 1 / 0.0)", "finite"), ("histogram(x, 2, x, 1)", "single values"),
                 ("np.histogram(x, bins=4)", "histogram(x, bins, low, high)"), ("normal(0, 1)", "a shape and a seed"), ("uniform((2,), 0.5)", "whole number"),
                 ("uniform((2,), k)", "one whole number"), ("np.random.rand(3)", "uniform((n, m), seed)"), ("normal(5, 2)", "normal((n,), seed)"), ("uniform((2,), 1e19)", "a long holds"),
-                ("s = 16777217; uniform((2,), s)", "as long"), ("top_k(x, k=2)", "have no names"), ("if (x > 0) x = top_k(x, 4); x", "any(...)"),
+                ("s = 16777217; x + uniform((4,), s)", "as long"), ("top_k(x, k=2)", "have no names"), ("if (x > 0) x = top_k(x, 4); x", "any(...)"),
                 ("bincount(0 * x - 0.5, 2)", "the key -1 at [0, 0]"), ("bincount(x * nan, 2)", "out of range"),
                 ("2 * A @ x", "'A' is sparse", "2 * (A @ x)"),
                 ("x.T @ A", "is sparse"), ("A.T @ x", "is sparse"), ("A", "is sparse"), ("A[1]", "is sparse"), ("A @ x.T", "(3, 3) and (4, 3) do not fit"),
