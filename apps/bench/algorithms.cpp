@@ -5,7 +5,9 @@
 #include "peers/peer.hpp"
 
 #include "compute/all.hpp"
+#include "compute/float16.hpp"
 #include "compute/native.hpp"
+#include "values/narrow.hpp"
 
 #include <fmt/core.h>
 
@@ -66,6 +68,18 @@ void contest(run& on, const std::string& name, problem work, const goals& wanted
     fmt::print(stderr, "{}: no library to compare with is installed\n", name);
 }
 
+/// Returns 16-bit floats as floats, and others as they are.
+template <class T>
+decltype(auto) widened(const std::vector<T>& values) {
+  if constexpr (sizeof(T) == 2) {
+    std::vector<float> result(values.size());
+    std::ranges::transform(values, result.begin(), [](T x) { return static_cast<float>(x); });
+    return result;
+  } else {
+    return values;
+  }
+}
+
 template <class T>
 void product_row(run& on, const std::string& label, const check::product_shape& size,
                  const goals& wanted, matmul_precision precision = matmul_precision::full) {
@@ -89,36 +103,60 @@ void product_row(run& on, const std::string& label, const check::product_shape& 
         last = std::move(c.data);
         static_cast<void>(last.ready().get());
       });
-  const bool tf32 = precision == matmul_precision::tf32;
-  const auto kind = sizeof(T) == 8 ? problem::kind::dgemm
-                    : tf32         ? problem::kind::sgemm_tf32
-                                   : problem::kind::sgemm;
+  using enum problem::kind;
+  using wide = std::conditional_t<sizeof(T) == 2, float, T>;
+  const auto kind = sizeof(T) == 8                        ? dgemm
+                    : std::is_same_v<T, half>             ? hgemm
+                    : std::is_same_v<T, bfloat16>         ? bgemm
+                    : precision == matmul_precision::tf32 ? sgemm_tf32
+                                                          : sgemm;
+  const auto& wide_a = widened(a);
+  const auto& wide_b = widened(b);
   contest<T>(
       on, name, {kind, a.data(), b.data(), size.m, size.n, size.k, size.batch}, wanted, ours,
       [&] { return value_of(last.read()); },
-      [&](const std::vector<T>& c) { return check::product_error<T>(size, a, b, c); },
-      check::allowed_error<T>(size, tf32),
+      [&](const std::vector<T>& c) {
+        return check::product_error<wide>(size, wide_a, wide_b, widened(c));
+      },
+      check::allowed_error<wide>(size, precision),
       {{"flops", size.flops()}, {"size", static_cast<double>(size.m)}});
+}
+
+/// Adds a row for each precision but fp32. The targets are for fp64 and tf32, tf32x3, and 16 bits.
+void precision_rows(run& on, std::size_t n, const std::array<double, 3>& targets) {
+  using enum matmul_precision;
+  const check::product_shape size{n, n, n};
+  const auto side = std::to_string(n);
+  product_row<double>(on, side + " fp64", size, {{"cuBLAS", targets[0]}});
+  product_row<float>(on, side + " tf32", size, {{"cuBLAS", targets[0]}}, tf32);
+  product_row<float>(on, side + " tf32x3", size, {{"cuBLAS", targets[1]}}, tf32x3);
+  product_row<half>(on, side + " fp16", size, {{"cuBLAS", targets[2]}}, fp16);
+  product_row<bfloat16>(on, side + " bf16", size, {{"cuBLAS", targets[2]}}, bf16);
 }
 
 void measure_products(run& on) {
   const std::size_t n = on.on_gpu() ? 4096 : 1024;
-  const check::product_shape square{n, n, n};
-  const auto side = std::to_string(n);
-  product_row<float>(on, side, square,
-                     {{"cuBLAS", 1 / 0.8}, {"OpenBLAS", 1 / 0.9}, {"CLBlast", 1}});
+  const auto against = [](double cublas) {
+    return goals{{"cuBLAS", cublas}, {"OpenBLAS", 0}, {"CLBlast", 1}};
+  };
+  product_row<float>(on, std::to_string(n), {n, n, n},
+                     {{"cuBLAS", 1.05}, {"OpenBLAS", 1}, {"CLBlast", 1}});
+  product_row<float>(on, "1000", {1000, 1000, 1000}, against(1.3));
+  product_row<float>(on, "4097", {4097, 4097, 4097}, against(1.3));
   if (on.on_gpu()) {
-    product_row<float>(on, side + " tf32x3", square, {{"cuBLAS", 1}}, matmul_precision::tf32x3);
-    product_row<float>(on, side + " tf32", square, {{"cuBLAS", 0}}, matmul_precision::tf32);
+    precision_rows(on, n, {1.18, 0.53, 1.1});
+    constexpr check::product_shape large{8192, 8192, 8192};
+    product_row<half>(on, "8192 fp16", large, {{"cuBLAS", 1.1}}, matmul_precision::fp16);
+    product_row<bfloat16>(on, "8192 bf16", large, {{"cuBLAS", 1.1}}, matmul_precision::bf16);
+    precision_rows(on, 1000, {1.3, 1.3, 1.3});
+    precision_rows(on, 4097, {1.3, 1.3, 1.3});
+  } else {
+    product_row<double>(on, "1024 fp64", {n, n, n}, against(0));
   }
-  const goals ahead{{"cuBLAS", 0}, {"OpenBLAS", 0}, {"CLBlast", 1}};
-  product_row<double>(on, side + " fp64", square, ahead);
-  product_row<float>(on, "1000", {1000, 1000, 1000}, ahead);
-  product_row<float>(on, "4097", {4097, 4097, 4097}, ahead);
-  product_row<float>(on, "64x64, k 65536", {64, 64, 65536}, ahead);
-  product_row<float>(on, "64x65536, k 64", {64, 65536, 64}, ahead);
-  product_row<float>(on, "10000 of 16x16", {16, 16, 16, 10'000}, ahead);
-  product_row<float>(on, "vector " + std::to_string(4 * n), {4 * n, 1, 4 * n}, ahead);
+  product_row<float>(on, "64x64, k 65536", {64, 64, 65536}, against(1.4));
+  product_row<float>(on, "64x65536, k 64", {64, 65536, 64}, against(1.4));
+  product_row<float>(on, "10000 of 16x16", {16, 16, 16, 10'000}, against(1.4));
+  product_row<float>(on, "vector " + std::to_string(4 * n), {4 * n, 1, 4 * n}, against(0));
   if (!on.sweep)
     return;
   // The last has ten times the work of the headline.
@@ -209,7 +247,7 @@ void measure_arrays(run& on) {
     return goals{{"CUB", cub}, {"Boost.Compute", on.on_gpu() ? 0 : boost}};
   };
   array_rows(on, fmt::format("2^{}", power), length,
-             {against(1.1, 1 / 4.0), against(1.25, 1 / 2.0), against(2, 1 / 5.0)});
+             {against(1.1, 1 / 4.0), against(1.05, 1 / 2.0), against(1.2, 1 / 5.0)});
   if (!on.sweep)
     return;
   const goals best{{on.on_gpu() ? "CUB" : "Boost.Compute", 0}};

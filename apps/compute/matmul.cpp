@@ -4,9 +4,11 @@
 #include "files/print.hpp"
 #include "host.hpp"
 #include "matmul_check.hpp"
+#include "precision.hpp"
 
 #include "compute/algorithms/matmul.hpp"
 #include "compute/algorithms/reduce.hpp"
+#include "compute/float16.hpp"
 
 #include <fmt/core.h>
 
@@ -20,14 +22,10 @@ struct matmul_job {
   std::vector<std::string> paths;
   std::string out;
   std::string reduce;
-  std::string precision = "fp32";
+  precision_option precision;
   std::optional<std::size_t> size;
 
-  matmul_options options() const {
-    return {.precision = precision == "tf32"     ? matmul_precision::tf32
-                         : precision == "tf32x3" ? matmul_precision::tf32x3
-                                                 : matmul_precision::full};
-  }
+  matmul_options options() const { return {.precision = precision.value()}; }
 
   reduce_op op() const {
     return reduce == "sum" ? reduce_op::sum : reduce == "min" ? reduce_op::min : reduce_op::max;
@@ -43,7 +41,8 @@ struct factors {
   std::vector<std::size_t> shape;
 };
 
-factors read_factors(const std::string& left, const std::string& right) {
+factors read_factors(const std::string& left, const std::string& right,
+                     matmul_precision precision) {
   const auto read = [](const std::string& path) {
     auto values = files::read_npy(path);
     if (values.shape.empty() || values.shape.size() > 2)
@@ -64,7 +63,9 @@ factors read_factors(const std::string& left, const std::string& right) {
     shape.push_back(size.m = a.shape[0]);
   if (b.shape.size() == 2)
     shape.push_back(size.n = b.shape[1]);
-  const auto type = files::product_type(a.type, b.type);
+  const bool stays_narrow =
+      detail::is_narrow(a.type) && a.type == b.type && detail::narrow_type_of(precision) == a.type;
+  const auto type = stays_narrow ? a.type : files::product_type(a.type, b.type);
   return {files::convert(std::move(a), type, left), files::convert(std::move(b), type, right), size,
           shape};
 }
@@ -109,12 +110,14 @@ void print_number(T value) {
 template <class T>
 using reduced = std::conditional_t<std::is_integral_v<T>, std::int64_t, T>;
 
-template <class T>
+template <class Factor>
 void multiply(host& on, const matmul_job& job, const factors& given) {
-  auto a = host_matrix<T>(on, given.a, given.size.m, given.size.k);
-  auto b = host_matrix<T>(on, given.b, given.size.k, given.size.n);
+  using T = std::conditional_t<sizeof(Factor) == 2, float, Factor>;
+  auto a = host_matrix<Factor>(on, given.a, given.size.m, given.size.k);
+  auto b = host_matrix<Factor>(on, given.b, given.size.k, given.size.n);
   if (job.reduce.empty()) {
-    const auto matmul = value_of(on.mgr().spawn_matmul<host_array<T>>(job.options(), on.where()));
+    const auto matmul = value_of(
+        on.mgr().spawn_matmul<host_array<Factor>, host_array<T>>(job.options(), on.where()));
     const auto c = on.ask<matrix<host_array<T>>>(matmul, std::move(a), std::move(b));
     const auto product = as_array<T>(c.data, given.shape);
     if (job.out.empty())
@@ -124,7 +127,7 @@ void multiply(host& on, const matmul_job& job, const factors& given) {
     return;
   }
   const auto matmul =
-      value_of(on.mgr().spawn_matmul<host_array<T>, buffer<T>>(job.options(), on.where()));
+      value_of(on.mgr().spawn_matmul<host_array<Factor>, buffer<T>>(job.options(), on.where()));
   const auto reduce = value_of(on.mgr().spawn_reduce<buffer<T>, reduced<T>>(job.op(), on.where()));
   const auto c = on.ask<matrix<buffer<T>>>(matmul, std::move(a), std::move(b));
   const auto number = on.ask<reduced<T>>(reduce, c.data);
@@ -176,7 +179,7 @@ void demonstrate(host& on, const matmul_job& job) {
   const auto product = value_of(c.data.read());
   const auto error = check::product_error<float>(given.size, values_of<float>(given.a),
                                                  values_of<float>(given.b), product);
-  if (!(error <= check::allowed_error<float>(given.size, job.precision == "tf32")))
+  if (!(error <= check::allowed_error<float>(given.size, job.precision.value())))
     throw std::runtime_error{
         fmt::format("the product is wrong: its relative error is {:.2g}", error)};
   if (!job.out.empty())
@@ -185,7 +188,8 @@ void demonstrate(host& on, const matmul_job& job) {
   fmt::print(job.reduce.empty() ? stdout : stderr,
              "device   {0}\nproduct  {1}x{1} by {1}x{1}, {2}\ntime     {3:.3f} ms\n"
              "rate     {4:.1f} GFLOP/s\ncheck    passed on the host, relative error {5:.2g}\n",
-             info.name, n, job.precision, seconds * 1e3, given.size.flops() / seconds / 1e9, error);
+             info.name, n, job.precision.name, seconds * 1e3, given.size.flops() / seconds / 1e9,
+             error);
   if (job.reduce.empty())
     fmt::print("sum      ");
   print_number(number);
@@ -200,9 +204,10 @@ void run_matmul(host& on, const matmul_job& job) {
     throw usage_error{"matmul takes two files, or none"};
   if (job.size)
     throw usage_error{"--size is for seeded matrices, and cannot go with files"};
-  const auto given = read_factors(job.paths[0], job.paths[1]);
+  const auto given = read_factors(job.paths[0], job.paths[1], job.precision.value());
   auto typed = [&]<class T>(std::type_identity<T>) { multiply<T>(on, job, given); };
-  files::visit_among<float, double, std::int32_t, std::int64_t>(given.a.type, typed);
+  files::visit_among<half, bfloat16, float, double, std::int32_t, std::int64_t>(given.a.type,
+                                                                                typed);
 }
 
 action declare_matmul(arguments& line) {
@@ -211,8 +216,7 @@ action declare_matmul(arguments& line) {
   line.option("--out", job->out, "Write the product to this .npy file");
   line.option("--reduce", job->reduce, "Print one number for the product", {"sum", "min", "max"});
   line.option("--size", job->size, "The rows and columns of the seeded matrices");
-  line.option("--precision", job->precision, "How float32 is multiplied on tensor cores",
-              {"fp32", "tf32", "tf32x3"});
+  job->precision.declare(line, "How float32 is multiplied");
   return [job](host& on) { run_matmul(on, *job); };
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "compute/values/precision.hpp"
+
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <span>
@@ -73,9 +76,12 @@ double product_error(const product_shape& size, std::span<const T> a, std::span<
 
 /// Returns the most that `product_error` gives for a right product of `seeded_values`.
 template <class T>
-double allowed_error(const product_shape& size, bool tf32 = false) {
+double allowed_error(const product_shape& size,
+                     matmul_precision precision = matmul_precision::full) {
+  constexpr std::array rounding{0.0, 2e-3, 0.0, 2e-3, 8e-3};
   const double unit = sizeof(T) == 4 ? 0x1p-24 : 0x1p-53;
-  return (tf32 ? 2e-3 : 0) + unit * (16 + 2 * std::sqrt(static_cast<double>(size.k)));
+  return rounding.at(static_cast<std::size_t>(precision)) +
+         unit * (16 + 2 * std::sqrt(static_cast<double>(size.k)));
 }
 
 } // namespace compute::check

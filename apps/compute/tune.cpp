@@ -79,7 +79,7 @@ workload matmul_workload(host& on, std::size_t n, const detail::algorithm_spec& 
     };
     const auto solves = [=](const problem& x) {
       return check::product_error<T>(x.size, x.a, x.b, value_of(start(x).read())) <=
-             check::allowed_error<T>(x.size, precision == matmul_precision::tf32);
+             check::allowed_error<T>(x.size, precision);
     };
     return candidate{device_timer([=] { return start(problems->front()); }),
                      [=] { return std::all_of(problems->begin(), problems->end(), solves); }};
@@ -146,10 +146,12 @@ struct tune_job {
 };
 
 std::vector<tuning_task> choose_tasks(host& on, const device& info, const tune_job& job) {
-  const auto kernels = detail::choose_strategy(*detail::access::state(on.mgr()), info);
+  const auto& core = *detail::access::state(on.mgr());
+  const auto kernels = detail::choose_strategy(core, info);
+  const bool hopper = detail::uses_hopper(core, info);
   std::vector<tuning_task> tasks;
-  add_tasks<float, std::uint32_t>(on, {info, kernels, 4}, tasks);
-  add_tasks<double, std::uint64_t>(on, {info, kernels, 8}, tasks);
+  add_tasks<float, std::uint32_t>(on, {info, kernels, 4, 0, hopper}, tasks);
+  add_tasks<double, std::uint64_t>(on, {info, kernels, 8, 0, hopper}, tasks);
   const auto names = [](const tuning_task& task, const std::string& text) {
     return task.family.name.find(text) != std::string::npos;
   };
@@ -192,7 +194,7 @@ void run_tune(host& on, const tune_job& job) {
     const auto end =
         now + (budget - now) * weight / std::exchange(weight_left, weight_left - weight);
     if (now >= budget && &family != &tasks.front().family) {
-      fmt::print("{:<14} no time left\n", family.name);
+      fmt::print("{:<20} no time left\n", family.name);
       continue;
     }
     tuning_search search{family, prepare(), threads};
@@ -212,7 +214,7 @@ void run_tune(host& on, const tune_job& job) {
       }
     }
     file.store(family, search.best().values);
-    fmt::print("{:<14} {:>3} tried, {:8.3f} ms -> {:8.3f} ms  {}\n", family.name, tried,
+    fmt::print("{:<20} {:>3} tried, {:8.3f} ms -> {:8.3f} ms  {}\n", family.name, tried,
                before * 1e3, search.best().seconds * 1e3, detail::to_text(search.best().values));
     std::fflush(stdout);
   }

@@ -13,8 +13,9 @@ void setup(caf::actor_system_config& config) {
   detail::register_types<caf::id_block::libcompute_matrices>();
   detail::register_types<caf::id_block::libcompute_tensors>();
   detail::register_types<caf::id_block::libcompute_sparse>();
-  if (detail::register_std_vectors != nullptr)
-    detail::register_std_vectors();
+  for (auto* const register_more : {detail::register_std_vectors, detail::register_float16})
+    if (register_more != nullptr)
+      register_more();
   detail::add_options(config);
 }
 

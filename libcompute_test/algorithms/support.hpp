@@ -18,9 +18,12 @@ struct uncached_system : test_system {
 };
 
 /// Calls `check` with a system for each strategy that the device can run: its own, and on a
-/// CPU the one for GPUs, on a GPU the one without vendor's instructions.
+/// CPU the one for GPUs, on a GPU the one without vendor's instructions, and on NVIDIA's the one
+/// without the kernels for Hopper.
 inline void for_each_strategy(const std::function<void(test_system&)>& check) {
-  for (const std::string strategy : {"auto", "gpu"}) {
+  for (const std::string strategy : {"auto", "gpu", "ptx"}) {
+    if (strategy == "ptx" && !current_device().platform.name.starts_with("NVIDIA"))
+      continue;
     CAPTURE(strategy);
     uncached_system on{strategy.c_str()};
     check(on);

@@ -22,14 +22,14 @@ TEST_CASE("the presets of every family are among its choices, and fit") {
         if (kernels == detail::strategy::ptx && local_memory != 48U << 10)
           continue;
         for (const auto size : {4U, 8U, 16U, 32U, 64U}) {
-          const detail::family_key key{info, kernels, size};
           for (const auto& algorithm : detail::all_descriptors()) {
             // Only an operator's values can be wider than a number.
             const bool takes_operator = algorithm.name == "reduce" || algorithm.name == "scan";
             if (algorithm.tuning_cases == nullptr || (size > 8 && !takes_operator))
               continue;
-            for (const auto& [family, check, options] : algorithm.tuning_cases(key))
-              CHECK_MESSAGE(family.allows(family.presets()), family.name);
+            for (const bool uses_hopper : {false, true})
+              for (const auto& next : algorithm.tuning_cases({info, kernels, size, 0, uses_hopper}))
+                CHECK_MESSAGE(next.family.allows(next.family.presets()), next.family.name);
           }
         }
       }

@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 compute_add_suite(arrays ${sources})
 compute_add_script(arrays-random test_random.py)
 compute_add_script(cli-arrays test_arrays.py)
+compute_add_script(cli-narrow test_narrow.py)
 compute_add_script(cli-primitives test_primitives.py)
 
 find_program(OCLGRIND oclgrind REQUIRED)

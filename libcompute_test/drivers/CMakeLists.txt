@@ -7,3 +7,4 @@ compute_warnings(compute-odd-driver)
 
 compute_add_script(check test_check.py)
 compute_add_script(cli-kernels test_kernels.py)
+compute_add_script(cli-hopper test_hopper.py)

@@ -163,6 +163,10 @@ std::optional<rival> prepare_cuda(const problem& x) {
     return cublas_product<float>(x, "cuBLAS fp32", CUDA_R_32F, CUBLAS_COMPUTE_32F);
   case problem::kind::sgemm_tf32:
     return cublas_product<float>(x, "cuBLAS tf32", CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32);
+  case problem::kind::hgemm:
+    return cublas_product<float>(x, "cuBLAS fp16", CUDA_R_16F, CUBLAS_COMPUTE_32F);
+  case problem::kind::bgemm:
+    return cublas_product<float>(x, "cuBLAS bf16", CUDA_R_16BF, CUBLAS_COMPUTE_32F);
   case problem::kind::dgemm:
     return cublas_product<double>(x, "cuBLAS fp64", CUDA_R_64F, CUBLAS_COMPUTE_64F);
   case problem::kind::sparse:

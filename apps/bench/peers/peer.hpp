@@ -12,13 +12,16 @@ struct _cl_device_id;
 /// The other libraries that the built-in actors are compared with.
 namespace compute::bench {
 
-/// Some work and the device to do it on. Inputs are on the host, and are `float` but for `dgemm`.
+/// Some work and the device to do it on. Inputs are on the host, and are `float` but for the
+/// products of `double`, `half` and `bfloat16`.
 struct problem {
-  enum class kind { sgemm, sgemm_tf32, dgemm, sum, scan, sort, histogram, sparse };
+  enum class kind { sgemm, sgemm_tf32, hgemm, bgemm, dgemm, sum, scan, sort, histogram, sparse };
 
   bool is_product() const { return is <= kind::dgemm; }
 
-  std::size_t element_size() const { return is == kind::dgemm ? 8 : 4; }
+  std::size_t element_size() const {
+    return is == kind::dgemm ? 8 : is == kind::hgemm || is == kind::bgemm ? 2 : 4;
+  }
 
   std::size_t a_bytes() const { return batch * m * k * element_size(); }
 

@@ -123,6 +123,8 @@ std::vector<trial> algorithm_trials() {
   return {{"matmul", [](host& on) { try_products<float>(on, full); }},
           {"matmul in tf32", [](host& on) { try_products<float>(on, tf32); }},
           {"matmul in tf32x3", [](host& on) { try_products<float>(on, tf32x3); }},
+          {"matmul in fp16", [](host& on) { try_products<float>(on, fp16); }},
+          {"matmul in bf16", [](host& on) { try_products<float>(on, bf16); }},
           {"matmul in double", [](host& on) { try_products<double>(on, full); }},
           {"gemm and matvec", try_gemm_and_matvec},
           {"transpose", try_transpose},

@@ -27,9 +27,11 @@ constexpr std::size_t part_bytes = std::size_t{64} << 20;
 lang::array_environment environment_for(const eval_input& given) {
   lang::array_environment with{.options = given.how};
   for (const auto& next : given.inputs)
-    with.bindings.push_back({std::nullopt, next.type(), next.values.shape.size()});
+    with.bindings.push_back(
+        {.stored = next.type(), .rank = next.values.shape.size(), .narrow = next.narrow()});
   for (const auto& next : given.lets) {
     auto& binding = with.bindings.emplace_back(lang::array_binding{next.name, next.type()});
+    binding.narrow = next.narrow();
     binding.is_sparse = next.entries.has_value();
     if (next.is_array)
       binding.rank = next.values.shape.size();
@@ -66,13 +68,13 @@ std::vector<detail::script_role> roles_for(host& on, const lang::graph& code,
                                            const std::vector<bool>& sent) {
   std::vector<detail::script_role> roles;
   for (std::size_t i = 0; i < bound.size(); ++i) {
-    const auto& [name, stored, rank, constant, is_sparse] = code.bindings[i];
+    const auto& [name, stored, rank, constant, is_sparse, narrow] = code.bindings[i];
     auto& role =
         roles.emplace_back(detail::script_role{rank && sent[i] ? role_kind::in : role_kind::fixed,
                                                {is_sparse ? value_layout::sparse
                                                 : rank    ? value_layout::tensor
                                                           : value_layout::single,
-                                                lang::storage_of(stored),
+                                                narrow.value_or(lang::storage_of(stored)),
                                                 {.resident = rank && !sent[i]}},
                                                name.value_or(fmt::format("_{}", i + 1)),
                                                rank.value_or(0)});
@@ -172,6 +174,12 @@ array_job::array_job(const eval_input& given, const std::string& reduction,
       bound_.push_back({next.values.shape, next.values.bytes, next.entries.value_or(0)});
   graph_ = lang::lower_arrays(code_, environment_);
   std::for_each(graph_.notices.begin(), graph_.notices.end(), notify);
+  const auto is_float_product = [](const lang::node& x) {
+    return x.kind == lang::node_kind::product && x.of == expr::type::float32;
+  };
+  if (given.how.precision != matmul_precision::full &&
+      std::ranges::none_of(graph_.nodes, is_float_product))
+    notify("--precision changes nothing, as the script has no product of float32");
   try {
     lang::measure(graph_, lang::sizes_of(graph_, bound_));
   } catch (const detail::failure& error) {

@@ -108,6 +108,7 @@ action declare_eval(arguments& line) {
   line.option("--reduce", options->reduce, "Reduce the results to one", {"sum", "min", "max"});
   line.option("--real", options->real, "The real type; by default that of the arrays, or double",
               {"float", "double"});
+  options->precision.declare(line, "How @ multiplies float32");
   line.option("--step-limit", options->step_limit,
               fmt::format("The most turns of loops; by default {}", expr::options{}.step_limit));
   line.flag("--fast-math", options->fast_math, "Let the device fuse, reorder and approximate");

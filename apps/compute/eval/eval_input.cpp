@@ -41,9 +41,10 @@ expr::script read_script(const eval_options& options) {
   }
 }
 
-/// Returns an array in the narrowest type of the language that holds it.
-files::array as_numbers(files::array values, const std::string& path, bool keeps_bools) {
-  if (keeps_bools && values.holds_bools)
+/// Returns an array in the narrowest type of the language that holds it. One that is used whole
+/// keeps its bools and its 16-bit floats.
+files::array as_numbers(files::array values, const std::string& path, bool is_whole) {
+  if (is_whole && (values.holds_bools || detail::is_narrow(values.type)))
     return values;
   const auto [kind, size, lanes] = values.type;
   const bool fits_int = size < 4 || values.type == element_type_of<std::int32_t>;
@@ -252,6 +253,7 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
   how.real = lang::type_named(options.real).value_or(lang::default_real(types));
   how.step_limit = options.step_limit.value_or(how.step_limit);
   how.fast_math = options.fast_math;
+  how.precision = options.precision.value();
   for (std::size_t i = 0; i < given.size(); ++i) {
     const auto& let = given[i];
     const auto to = let.type_with(how.real);
@@ -261,7 +263,7 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
                : is_element_wise || let.is_declared() ? read_constant(let.text, to)
                                                       : read_exact(let.text, to);
       });
-    if (let.is_array() && !let.is_sparse())
+    if (let.is_array() && !let.is_sparse() && !lets[i].narrow())
       notice_changes(*this, let, lets[i].values);
   }
 }

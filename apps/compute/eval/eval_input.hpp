@@ -1,6 +1,7 @@
 #pragma once
 
 #include "files/array.hpp"
+#include "precision.hpp"
 
 #include "compute/algorithms/operation.hpp"
 #include "language/routine/routine.hpp"
@@ -19,6 +20,7 @@ struct eval_options {
   std::string out;
   std::string reduce;
   std::string real;
+  precision_option precision;
   std::optional<std::size_t> step_limit;
   bool fast_math = false;
   bool batching = false;
@@ -27,7 +29,7 @@ struct eval_options {
   bool explain = false;
 };
 
-/// An array or a number from the command line, in one of the language's types.
+/// An array or a number from the command line, in one of the language's types or as 16-bit floats.
 struct eval_value {
   /// The variable, or for an input its file.
   std::string name;
@@ -36,7 +38,13 @@ struct eval_value {
   /// Set for a sparse matrix, whose bytes are as `csr_layout` says.
   std::optional<std::size_t> entries{};
 
-  expr::type type() const { return lang::type_stored_as(values.type).value(); }
+  std::optional<element_type> narrow() const {
+    return detail::is_narrow(values.type) ? std::optional{values.type} : std::nullopt;
+  }
+
+  expr::type type() const {
+    return narrow() ? expr::type::float32 : lang::type_stored_as(values.type).value();
+  }
 };
 
 /// The script and the data that a command line names.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/values/element.hpp"
+#include "compute/values/bfloat16.hpp"
 
 #include <cstddef>
 #include <cstdint>

@@ -33,10 +33,10 @@ struct script_name {
 template <class T>
 script_role describe_script_role(role_kind kind, std::optional<std::string> name) {
   using element = typename carrier<T>::element;
-  static_assert(std::is_same_v<element, std::uint8_t> ||
+  static_assert(std::is_same_v<element, std::uint8_t> || is_narrow(element_type_of<element>) ||
                     (number<element> && std::is_signed_v<element>),
-                "compute: a script's roles hold float, double, std::int32_t, std::int64_t, or "
-                "std::uint8_t for bool");
+                "compute: a script's roles hold float, double, half, bfloat16, std::int32_t, "
+                "std::int64_t, or std::uint8_t for bool");
   const auto form = form_of<T>();
   return {kind, form, std::move(name),
           form.layout == value_layout::single  ? 0U

@@ -1,4 +1,5 @@
-// What all built-in programs start with. FOR_GPU and USE_PTX name the strategy.
+// What all built-in programs start with. FOR_GPU and USE_PTX name the strategy. With the
+// latter, CAPABILITY is the major number of the device's compute capability.
 
 #define PASTE(x, y) x##y
 #define JOIN(x, y) PASTE(x, y)
@@ -33,6 +34,14 @@
 
 #if !FOR_GPU
 #  define GROUP 1
+#endif
+
+// Has one item ask for a run of global memory. Its address and its bytes are multiples of 16.
+#if CAPABILITY >= 9
+#  define PREFETCH_RUN(address, bytes)                                                             \
+    __asm__ volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"((uint)(bytes)))
+#else
+#  define PREFETCH_RUN(address, bytes)
 #endif
 
 // Asks for the cache line of a global address, which need not be valid.

@@ -146,6 +146,16 @@ void require_arrays(const algorithm_spec& what, std::size_t count) {
                           std::none_of(what.types.begin(), what.types.end(), is_image));
 }
 
+void require_matrix_elements(const algorithm_spec& what, bool may_widen, std::size_t count) {
+  require_arrays(what, count);
+  const auto& input = what.types[0].type;
+  const auto& result = what.types[1].type;
+  if (is_narrow(input))
+    require_types(what, result == input || (may_widen && result == element_type_of<float>));
+  else
+    require_numbers(what, count);
+}
+
 void require_numbers(const algorithm_spec& what, std::size_t count) {
   require_arrays(what, count);
   const auto& type = what.types[0].type;

@@ -88,6 +88,9 @@ void require_arrays(const algorithm_spec& what, std::size_t count = 2);
 /// Also requires an input and a result of the same `number`.
 void require_numbers(const algorithm_spec& what, std::size_t count = 2);
 
+/// Allows 16-bit floats too. If `may_widen`, their result can be `float`.
+void require_matrix_elements(const algorithm_spec& what, bool may_widen, std::size_t count = 2);
+
 /// Is the `shaped_like` of an algorithm that answers each input in another order or state.
 inline std::vector<std::size_t> like_own_input(const algorithm_spec&, std::size_t result) {
   return {result};

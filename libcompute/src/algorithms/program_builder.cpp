@@ -86,6 +86,7 @@ program_builder::program_builder(manager_core& core, target where, tuning forced
       spared_bytes_{spared_bytes}, forced_{std::move(forced)} {
   define("FOR_GPU", kernels == strategy::cpu ? 0U : 1U);
   define("USE_PTX", kernels == strategy::ptx ? 1U : 0U);
+  define("CAPABILITY", kernels == strategy::ptx ? capability_of(*owner) : 0U);
   add(
 #include "algorithms/common.cl.inc"
   );
@@ -95,6 +96,14 @@ void program_builder::require(const element_type& type) const {
   if (type.scalar() == element_type_of<double> && !owner->info().fp64)
     throw failure{errc::unsupported,
                   fmt::format("the device '{}' has no fp64 (double)", owner->info().name)};
+}
+
+void program_builder::give_up_hopper(std::string_view reason) const {
+  if (!core_.hopper_has_failed.exchange(true))
+    fmt::print(stderr,
+               "libcompute: large products on '{}' take slower kernels, as those for Hopper "
+               "have failed: {}\n",
+               owner->info().name, reason.substr(0, reason.find('\n', reason.find('\n') + 1)));
 }
 
 void program_builder::add_foreign(const std::string& code) {

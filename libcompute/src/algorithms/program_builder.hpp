@@ -16,6 +16,11 @@ constexpr element_type unsigned_type(std::size_t size) noexcept {
   return {element_kind::unsigned_integer, size};
 }
 
+/// Returns the OpenCL C type that holds such an element in memory.
+inline std::string stored_name(const element_type& type) {
+  return is_narrow(type) ? "ushort" : to_string(type);
+}
+
 /// One of the library's own kernels. Each has one dimension and a fixed local size, and assumes no
 /// more than 16 bytes of alignment.
 class own_kernel {
@@ -27,6 +32,8 @@ public:
              bool has_atomics = false);
 
   std::size_t group_size() const { return object_->info.required_local_size[0]; }
+
+  const kernel_info& info() const { return object_->info; }
 
   /// Adds a launch of `groups` work groups. For a kernel that is SLICED, it adds that argument, and
   /// `wave` is as in `cutting`.
@@ -48,8 +55,14 @@ public:
           const std::function<std::shared_ptr<planner>(program_builder&)>& make);
 
   family_key key(std::size_t element_size) const {
-    return {owner->info(), kernels, element_size, spared_bytes_};
+    return {owner->info(), kernels, element_size, spared_bytes_, uses_hopper(core_, owner->info())};
   }
+
+  /// Returns the tuning values that the actor was spawned with.
+  const tuning& forced() const noexcept { return forced_; }
+
+  /// Turns the kernels for Hopper off for this manager. The first call prints a notice.
+  void give_up_hopper(std::string_view reason) const;
 
   /// Throws if the device lacks the type.
   void require(const element_type& type) const;

@@ -23,7 +23,8 @@ std::vector<option_rule> with_script(std::vector<option_rule> others) {
 }
 
 void add_option(algorithm_spec& to, const expr::options& options) {
-  const auto& [real, step_limit, fast_math] = options;
+  // Only a script of whole arrays has products.
+  const auto& [real, step_limit, fast_math, precision] = options;
   to.set("real", real, usual_script_options.real);
   to.set("step_limit", step_limit, usual_script_options.step_limit);
   to.set("fast_math", fast_math);

@@ -6,13 +6,20 @@
 
 namespace compute::detail {
 
+unsigned capability_of(engine& device) {
+  return device.quirks().nvidia_compiler
+             ? driver::compute_capability(device.open().context().device_id())
+             : 0;
+}
+
 strategy choose_strategy(const manager_core& core, target where) {
   const auto owner = core.engine_for(where);
   const auto& info = owner->info();
   const auto& wanted = core.options().strategy;
-  if (wanted != "auto" && wanted != "cpu" && wanted != "gpu")
-    throw failure{errc::invalid_argument,
-                  fmt::format("compute.strategy is '{}', and must be auto, cpu or gpu", wanted)};
+  if (wanted != "auto" && wanted != "cpu" && wanted != "gpu" && wanted != "ptx")
+    throw failure{
+        errc::invalid_argument,
+        fmt::format("compute.strategy is '{}', and must be auto, cpu, gpu or ptx", wanted)};
   const bool has_groups = info.max_group_size >= 256 && info.max_local_size[0] >= 256 &&
                           info.local_memory >= std::size_t{32} << 10;
   if (wanted == "gpu" && !has_groups)
@@ -20,15 +27,21 @@ strategy choose_strategy(const manager_core& core, target where) {
                   "the gpu strategy needs work groups of 256 items with 32 KiB of local memory"};
   if (wanted == "gpu")
     return strategy::gpu;
+  // Asynchronous copies and tf32 came with compute capability 8.0.
+  const bool takes_ptx = capability_of(*owner) >= 8;
+  if (wanted == "ptx" && !takes_ptx)
+    throw failure{errc::unsupported,
+                  "the ptx strategy needs an NVIDIA GPU of compute capability 8.0 or more"};
   // A CPU's few work items have long loops.
   const bool is_cpu = info.type == device_type::cpu && !owner->quirks().cuts_loops_short;
   if (wanted == "cpu" || is_cpu || !has_groups)
     return strategy::cpu;
-  // Asynchronous copies and tf32 came with compute capability 8.0.
-  return owner->quirks().nvidia_compiler &&
-                 driver::compute_capability(owner->open().context().device_id()) >= 8
-             ? strategy::ptx
-             : strategy::gpu;
+  return takes_ptx ? strategy::ptx : strategy::gpu;
+}
+
+bool uses_hopper(const manager_core& core, target where) {
+  return core.options().strategy == "auto" && !core.hopper_has_failed &&
+         capability_of(*core.engine_for(where)) == 9;
 }
 
 tuning kernel_family::presets() const {

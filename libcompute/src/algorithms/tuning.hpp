@@ -15,8 +15,16 @@ enum class strategy : std::uint8_t {
   ptx, ///< The same, with NVIDIA's instructions where they pay.
 };
 
+class engine;
+
+/// Returns the major number of an NVIDIA GPU's compute capability, and zero for other devices.
+unsigned capability_of(engine& device);
+
 /// Returns the strategy that the option `compute.strategy` stands for on this device.
 strategy choose_strategy(const manager_core& core, target where);
+
+/// Tells whether large products on this device are to try the kernels for Hopper.
+bool uses_hopper(const manager_core& core, target where);
 
 /// One parameter. The kernel sees it as a macro, with the name in capitals.
 struct knob {
@@ -50,6 +58,7 @@ struct family_key {
   std::size_t element_size;
   /// The local memory to do without, as a built kernel has been seen to take more than its arrays.
   std::size_t spared_bytes = 0;
+  bool uses_hopper = false;
 };
 
 kernel_family make_family(const family_key& key, const char* algorithm, std::vector<knob> knobs);

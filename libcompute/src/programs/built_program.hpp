@@ -35,6 +35,8 @@ struct built_program {
   std::shared_ptr<const program_origin> origin{};
   /// Whether its kernels are launched through those of loop_watch.hpp.
   bool is_watched = false;
+  /// Set once its kernels have given a known result, if they need that trial.
+  std::shared_ptr<std::atomic<bool>> is_proven = std::make_shared<std::atomic<bool>>();
 };
 
 /// A kernel ready to launch.

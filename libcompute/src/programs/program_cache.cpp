@@ -2,6 +2,7 @@
 
 #include "programs/build_lock.hpp"
 #include "programs/compile.hpp"
+#include "programs/hopper_binary.hpp"
 
 #include <fmt/core.h>
 
@@ -81,11 +82,15 @@ program_cache::load_or_compile(const build_site& site, const std::shared_ptr<con
   ++site.totals.builds;
   cache_entry fresh{key, site.context.info().name, text->name(), {}, {}, {}};
   auto object = compile(context, *text, fresh);
+  if (site.is_built_in && text->mentions(hopper_macro)) {
+    fresh.binary = reveal_hopper(object.binary());
+    object = driver::program::from_binary(context, fresh.binary);
+  }
   if (!key.empty() && disk_.enabled()) {
     const bool keeps_source =
-        context.quirks().binary_compiles_all && fresh.kernels.size() > 1 && !site.uses_all_kernels;
+        context.quirks().binary_compiles_all && fresh.kernels.size() > 1 && !site.is_built_in;
     try {
-      if (!keeps_source)
+      if (!keeps_source && fresh.binary.empty())
         fresh.binary = object.binary();
     } catch (const failure&) {
       // A driver that gives no binary only costs the next process time.

@@ -17,8 +17,8 @@ struct build_site {
   std::shared_ptr<engine> owner;
   const driver::context& context;
   counters& totals;
-  /// Whether all of the program's kernels are likely to run, as the library's own are.
-  bool uses_all_kernels = false;
+  /// Whether the program is the library's own. All of its kernels are then likely to run.
+  bool is_built_in = false;
 };
 
 /// Builds programs, and remembers them in memory and on disk. Any thread may use it, and waits.

@@ -41,6 +41,8 @@ bool is_8_bit_integer(const element_type& type) {
 std::string to_string(const element_type& type) {
   if (type.kind == element_kind::raw)
     return "byte";
+  if (type.kind == element_kind::brain_float)
+    return "bfloat16";
   if (type.kind == element_kind::structure)
     return "struct of " + std::to_string(type.size) + " bytes";
   for (const auto& [name, scalar] : scalars)
@@ -75,7 +77,7 @@ bool detail::matches(const element_type& host, const element_type& device, bool 
     return host.size == device.size;
   if (is_8_bit_integer(host) && is_8_bit_integer(device))
     return host.lanes == device.lanes;
-  return host == device;
+  return (host.kind == element_kind::brain_float ? element_type_of<std::uint16_t> : host) == device;
 }
 
 } // namespace compute

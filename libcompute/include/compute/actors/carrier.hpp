@@ -105,4 +105,8 @@ T from_any(std::any&& value) {
   return carrier<T>::unpack(std::any_cast<operand>(std::move(value)));
 }
 
+/// Tells whether the array that `X` names in a role holds `half` or `bfloat16`.
+template <class X>
+concept holds_narrow = is_narrow(element_type_of<typename carrier<message_type<X>>::element>);
+
 } // namespace compute::detail

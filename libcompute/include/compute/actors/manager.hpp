@@ -97,13 +97,19 @@ public:
   // also stands in place of `matrix<X>` or `matrix<Y>`.
 
   /// Spawns an actor that takes two `matrix<X>` and answers their product as a `matrix<Y>`.
-  /// It and the next two take `matmul_options`.
+  /// It and the other products take `matmul_options`. If `X` holds 16-bit floats, `Y` may hold
+  /// `float`.
   template <class X, class Y = X, class... Options>
   auto spawn_matmul(const Options&... options) const;
 
   /// Spawns an actor that takes (alpha, A, B, beta, C), sets C to alpha A B + beta C, and answers
   /// it.
   template <class X, class... Options>
+  requires(!detail::holds_narrow<X>) auto spawn_gemm(const Options&... options) const;
+
+  /// Does the same for factors of 16 bits. C is a `matrix<Y>`, and alpha and beta are `float`.
+  template <class X, class Y = X, class... Options>
+  requires detail::holds_narrow<X>
   auto spawn_gemm(const Options&... options) const;
 
   /// Spawns an actor that takes a `matrix<X>` and an array `V`, and answers their product.

@@ -115,14 +115,18 @@ algorithm_spec describe_arrays(const char* name, const Options&... options) {
   return describe_algorithm<message_type<X>, message_type<Y>, Own>(name, options...);
 }
 
+template <class X, class Y>
+constexpr void require_same_elements() {
+  static_assert(std::is_same_v<typename carrier_of<X>::element, typename carrier_of<Y>::element>,
+                "compute: this actor's input and result hold the same elements");
+}
+
 /// Stops the compiler unless the arrays `X` and `Y` hold the same kind of number.
 template <class X, class Y>
 constexpr void require_same_numbers() {
-  using element = typename carrier_of<X>::element;
-  static_assert(number<element>,
+  static_assert(number<typename carrier_of<X>::element>,
                 "compute: this actor takes float, double and 32- and 64-bit integers");
-  static_assert(std::is_same_v<element, typename carrier_of<Y>::element>,
-                "compute: this actor's input and result hold the same elements");
+  require_same_elements<X, Y>();
 }
 
 /// Returns the message adapter of an actor with these `Results`. If a `ticket` is among its

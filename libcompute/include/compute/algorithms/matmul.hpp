@@ -2,16 +2,9 @@
 
 #include "compute/algorithms/algorithm.hpp"
 #include "compute/algorithms/matrix.hpp"
+#include "compute/values/precision.hpp"
 
 namespace compute {
-
-/// How exactly `float` matrices are multiplied. A device without tensor cores, and a small product,
-/// take `full` in any case.
-enum class matmul_precision : std::uint8_t {
-  full,   ///< The arithmetic of the element type.
-  tf32,   ///< Factors are rounded to 11 significant bits, and summed in `float`.
-  tf32x3, ///< Three such products for each, which is about as exact as `full`.
-};
 
 /// An option of `spawn_matmul`, `spawn_gemm` and `spawn_matvec`.
 struct matmul_options {
@@ -31,10 +24,22 @@ inline void add_option(algorithm_spec& to, const matmul_options& options) {
   to.set("precision", precision);
 }
 
+/// Stops the compiler unless factors `X` give a result `Y`.
+template <class X, class Y>
+constexpr void require_product_types() {
+  using factor = typename carrier_of<X>::element;
+  using result = typename carrier_of<Y>::element;
+  if constexpr (holds_narrow<X>)
+    static_assert(std::is_same_v<result, factor> || std::is_same_v<result, float>,
+                  "compute: a product of 16-bit floats gives the same type, or float");
+  else
+    require_same_numbers<X, Y>();
+}
+
 template <class X, class Y, class... Options>
 task product_task(const char* name, std::shared_ptr<message_adapter> typed,
                   const Options&... options) {
-  require_same_numbers<X, Y>();
+  require_product_types<X, Y>();
   return algorithm_task(
       describe_algorithm<matrix_type<X>, matrix_type<Y>, matmul_options>(name, options...),
       std::move(typed));
@@ -53,7 +58,8 @@ auto basic_manager<Result>::spawn_matmul(const Options&... options) const {
 
 template <template <class> class Result>
 template <class X, class... Options>
-auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
+requires(!detail::holds_narrow<X>) auto basic_manager<Result>::spawn_gemm(
+    const Options&... options) const {
   using factor = typename detail::carrier_of<X>::element;
   const auto typed =
       detail::adapter_for<detail::matrix_type<X>, factor, detail::matrix_type<X>,
@@ -62,10 +68,22 @@ auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
 }
 
 template <template <class> class Result>
+template <class X, class Y, class... Options>
+requires detail::holds_narrow<X>
+auto basic_manager<Result>::spawn_gemm(const Options&... options) const {
+  static_assert(detail::carrier_of<X>::where.resident == detail::carrier_of<Y>::where.resident,
+                "compute: the matrices of a gemm are all on the host, or all on a device");
+  using factor = detail::matrix_type<X>;
+  using sum = detail::matrix_type<Y>;
+  const auto typed = detail::adapter_for<sum, float, factor, factor, float, sum>(options...);
+  return run_spawn(typed, detail::product_task<X, Y>("gemm", typed, options...));
+}
+
+template <template <class> class Result>
 template <class X, class Y, class V, class... Options>
 auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
-  detail::require_same_numbers<X, Y>();
-  detail::require_same_numbers<X, V>();
+  detail::require_product_types<X, Y>();
+  detail::require_same_elements<X, V>();
   using vector = detail::message_type<V>;
   const auto typed =
       detail::adapter_for<detail::message_type<Y>, detail::matrix_type<X>, vector>(options...);
@@ -80,7 +98,8 @@ auto basic_manager<Result>::spawn_matvec(const Options&... options) const {
 template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_transpose(const Options&... options) const {
-  detail::require_same_numbers<X, Y>();
+  detail::require_product_types<X, X>();
+  detail::require_same_elements<X, Y>();
   const auto typed =
       detail::adapter_for<detail::matrix_type<Y>, detail::matrix_type<X>>(options...);
   return run_spawn(typed,

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "compute/expr/expression.hpp"
+#include "compute/values/precision.hpp"
 
 #include <initializer_list>
+#include <optional>
 
 namespace compute::expr {
 
@@ -112,6 +114,9 @@ struct options {
   std::uint64_t step_limit = 10'000'000;
   /// Lets a device fuse, reorder and approximate, and assume that there is no infinity or NaN.
   bool fast_math = false;
+  /// How `@` multiplies floats. By default, two factors of one 16-bit type take that type's
+  /// precision, and all others `full`.
+  std::optional<matmul_precision> precision{};
 };
 
 } // namespace compute::expr

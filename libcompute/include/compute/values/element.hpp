@@ -25,6 +25,7 @@ enum class element_kind : std::uint8_t {
   unsigned_integer,
   floating_point,
   structure,
+  brain_float, ///< `bfloat16`.
 };
 
 /// An element type, known at run time.
@@ -69,6 +70,12 @@ constexpr element_type describe(const T*) {
 template <class T, std::size_t N>
 constexpr element_type describe(const vec<T, N>*) {
   return describe(static_cast<const T*>(nullptr)).vector(N);
+}
+
+/// Tells whether it is `half` or `bfloat16`.
+constexpr bool is_narrow(const element_type& type) noexcept {
+  return type.size == 2 && type.lanes == 1 &&
+         (type.kind == element_kind::floating_point || type.kind == element_kind::brain_float);
 }
 
 /// Reads the name of a built-in OpenCL C type.

@@ -168,9 +168,9 @@ std::shared_ptr<engine> manager_core::engine_for(target where) const {
 
 program_cache::program_ptr manager_core::build(const std::shared_ptr<engine>& device,
                                                const source& code, const build_options& options,
-                                               bool uses_all_kernels) {
+                                               bool is_built_in) {
   auto site = site_of(device);
-  site.uses_all_kernels = uses_all_kernels;
+  site.is_built_in = is_built_in;
   return programs_.build(site, code, options);
 }
 

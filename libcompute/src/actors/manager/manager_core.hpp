@@ -49,7 +49,7 @@ public:
 
   /// Returns a program from the cache, or builds it. It blocks.
   program_cache::program_ptr build(const std::shared_ptr<engine>& device, const source& code,
-                                   const build_options& options, bool uses_all_kernels = false);
+                                   const build_options& options, bool is_built_in = false);
 
   /// Returns `built`, or the same program for the fresh context if it lost one of this manager's.
   program_cache::program_ptr current(program_cache::program_ptr built);
@@ -94,6 +94,9 @@ public:
 
   /// Drains the devices, and then stops.
   void shut_down();
+
+  /// Set for good once the kernels for Hopper have failed to build, or have given a wrong product.
+  std::atomic<bool> hopper_has_failed{false};
 
 private:
   struct known_actor {

@@ -20,7 +20,7 @@ void add_options(caf::actor_system_config& config) {
     return;
   caf::config_option_adder{options_of(config), "compute"}
       .add<std::string>("device", "default device: an index, gpu, cpu or part of a name")
-      .add<std::string>("strategy", "kernels of the built-in actors: auto, cpu or gpu")
+      .add<std::string>("strategy", "kernels of the built-in actors: auto, cpu, gpu or ptx")
       .add<std::string>("cache-dir", "folder of the program cache")
       .add<std::size_t>("cache-size", "bytes of the program cache on disk; 0 turns it off")
       .add<std::size_t>("pool-size", "idle bytes that each memory pool keeps")

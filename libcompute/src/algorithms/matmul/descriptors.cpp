@@ -1,4 +1,5 @@
 #include "algorithms/matmul/families.hpp"
+#include "algorithms/matmul/hopper/cores.hpp"
 #include "algorithms/matmul/matmul.hpp"
 #include "algorithms/matrix_layout.hpp"
 #include "compute/algorithms/matmul.hpp"
@@ -21,7 +22,7 @@ double products_in(const operand& a, const operand& b, bool transposes_b) {
   return side(a, 0) * side(a, 1) * side(b, transposes_b ? 1 : 0) * std::max(side(a, 2), side(b, 2));
 }
 
-splitter by_rows(std::size_t size, bool transposes_b) {
+splitter by_rows(std::size_t size, std::size_t result_size, bool transposes_b) {
   const auto divide = [=](const request_values& request) -> std::optional<division> {
     const auto& inputs = request.inputs;
     try {
@@ -31,7 +32,7 @@ splitter by_rows(std::size_t size, bool transposes_b) {
       if (a.batch == 1 && b.batch == 1 && a.columns == (transposes_b ? b.columns : b.rows) &&
           a.rows >= 4 * row_granule &&
           products_in(inputs[0], inputs[1], transposes_b) >= least_products)
-        return division{a.rows, row_granule, columns * size, {{columns, a.rows}}};
+        return division{a.rows, row_granule, columns * result_size, {{columns, a.rows}}};
     } catch (const failure&) {
       // The member that gets the whole request says what is wrong with it.
     }
@@ -58,8 +59,8 @@ template <product_kind Kind>
 actor_forms product_signature(const algorithm_spec& what) {
   // A vector has a type of its own if it is not in the matrix's form.
   const bool own_vector = Kind == product_kind::matvec && what.types.size() == 3;
-  require_numbers(what, own_vector ? 3 : 2);
-  require_types(what, what.types.back().type == what.types[0].type);
+  require_matrix_elements(what, true, own_vector ? 3 : 2);
+  require_types(what, !own_vector || what.types[2].type == what.types[0].type);
   const auto& input = what.types[0];
   const auto& result = what.types[1];
   const auto factor = form_as(value_layout::matrix, input);
@@ -69,8 +70,10 @@ actor_forms product_signature(const algorithm_spec& what) {
   if (Kind == product_kind::matmul)
     return {{factor, factor}, {form_as(value_layout::matrix, result)}};
   require_types(what, input.where.resident == result.where.resident);
-  const value_form number{value_layout::single, input.type};
-  return {{number, factor, factor, number, factor}, {form_as(value_layout::matrix, result)}};
+  const value_form number{value_layout::single,
+                          is_narrow(input.type) ? element_type_of<float> : input.type};
+  const auto sum = form_as(value_layout::matrix, result);
+  return {{number, factor, factor, number, sum}, {sum}};
 }
 
 std::vector<tuning_case> product_cases(const family_key& key) {
@@ -79,6 +82,16 @@ std::vector<tuning_case> product_cases(const family_key& key) {
     cases.push_back(
         {std::move(family), nullptr, {{"precision", static_cast<std::uint64_t>(precision)}}});
   };
+  if (key.uses_hopper) {
+    using enum matmul_precision;
+    const bool is_wide = key.element_size == 8;
+    for (const auto precision : {full, tf32x3, tf32, fp16})
+      if (precision == full || !is_wide)
+        add(hopper_core_for(is_wide ? element_type_of<double> : element_type_of<float>, precision)
+                ->tuning(key),
+            precision);
+    return cases;
+  }
   if (key.element_size == 4 || key.info.fp64)
     add(matmul_family(key), matmul_precision::full);
   if (key.element_size == 4 && key.kernels == strategy::ptx) {
@@ -93,7 +106,7 @@ descriptor describe_product(std::string_view name) {
   return {.name = name,
           .options = {option_rule::choice("transpose_a", true),
                       option_rule::choice("transpose_b", true),
-                      option_rule::choice("precision", matmul_precision::tf32x3)},
+                      option_rule::choice("precision", matmul_precision::bf16)},
           .is_free_of_source = true,
           .signature = product_signature<Kind>,
           .make_planner = [](program_builder& builder, const algorithm_spec& what) {
@@ -109,7 +122,7 @@ descriptor describe_matmul() {
   result.split = [](const algorithm_spec& what) -> std::optional<splitter> {
     if (what.get<bool>("transpose_a"))
       return std::nullopt;
-    return by_rows(what.types[0].type.size, what.get<bool>("transpose_b"));
+    return by_rows(what.types[0].type.size, what.types[1].type.size, what.get<bool>("transpose_b"));
   };
   result.tuning_cases = product_cases;
   return result;

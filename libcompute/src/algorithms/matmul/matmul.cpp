@@ -3,6 +3,7 @@
 #include "algorithms/matmul/multiplier.hpp"
 #include "algorithms/matrix_layout.hpp"
 #include "values/checked.hpp"
+#include "values/narrow.hpp"
 
 #include <fmt/core.h>
 
@@ -54,6 +55,16 @@ bool is_zero(const operand& scalar, const element_type& type) {
   return type.size == 4 ? equals_zero(std::uint32_t{}) : equals_zero(std::uint64_t{});
 }
 
+product_types types_of(const algorithm_spec& what) {
+  const auto& type = what.types[0].type;
+  const auto precision = what.get<matmul_precision>("precision");
+  const auto own = own_precision(type, type);
+  if (precision != matmul_precision::full && precision != own && type != element_type_of<float>)
+    throw failure{errc::invalid_argument, fmt::format("{} is a precision of float, not of {}",
+                                                      name_of(precision), to_string(type))};
+  return {type, type, what.types[1].type, std::max(precision, own)};
+}
+
 class matmul_planner final : public algorithm_planner, public merger {
 public:
   matmul_planner(program_builder& builder, const algorithm_spec& what, product_kind kind)
@@ -61,7 +72,7 @@ public:
         right_{what.types[what.types.size() == 3 ? 2 : 0].where},
         options_{what.get<bool>("transpose_a"), what.get<bool>("transpose_b"),
                  what.get<matmul_precision>("precision")},
-        kernels_{multiplier::make(builder, input_.type, options_.precision)} {
+        kernels_{multiplier::make(builder, types_of(what))} {
     if (kind == product_kind::matvec && options_.transpose_b)
       throw failure{errc::invalid_argument, "a vector cannot be transposed"};
   }
@@ -89,7 +100,7 @@ public:
       plan.alike = {.how = share(this),
                     .units = 1,
                     .arguments = {reads(a), reads(b), writes(c), plan.value(sizes)},
-                    .is_exact = input_.type.kind != element_kind::floating_point,
+                    .is_exact = kernels_->types.sum().kind != element_kind::floating_point,
                     .takes_scratch = true};
     return {deliver(plan, result_.where, c, std::move(result))};
   }
@@ -142,17 +153,19 @@ private:
   output update(job_plan& plan, std::vector<operand>& inputs) const {
     auto sizes = measure(inputs[1], inputs[2]);
     auto& given = inputs[4];
-    const auto length = length_of(given);
+    if (result_.where.resident)
+      owner_of(given.resident);
+    const auto length = given.bytes() / result_.type.size;
+    const auto number = kernels_->types.sum();
     const matrix_layout layout{given, length, "C"};
     if (layout.rows != sizes.m || layout.columns != sizes.n || layout.batch != sizes.batch)
       throw failure{errc::invalid_argument,
                     fmt::format("C is {} of {}x{}, and the product is {} of {}x{}", layout.batch,
                                 layout.rows, layout.columns, sizes.batch, sizes.m, sizes.n)};
-    const bool replaced =
-        is_zero(inputs[3], input_.type) && length == sizes.c_batch_step * sizes.batch;
+    const bool replaced = is_zero(inputs[3], number) && length == sizes.c_batch_step * sizes.batch;
     sizes.c_row_step = layout.pitch;
     sizes.c_batch_step = layout.batch_step();
-    if (is_zero(inputs[0], input_.type))
+    if (is_zero(inputs[0], number))
       sizes.k = 0;
     output result{.value = {.shape = given.shape, .pitch = given.pitch}};
     if (input_.where.resident)
@@ -161,7 +174,8 @@ private:
     const auto b = place(plan, std::move(inputs[2]));
     const auto c = replaced && !input_.where.resident
                        ? plan.scratch({given.bytes()})
-                       : place(plan, std::move(given), replaced ? usage::overwrite : usage::write);
+                       : place_input(plan, std::move(given), result_.where,
+                                     replaced ? usage::overwrite : usage::write);
     const auto apart = [&](region memory) {
       if (!overlap(memory, c))
         return memory;

@@ -19,49 +19,55 @@ typedef struct __attribute__((packed)) {
 #define GET(address) (((global const unaligned*)(address))->value)
 #define PUT(address) (((global unaligned*)(address))->value)
 
-INLINE void pack_panels(local VECTOR* to, global const T* b, factor f, size_t depth, size_t width) {
+// Reads a vector of a factor.
+#define UNALIGNED(type, address)                                                                   \
+  (((global const struct __attribute__((packed)) { JOIN(type, LANES) value; }*)(address))->value)
+#define GET_A(address) WIDEN_A(VECTOR, UNALIGNED(A_TYPE, address))
+#define GET_B(address) WIDEN_B(VECTOR, UNALIGNED(B_TYPE, address))
+
+INLINE void pack_panels(local VECTOR* to, global const B_TYPE* b, factor f, size_t depth, size_t width) {
   const size_t whole = f.outer_step == 1 ? width / PANEL : 0;
   for (size_t k = 0; k < depth && whole > 0; ++k) {
     for (size_t panel = 0; panel < whole; ++panel) {
-      global const T* from = b + k * f.depth_step + panel * PANEL;
+      global const B_TYPE* from = b + k * f.depth_step + panel * PANEL;
       PREFETCH(from + 4 * f.depth_step);
       UNROLL
       for (size_t v = 0; v < VECTORS; ++v)
-        to[(panel * depth + k) * VECTORS + v] = GET(from + v * LANES);
+        to[(panel * depth + k) * VECTORS + v] = GET_B(from + v * LANES);
     }
   }
   for (size_t panel = whole; panel * PANEL < width; ++panel) {
     const size_t columns = LEAST(PANEL, width - panel * PANEL);
     for (size_t k = 0; k < depth; ++k) {
       local VECTOR* row = to + (panel * depth + k) * VECTORS;
-      global const T* from = b + k * f.depth_step + panel * PANEL * f.outer_step;
+      global const B_TYPE* from = b + k * f.depth_step + panel * PANEL * f.outer_step;
       UNROLL
       for (size_t v = 0; v < VECTORS; ++v)
         row[v] = 0;
       NO_UNROLL
       for (size_t j = 0; j < columns; ++j)
-        ((local T*)row)[j] = from[j * f.outer_step];
+        ((local T*)row)[j] = READ_B(from[j * f.outer_step]);
     }
   }
 }
 
 // Rows past the last repeat it. Their sums are not stored.
-INLINE void pack_strip(local T* to, global const T* a, factor f, size_t depth, size_t rows) {
+INLINE void pack_strip(local T* to, global const A_TYPE* a, factor f, size_t depth, size_t rows) {
   size_t k = 0;
-  global const T* from[ROWS];
+  global const A_TYPE* from[ROWS];
   UNROLL
   for (size_t i = 0; i < ROWS; ++i)
     from[i] = a + LEAST(i, rows - 1) * f.outer_step;
   for (; f.depth_step == 1 && k + LANES <= depth; k += LANES) {
     UNROLL
     for (size_t i = 0; i < ROWS; ++i)
-      ((local unaligned*)(to + i * DEPTH + k))->value = GET(from[i] + k);
+      ((local unaligned*)(to + i * DEPTH + k))->value = GET_A(from[i] + k);
   }
   NO_UNROLL
   for (; k < depth; ++k) {
     UNROLL
     for (size_t i = 0; i < ROWS; ++i)
-      to[i * DEPTH + k] = from[i][k * f.depth_step];
+      to[i * DEPTH + k] = READ_A(from[i][k * f.depth_step]);
   }
 }
 
@@ -112,7 +118,7 @@ INLINE void multiply_tile(local const T* strip, local const VECTOR* panel, size_
   for (size_t i = 0; i < rows; ++i) {
     NO_UNROLL
     for (size_t j = 0; j < columns; ++j)
-      update(c + i * c_step + j, edge[i].elements[j], alpha, beta);
+      update(c, i * c_step + j, edge[i].elements[j], alpha, beta, false);
   }
 }
 
@@ -133,7 +139,7 @@ KERNEL(1) multiply_blocks(PRODUCT_PARAMETERS, uint height, uint width, SLICED) {
     const size_t depth = LEAST(DEPTH, own.depth - k);
     pack_panels(panels, b + k * p.b.depth_step, p.b, depth, columns);
     for (size_t i = 0; i < rows; i += ROWS) {
-      global const T* from = a + i * p.a.outer_step + k * p.a.depth_step;
+      global const A_TYPE* from = a + i * p.a.outer_step + k * p.a.depth_step;
       pack_strip(strip, from, p.a, depth, LEAST(ROWS, rows - i));
       size_t fetched = p.a.depth_step == 1 ? 0 : depth;
       for (size_t j = 0; j < columns; j += PANEL) {
@@ -154,56 +160,4 @@ KERNEL(1) multiply_blocks(PRODUCT_PARAMETERS, uint height, uint width, SLICED) {
     }
     k += DEPTH;
   } while (k < own.depth);
-}
-
-// A matrix times a vector, for up to VECTOR_ROWS rows. It reads the matrix in the order of memory.
-KERNEL(1) multiply_vector(PRODUCT_PARAMETERS, uint height, SLICED) {
-  const product p = OPEN_PRODUCT;
-  const block own = find_block(p, GROUP_INDEX, height, 1);
-  const size_t rows = LEAST(height, p.m - own.row);
-  a += own.matrix * p.a.batch_step + own.row * p.a.outer_step + own.first * p.a.depth_step;
-  b += own.matrix * p.b.batch_step + own.first * p.b.depth_step;
-  T sums[VECTOR_ROWS];
-  for (size_t i = 0; i < rows; ++i)
-    sums[i] = 0;
-  ulong done = 0;
-  if (p.a.depth_step == 1 && p.b.depth_step == 1 && own.depth >= 4 * LANES) {
-    done = own.depth / (4 * LANES) * (4 * LANES);
-    for (size_t i = 0; i < rows; ++i) {
-      VECTOR parts[4] = {0, 0, 0, 0};
-      for (ulong k = 0; k < done; k += 4 * LANES) {
-        UNROLL
-        for (size_t v = 0; v < 4; ++v)
-          parts[v] = GET(a + i * p.a.outer_step + k + v * LANES) * GET(b + k + v * LANES) + parts[v];
-      }
-      union {
-        VECTOR vector;
-        T elements[LANES];
-      } total = {(parts[0] + parts[1]) + (parts[2] + parts[3])};
-      UNROLL
-      for (size_t j = 0; j < LANES; ++j)
-        sums[i] += total.elements[j];
-    }
-  } else if (p.a.outer_step == 1) {
-    for (; done + 4 <= own.depth; done += 4) {
-      global const T* from = a + done * p.a.depth_step;
-      T x[4];
-      UNROLL
-      for (size_t k = 0; k < 4; ++k)
-        x[k] = b[(done + k) * p.b.depth_step];
-      for (size_t i = 0; i < rows; ++i) {
-        UNROLL
-        for (size_t k = 0; k < 4; ++k)
-          sums[i] = from[k * p.a.depth_step + i] * x[k] + sums[i];
-      }
-    }
-  }
-  for (size_t i = 0; i < rows; ++i) {
-    T sum = sums[i];
-    NO_UNROLL
-    for (ulong k = done; k < own.depth; ++k)
-      sum = a[i * p.a.outer_step + k * p.a.depth_step] * b[k * p.b.depth_step] + sum;
-    update(c + own.c_start + (own.row + i) * p.c_row_step, sum, alpha, beta);
-  }
-  FINISH(c, own.c_start + own.row, rows);
 }

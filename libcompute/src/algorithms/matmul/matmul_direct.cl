@@ -5,17 +5,8 @@
 #define TILE (SIDE * SPAN)
 
 #ifndef SLICE
-// 16 bytes, the widest load.
-#  define QUAD JOIN(T, LANES)
-
-typedef union {
-  QUAD vector;
-  T elements[LANES];
-} quad;
-
 // The steps of k that local memory holds.
 #  define SLICE 16
-#  define SHARED_DEPTH 1024
 #  define LOADS (TILE * SLICE / (SIDE * SIDE))
 
 // The elements of a slice that one item loads: at (outer, k), and then a constant step apart.
@@ -35,97 +26,17 @@ INLINE walk find_walk(factor f, uint tile, uint items) {
   return w;
 }
 
-#  define LOAD_SLICE(to, from, w, outers, depth)                                                   \
+#  define LOAD_SLICE(to, from, READ, w, outers, depth)                                             \
     UNROLL                                                                                         \
     for (uint j = 0; j < LOADS; ++j)                                                               \
       to[j] = w.outer + j * w.outer_stride < (outers) && w.k + j * w.k_stride < (depth)            \
-                  ? from[w.start + j * w.stride]                                                   \
+                  ? READ(from[w.start + j * w.stride])                                             \
                   : 0
 
 #  define STORE_SLICE(to, from, w)                                                                 \
     UNROLL                                                                                         \
     for (uint j = 0; j < LOADS; ++j)                                                               \
       ((local T*)to[w.k + j * w.k_stride])[w.outer + j * w.outer_stride] = from[j]
-
-// Products in which an element of a factor is used once or hardly more: a matrix times a vector, and
-// tiny matrices. A team of 2^shift items computes one element of C. Its members are neighbours,
-// unless neighbouring items should take neighbouring rows.
-KERNEL(256) multiply_dots(PRODUCT_PARAMETERS, uint shift, uint by_rows, SLICED) {
-  local T sums[256];
-  local T shared[SHARED_DEPTH];
-  const product p = OPEN_PRODUCT;
-  const uint id = get_local_id(0);
-  const uint width = 1u << shift;
-  const uint teams = 256 >> shift;
-  const uint lane = by_rows ? id >> (8 - shift) : id & (width - 1);
-  const ulong team = (ulong)GROUP_INDEX * teams + (by_rows ? id & (teams - 1) : id >> shift);
-  const ulong line = team / p.n;
-  const ulong column = team - line * p.n;
-  const ulong layer = line / p.m;
-  const ulong row = line - layer * p.m;
-  const ulong split = layer / p.batch;
-  const ulong matrix = layer - split * p.batch;
-  const ulong first = split * p.split_depth;
-  const ulong depth = split < p.splits ? LEAST(p.split_depth, p.k - first) : 0;
-  ulong from_a = matrix * p.a.batch_step + row * p.a.outer_step + first * p.a.depth_step;
-  ulong from_b = matrix * p.b.batch_step + column * p.b.outer_step + first * p.b.depth_step;
-  T sum = 0;
-  ulong k = 0;
-  // A short vector is fetched once for the group, as it may lie in the host's memory.
-  const bool shares = by_rows && p.n * p.batch * p.splits == 1 && p.k <= SHARED_DEPTH;
-  UNROLL
-  for (uint j = 0; j < SHARED_DEPTH; j += 256)
-    if (shares && j + id < p.k)
-      shared[j + id] = b[(j + id) * p.b.depth_step];
-  SYNC();
-  if (shares) {
-#  pragma unroll 8
-    for (uint i = lane; i < (uint)depth; i += width)
-      sum = a[from_a + i * p.a.depth_step] * shared[i] + sum;
-    k = depth;
-  } else if (p.a.depth_step == 1 && p.b.depth_step == 1 && (from_a | from_b) % LANES == 0) {
-    quad parts = {(QUAD)0};
-    for (; k + 4 * LANES * width <= depth; k += 4 * LANES * width) {
-      QUAD x[4], y[4];
-      UNROLL
-      for (uint j = 0; j < 4; ++j) {
-        x[j] = ((global const QUAD*)(a + from_a + k))[lane + j * width];
-        y[j] = ((global const QUAD*)(b + from_b + k))[lane + j * width];
-      }
-      parts.vector += (x[0] * y[0] + x[1] * y[1]) + (x[2] * y[2] + x[3] * y[3]);
-    }
-    UNROLL
-    for (uint j = 0; j < LANES; ++j)
-      sum += parts.elements[j];
-  }
-  k += lane;
-  from_a += k * p.a.depth_step;
-  from_b += k * p.b.depth_step;
-  for (; k + 7 * width < depth; k += 8 * width) {
-    T x[8], y[8];
-    UNROLL
-    for (uint j = 0; j < 8; ++j, from_a += p.a.depth_step << shift, from_b += p.b.depth_step << shift) {
-      x[j] = a[from_a];
-      y[j] = b[from_b];
-    }
-    UNROLL
-    for (uint j = 0; j < 8; ++j)
-      sum = x[j] * y[j] + sum;
-  }
-  for (; k < depth; k += width, from_a += p.a.depth_step << shift, from_b += p.b.depth_step << shift)
-    sum = a[from_a] * b[from_b] + sum;
-  sums[id] = sum;
-  for (uint step = width / 2; step > 0; step /= 2) {
-    SYNC();
-    if (lane < step)
-      sums[id] += sums[id + (by_rows ? step * teams : step)];
-  }
-  if (lane == 0 && split < p.splits) {
-    const ulong place = layer * p.c_batch_step + row * p.c_row_step + column;
-    update(c + place, sums[id], alpha, beta);
-    FINISH(c, place, 1);
-  }
-}
 #endif
 
 KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
@@ -150,8 +61,8 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
   T sums[SPAN][SPAN] = {{0}};
   T next_a[LOADS], next_b[LOADS];
   uint depth = LEAST(SLICE, own.depth);
-  LOAD_SLICE(next_a, a, walk_a, rows, depth);
-  LOAD_SLICE(next_b, b, walk_b, columns, depth);
+  LOAD_SLICE(next_a, a, READ_A, walk_a, rows, depth);
+  LOAD_SLICE(next_b, b, READ_B, walk_b, columns, depth);
   for (ulong done = 0; done < own.depth; done += SLICE) {
     STORE_SLICE(slice_a, next_a, walk_a);
     STORE_SLICE(slice_b, next_b, walk_b);
@@ -160,8 +71,8 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
     b += SLICE * p.b.depth_step;
     if (done + SLICE < own.depth) {
       depth = LEAST(SLICE, own.depth - done - SLICE);
-      LOAD_SLICE(next_a, a, walk_a, rows, depth);
-      LOAD_SLICE(next_b, b, walk_b, columns, depth);
+      LOAD_SLICE(next_a, a, READ_A, walk_a, rows, depth);
+      LOAD_SLICE(next_b, b, READ_B, walk_b, columns, depth);
     }
     UNROLL_ON_DEVICE
     for (uint k = 0; k < SLICE; ++k) {
@@ -177,8 +88,8 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
     SYNC();
   }
   const ulong start = own.c_start + own.row * p.c_row_step + own.column;
-  global T* const to = c + start + y * SPAN * p.c_row_step + x * SPAN;
-  const bool whole_runs = sizeof(run) <= 16 && beta == 0 && columns == TILE &&
+  const ulong to = start + y * SPAN * p.c_row_step + x * SPAN;
+  const bool whole_runs = sizeof(run) <= 16 && !IS_NARROW(p) && beta == 0 && columns == TILE &&
                           (own.c_start | p.c_row_step) % SPAN == 0;
   UNROLL
   for (uint i = 0; i < SPAN; ++i) {
@@ -188,13 +99,13 @@ KERNEL(SIDE* SIDE) JOIN(multiply_direct_, SIDE)(PRODUCT_PARAMETERS, SLICED) {
       for (uint j = 0; j < SPAN; ++j)
         result.elements[j] = alpha * sums[i][j];
       if (y * SPAN + i < rows)
-        *(global run*)(to + i * p.c_row_step) = result.vector;
+        *(global run*)(c + to + i * p.c_row_step) = result.vector;
       continue;
     }
     UNROLL
     for (uint j = 0; j < SPAN; ++j)
       if (y * SPAN + i < rows && x * SPAN + j < columns)
-        update(to + i * p.c_row_step + j, sums[i][j], alpha, beta);
+        update(c, to + i * p.c_row_step + j, sums[i][j], alpha, beta, IS_NARROW(p));
   }
   FINISH_TILE(c, start, rows, columns);
 }

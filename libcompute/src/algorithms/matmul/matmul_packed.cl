@@ -21,16 +21,9 @@
 #define STAGE_A (HEIGHT * DEPTH / LANES)
 #define STAGE_B (WIDTH * DEPTH / LANES)
 
-#if PRODUCTS
-// Tensor cores would cut off what this rounds.
-INLINE float round_to_tf32(float x) {
-  return as_float((as_uint(x) + 0x1000) & 0xffffe000);
-}
-#endif
-
 // A group packs 64 rows or columns for 32 steps of k. The first `groups_a` groups take A.
 KERNEL(256)
-pack(global const T* restrict a, global const T* restrict b, global T* restrict panels_a,
+pack(global const A_TYPE* restrict a, global const B_TYPE* restrict b, global T* restrict panels_a,
      global T* restrict panels_b, ulong16 sizes, ulong2 starts, uint groups_a, SLICED) {
   local T tile[32][65];
   const product p = OPEN_PRODUCT;
@@ -45,14 +38,15 @@ pack(global const T* restrict a, global const T* restrict b, global T* restrict 
   const uint strip = index / deep;
   const ulong first_k = (ulong)(index % deep) * 32;
   const ulong first_outer = (ulong)(strip % wide) * 64;
-  global const T* from = (is_a ? a : b) + strip / wide * (is_a ? p.a.batch_step : p.b.batch_step);
+  const ulong from = strip / wide * (is_a ? p.a.batch_step : p.b.batch_step);
   const uint id = get_local_id(0);
   T loaded[8];
   UNROLL
   for (uint j = 0; j < 8; ++j) {
     const ulong outer = first_outer + (depth_step == 1 ? id / 32 + 8 * j : id % 64);
     const ulong k = first_k + (depth_step == 1 ? id % 32 : id / 64 + 4 * j);
-    loaded[j] = outer < extent && k < p.k ? from[outer * outer_step + k * depth_step] : 0;
+    const ulong place = from + outer * outer_step + k * depth_step;
+    loaded[j] = outer >= extent || k >= p.k ? 0 : is_a ? READ_A(a[place]) : READ_B(b[place]);
   }
   UNROLL
   for (uint j = 0; j < 8; ++j)
@@ -223,10 +217,10 @@ KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
   const uint x = ITEM_X(id);
   const uint y = ITEM_Y(id);
   const ulong padded = DIVIDE_UP(p.k, 32) * 32;
-  a += own.matrix * p.a.batch_step + own.row * padded + own.first * HEIGHT;
-  b += own.matrix * p.b.batch_step + own.column * padded + own.first * WIDTH;
-  global const QUAD* from_a = (global const QUAD*)a + id;
-  global const QUAD* from_b = (global const QUAD*)b + id;
+  global const QUAD* from_a = (global const QUAD*)a + id +
+                              (own.matrix * p.a.batch_step + own.row * padded + own.first * HEIGHT) / LANES;
+  global const QUAD* from_b = (global const QUAD*)b + id +
+                              (own.matrix * p.b.batch_step + own.column * padded + own.first * WIDTH) / LANES;
   const uint count = DIVIDE_UP(own.depth, DEPTH);
   T sums[SUM_ROWS][SUM_RUNS * RUN];
   UNROLL
@@ -268,7 +262,7 @@ KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
   const uint columns = LEAST(WIDTH, p.n - own.column);
   const ulong start = own.c_start + own.row * p.c_row_step + own.column;
   global T* const to = c + start;
-  if (beta == 0 && columns == WIDTH && (own.c_start | p.c_row_step) % RUN == 0) {
+  if (!IS_NARROW(p) && beta == 0 && columns == WIDTH && (own.c_start | p.c_row_step) % RUN == 0) {
     UNROLL
     for (uint i = 0; i < SUM_ROWS; ++i) {
       UNROLL
@@ -291,7 +285,7 @@ KERNEL(GROUP) multiply_packed(PRODUCT_PARAMETERS, SLICED) {
       for (uint j = 0; j < SUM_RUNS * RUN; ++j) {
         const uint column = COLUMN_OF(x, j / RUN) + j % RUN;
         if (ROW_OF(y, i) < rows && column < columns)
-          update(to + ROW_OF(y, i) * p.c_row_step + column, sums[i][j], alpha, beta);
+          update(c, start + ROW_OF(y, i) * p.c_row_step + column, sums[i][j], alpha, beta, IS_NARROW(p));
       }
     }
   }

@@ -23,6 +23,9 @@ typedef struct {
 
 KERNEL(128) multiply_tall(PRODUCT_PARAMETERS, SLICED) {
   local tall_stage stages[TALL_STAGES];
+#ifdef HOPPER
+  DO("//sm_90a-entry .maxnreg 128");
+#endif
   const product p = OPEN_PRODUCT;
   const block own = find_block(p, GROUP_INDEX, TALL_ROWS, TALL_COLUMNS);
   const uint rows = LEAST(TALL_ROWS, p.m - own.row);
@@ -91,7 +94,7 @@ KERNEL(128) multiply_tall(PRODUCT_PARAMETERS, SLICED) {
     UNROLL
     for (uint j = 0; j < 4; ++j)
       if (row < rows && column + j < columns)
-        update(to + j, run[j], alpha, beta);
+        update(to, j, run[j], alpha, beta, false);
   }
   FINISH_TILE(c, start, rows, columns);
 }

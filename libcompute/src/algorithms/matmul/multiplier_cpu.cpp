@@ -7,8 +7,9 @@ namespace {
 
 class cpu_multiplier final : public multiplier {
 public:
-  cpu_multiplier(program_builder& builder, const element_type& type) : multiplier{builder, type} {
-    const auto key = builder.key(type.size);
+  cpu_multiplier(program_builder& builder, const product_types& given)
+      : multiplier{builder, given} {
+    const auto key = builder.key(type_.size);
     const auto values = builder.tune(matmul_family(key));
     strip_ = values.at("rows");
     panel_ = values.at("vectors") * vector_lanes(key);
@@ -19,10 +20,11 @@ public:
     builder.add(
 #include "algorithms/matmul/matmul_cpu.cl.inc"
     );
-    const auto program = builder.build();
-    blocks_ = {program, "multiply_blocks"};
-    vector_ = {program, "multiply_vector"};
-    add_splits_ = {program, "add_splits"};
+    add_vector_kernel(builder,
+#include "algorithms/matmul/matmul_cpu_vector.cl.inc"
+    );
+    build(builder);
+    blocks_ = {program(), "multiply_blocks"};
   }
 
 private:
@@ -38,7 +40,7 @@ private:
     const auto least_depth = std::max<std::size_t>(least_work / (sizes.m * sizes.n), 256);
     if (sizes.n == 1) {
       const auto height = sizes.a.depth == 1 && sizes.k >= 256 ? 16 : vector_rows;
-      launch(plan, vector_, job,
+      launch(plan, vector_kernel(job), job,
              {sizes.batch * divide_up(sizes.m, height), 2 * compute_units_, least_depth},
              {plan.value(static_cast<std::uint32_t>(height))});
       return;
@@ -47,7 +49,7 @@ private:
     launch(plan, blocks_, job,
            {sizes.batch * divide_up(sizes.m, height) * divide_up(sizes.n, width), compute_units_,
             least_depth, 1, 0,
-            std::max<std::size_t>(most_work / (height * width * depth_), 1) * depth_},
+            std::max<std::size_t>(most_work / (height * width * depth_), 1) * depth_, true},
            {plan.value(static_cast<std::uint32_t>(height)),
             plan.value(static_cast<std::uint32_t>(width))});
   }
@@ -81,14 +83,13 @@ private:
   std::size_t widest_;
   std::size_t depth_;
   own_kernel blocks_;
-  own_kernel vector_;
 };
 
 } // namespace
 
-std::unique_ptr<const multiplier> make_cpu_multiplier(program_builder& builder,
-                                                      const element_type& type) {
-  return std::make_unique<cpu_multiplier>(builder, type);
+std::unique_ptr<const multiplier> make_cpu_multiplier(program_builder builder,
+                                                      const product_types& types) {
+  return std::make_unique<cpu_multiplier>(builder, types);
 }
 
 } // namespace compute::detail

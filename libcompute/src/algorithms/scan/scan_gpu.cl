@@ -71,6 +71,7 @@ KERNEL(GROUP) compute_totals(TOTALS_PARAMETERS) {
 // each 32 tiles, of each 1024, and so on. What comes before a tile is at most 31 entries of each, so
 // the order of combining is fixed. An entry has a flag beside each 32 bits.
 #  define LEVELS 5
+#  define TILES_AHEAD 64
 
 INLINE void compute_post(global ulong* entry, ACC value) {
   const compute_words x = {value};
@@ -150,6 +151,9 @@ KERNEL(GROUP) compute_scan(SCAN_PARAMETERS) {
   const uint own = drawn;
   const ulong first = (ulong)own * TILE;
   const ulong end = LEAST(length, first + TILE);
+  // The group that takes that tile then finds it in the cache, and posts its total sooner.
+  if (id == 0 && first + (TILES_AHEAD + 1) * TILE <= length)
+    PREFETCH_RUN((global const compute_input*)from + first + TILES_AHEAD * TILE, TILE * sizeof(INPUT));
   {
 #endif
     const uint count = LEAST(TILE, end - first);

@@ -53,35 +53,33 @@ compiled_script::compiled_script(program_builder& builder,
     builder.require(element_type_of<double>);
   source_parts source;
   std::map<std::size_t, std::vector<written_kernel>> written;
-  std::set<expr::type> types;
-  std::optional<expr::type> finished;
+  std::vector<product_types> types;
+  std::optional<product_types> finished;
   for (std::size_t i = 0; i < fused_.stages.size(); ++i) {
     const auto& [block, group, apart, selection, releases] = fused_.stages[i];
     if (!apart)
       written.emplace(i, write_kernels(*code, fused_, group, builder, source));
-    else if ((*code)[*apart].kind == node_kind::product)
-      types.insert((*code)[*apart].of);
-    if (apart && !group.tasks.empty())
-      finished = (*code)[*apart].of;
-  }
-  for (const auto of : types) {
-    if (of == finished)
+    if (!apart || (*code)[*apart].kind != node_kind::product)
       continue;
-    source_parts own_source;
-    auto own = builder;
-    products_.try_emplace(of, *code, fused_, own, of, own_source)
-        .first->second.build(*code, own, own_source);
+    const auto own = types_of(*code, fused_, fused_.stages[i]);
+    if (std::ranges::find(types, own) == types.end())
+      types.push_back(own);
+    if (!group.tasks.empty())
+      finished = own;
+  }
+  for (const auto& next : types) {
+    if (source_parts own; next != finished)
+      products_.emplace_back(*code, fused_, builder, next, own).build(*code, builder, own);
   }
   add_fixed_kernels(builder);
-  // Each program has a cost of its own, so products that are generated code anyway share this one.
-  if (finished)
-    products_.try_emplace(*finished, *code, fused_, builder, *finished, source)
-        .first->second.build(*code, builder, source);
-  else if (!source.empty() || !fixed_.value().empty())
-    source.write_to(builder, *code);
-  else
+  if (!finished && source.empty() && fixed_.value().empty())
     return;
-  const auto program = builder.build();
+  // Each program has a cost of its own, so products that are generated code anyway share this one.
+  if (!finished)
+    source.write_to(builder, *code);
+  const auto program = finished ? products_.emplace_back(*code, fused_, builder, *finished, source)
+                                      .build(*code, builder, source)
+                                : builder.build();
   fixed_.value().load(program);
   for (auto& [index, kernels] : written) {
     has_status_ = has_status_ || kernels.back().form.given.has_status;
@@ -118,7 +116,8 @@ void compiled_script::plan_apart(workspace& space, const stage& next) const {
   case node_kind::concat:
     break;
   case node_kind::product:
-    products_.at(own.of).plan(space, next);
+    std::ranges::find(products_, types_of(*code, fused_, next), &product_kernels::types)
+        ->plan(space, next);
     break;
   case node_kind::top_k:
     plan_selection(space, id);

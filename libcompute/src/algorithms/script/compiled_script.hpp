@@ -35,7 +35,7 @@ private:
   bool has_status_ = false;
   /// By the stage.
   std::map<std::size_t, fused_kernel> kernels_;
-  std::map<expr::type, product_kernels> products_;
+  std::vector<product_kernels> products_;
   std::optional<kernel_set> fixed_;
   /// For the keys of `by_key`.
   std::optional<radix_sort> sorter_;

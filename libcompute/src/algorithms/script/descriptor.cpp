@@ -21,8 +21,11 @@ script::role_list script_roles_of(const algorithm_spec& what) {
 
 std::shared_ptr<const lang::graph> graph_of(const algorithm_spec& what,
                                             const script::role_list& roles) {
-  return std::make_shared<const lang::graph>(lang::lower_arrays(
-      *what.find<expr::script>("script"), roles.environment(script_options_of(what))));
+  auto options = script_options_of(what);
+  if (what.options.contains("precision"))
+    options.precision = what.get<matmul_precision>("precision");
+  return std::make_shared<const lang::graph>(
+      lang::lower_arrays(*what.find<expr::script>("script"), roles.environment(options)));
 }
 
 std::vector<operand> script_constants(const algorithm_spec& what) {
@@ -53,8 +56,7 @@ struct row_splitter {
       return std::nullopt;
     division result{rows, rows < 16 * script_row_granule ? 1 : script_row_granule};
     for (const auto id : code->outputs) {
-      const auto bytes =
-          lang::count_of(sizes.shapes[id]) / rows * lang::storage_of((*code)[id].of).size;
+      const auto bytes = lang::count_of(sizes.shapes[id]) / rows * (*code)[id].storage().size;
       if (bytes == 0)
         return std::nullopt;
       (result.result_axes.empty() ? result.result_bytes : result.further_bytes.emplace_back()) =
@@ -112,6 +114,8 @@ task script_task(script_description what, std::shared_ptr<message_adapter> typed
     }
     spec.options.emplace("roles", what.roles);
     add_option(spec, what.options);
+    if (const auto precision = what.options.precision)
+      spec.options.emplace("precision", static_cast<std::uint64_t>(*precision));
     return algorithm_task(std::move(spec), typed)(core);
   };
 }
@@ -147,7 +151,8 @@ descriptor describe_script() {
   // read.
   return {.name = "script",
           .options = with_script(
-              {{"roles", option_rule::holds<std::vector<script_role>>, option_rule::always}}),
+              {{"roles", option_rule::holds<std::vector<script_role>>, option_rule::always},
+               option_rule::choice("precision", matmul_precision::bf16)}),
           .is_free_of_source = true,
           .signature = [](const algorithm_spec& what) { return script_roles_of(what).forms(); },
           .make_planner = make,

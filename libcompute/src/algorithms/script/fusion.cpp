@@ -100,7 +100,7 @@ private:
       auto source = code_[output].operands[0];
       while (code_[source].kind == node_kind::reshape)
         source = code_[source].operands[0];
-      if (has_work(source) && result_.homes.emplace(source, output).second)
+      if (!code_[output].narrow && has_work(source) && result_.homes.emplace(source, output).second)
         forwarded_.insert(output);
     }
   }
@@ -138,8 +138,8 @@ private:
     // The array with the most axes decides the order in which memory is read.
     int most_axes = 0;
     const auto home = result_.homes.find(id);
-    bool can_finish =
-        !reduces && (home == result_.homes.end() || code_[home->second].kind == node_kind::store);
+    bool can_finish = !reduces && !own.narrow &&
+                      (home == result_.homes.end() || code_[home->second].kind == node_kind::store);
     for (const auto& value : needs.values) {
       const auto& source = code_[value.id];
       const bool is_computed = value.is == traced_value::kind::computed;

@@ -6,6 +6,7 @@
 #include "language/lexer.hpp"
 #include "language/routine/arithmetic.hpp"
 #include "values/csr_layout.hpp"
+#include "values/narrow.hpp"
 
 #include <fmt/core.h>
 
@@ -20,10 +21,22 @@ namespace {
 }
 
 expr::type stored_type(const script_role& given) {
+  if (is_narrow(given.form.type) && given.form.layout != value_layout::sparse)
+    return expr::type::float32;
   if (const auto known = lang::type_stored_as(given.form.type))
     return *known;
   refuse_role(given, "must hold float, double, int, long, or uchar for bool, and not " +
                          to_string(given.form.type));
+}
+
+std::optional<element_type> narrow_type(const script_role& given) {
+  return is_narrow(given.form.type) ? std::optional{given.form.type} : std::nullopt;
+}
+
+lang::cell number_in(const script_role& given, const operand& value) {
+  if (is_narrow(given.form.type))
+    return {.real = load_narrow(given.form.type, value.host.data)};
+  return lang::load_as(stored_type(given), stored_type(given), value.host.data);
 }
 
 void check_script_role(const script_role& given) {
@@ -126,13 +139,15 @@ lang::array_environment role_list::environment(const expr::options& options) con
     if (placeholder_number(next.name.value()) == 0)
       binding.name = next.name;
     binding.is_sparse = next.form.layout == value_layout::sparse;
-    if (next.form.layout != value_layout::single)
+    if (next.form.layout != value_layout::single) {
       binding.rank = next.axes;
-    else if (next.kind == role_kind::fixed)
-      binding.constant = lang::load_as(stored, stored, next.value.host.data);
+      binding.narrow = narrow_type(next);
+    } else if (next.kind == role_kind::fixed) {
+      binding.constant = number_in(next, next.value);
+    }
   }
   for (const auto& next : outputs)
-    with.outputs.push_back({next.name, stored_type(next)});
+    with.outputs.push_back({next.name, stored_type(next), narrow_type(next)});
   return with;
 }
 
@@ -171,7 +186,7 @@ std::vector<lang::bound_size> role_list::sizes_of(std::span<const operand* const
     else if (role.form.layout != value_layout::single)
       sizes[i].lengths = checked_shape(role, *values[i]);
     else if (values[i]->host.bytes == role.form.type.size)
-      sizes[i].number = lang::load_as(stored_type(role), stored_type(role), values[i]->host.data);
+      sizes[i].number = number_in(role, *values[i]);
     else
       throw failure{errc::invalid_argument,
                     lang::mention(role.name.value()) + " is not one " + to_string(role.form.type)};

@@ -21,7 +21,7 @@ workspace::workspace(job_plan& steps, const lang::graph& script, const fusion& s
       arrays(script.nodes.size()) {}
 
 std::size_t workspace::bytes_of(node_id id) const {
-  return lang::count_of(sizes.shapes[id]) * lang::storage_of(code[id].of).size;
+  return lang::count_of(sizes.shapes[id]) * code[id].storage().size;
 }
 
 placed_array workspace::borrow(std::size_t bytes, const lang::shape& lengths) {

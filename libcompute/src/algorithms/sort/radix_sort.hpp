@@ -27,6 +27,9 @@ public:
 private:
   std::uint64_t flip_;
   bool for_gpu_;
+  /// Whether the kernels are those of sort_board.cl.
+  bool has_board_;
+  std::size_t key_size_;
   /// A chunk is a multiple of this many keys.
   std::size_t tile_;
   std::size_t most_chunks_;

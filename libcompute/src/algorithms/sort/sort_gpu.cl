@@ -1,53 +1,8 @@
 // A group of 256 items, one for each digit, takes a chunk, a TILE at a time. It sorts the tile by the
-// digit in local memory, so that it writes runs of neighbours. The counts are laid out as
-// [digit][chunk], and followed by the total of each digit.
+// digit in local memory, so that it writes runs of neighbours.
 
-#define TILE (GROUP * ITEMS)
 // A team is 32 neighbouring items. Only with USE_PTX is it taken to be a warp.
 #define TEAMS (GROUP / 32)
-
-KERNEL(GROUP) count_digits(COUNT_PARAMETERS) {
-  local uint histogram[RADIX];
-  const uint id = get_local_id(0);
-  histogram[id] = 0;
-  SYNC();
-  const ulong end = LEAST(length, (get_group_id(0) + 1) * chunk);
-  for (ulong first = get_group_id(0) * chunk; first < end; first += TILE) {
-    const uint count = LEAST(TILE, end - first);
-    global const KEY* from = keys + first + id;
-    KEY own[ITEMS];
-    UNROLL_ON_DEVICE
-    for (uint j = 0; j < ITEMS; ++j)
-      own[j] = HAS(j * GROUP, id, count) ? from[j * GROUP] : 0;
-    UNROLL_ON_DEVICE
-    for (uint j = 0; j < ITEMS; ++j)
-      if (HAS(j * GROUP, id, count))
-        atomic_inc(histogram + DIGIT(own[j]));
-  }
-  SYNC();
-  counts[id * get_num_groups(0) + get_group_id(0)] = histogram[id];
-}
-
-// A group replaces the counts of one digit with the sums of those before.
-KERNEL(GROUP) sum_counts(global uint* counts, uint chunks) {
-  local uint room[GROUP_SCAN_ROOM];
-  global uint* row = counts + get_group_id(0) * chunks;
-  const uint share = DIVIDE_UP(chunks, GROUP);
-  const uint first = get_local_id(0) * share;
-  const uint end = min(chunks, first + share);
-  uint own = 0;
-  for (uint i = first; i < end; ++i)
-    own += row[i];
-  uint total;
-  uint before = compute_group_scan(room, own, &total);
-  for (uint i = first; i < end; ++i) {
-    const uint count = row[i];
-    row[i] = before;
-    before += count;
-  }
-  if (get_local_id(0) == 0)
-    counts[RADIX * chunks + get_group_id(0)] = total;
-}
 
 // Returns how many keys with this digit the team has seen before, in this call's lower lanes too.
 // `masks` are zeros before and after.
@@ -58,10 +13,10 @@ INLINE uint rank_in_team(uint digit, local uint* seen, local uint* masks) {
   UNROLL
   for (uint bit = 1; bit < RADIX; bit *= 2) {
     uint same;
-    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
-                 "@!p not.b32 %0, %0; }"
-                 : "=r"(same)
-                 : "r"(digit & bit));
+    __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                 "vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
+                 : "=&r"(same)
+                 : "r"(digit), "r"(bit));
     peers &= same;
   }
 #  define SYNC_TEAM() __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory")
@@ -100,13 +55,27 @@ KERNEL(GROUP) scatter(SCATTER_PARAMETERS) {
   const uint team = id / 32;
   // A team takes consecutive keys, 32 at a time.
   const uint own = team * 32 * ITEMS + id % 32;
-  const uint chunks = get_num_groups(0);
   const bool alone = length <= TILE;
   uint unused;
+#if USE_PTX
+  local uint drawn;
+  if (id == 0)
+    drawn = alone ? 0 : atomic_inc(counts + KEY_BYTES * RADIX + shift / 8);
+  const uint next = compute_group_scan(room, alone ? 0 : counts[shift / 8 * RADIX + id], &unused);
+  const uint own_tile = drawn;
+  global ulong* const entry = entry_of(counts, own_tile);
+  const ulong first = (ulong)own_tile * TILE;
+  const ulong end = length;
+  if (id == 0 && first + (TILES_AHEAD + 1) * TILE <= end)
+    PREFETCH_RUN(keys + first + TILES_AHEAD * TILE, TILE * sizeof(KEY));
+  {
+#else
+  const uint chunks = get_num_groups(0);
   uint next = compute_group_scan(room, alone ? 0 : counts[RADIX * chunks + id], &unused);
   next += alone ? 0 : counts[id * chunks + get_group_id(0)];
   const ulong end = LEAST(length, (get_group_id(0) + 1) * chunk);
   for (ulong first = get_group_id(0) * chunk; first < end; first += TILE) {
+#endif
     const uint count = LEAST(TILE, end - first);
     global const KEY* from = keys + first + own;
     KEY loaded[ITEMS];
@@ -136,18 +105,27 @@ KERNEL(GROUP) scatter(SCATTER_PARAMETERS) {
       before[t] = total;
       total += seen[t][id];
     }
+#if USE_PTX
+    if (!alone)
+      post(entry, shift, own_tile == 0, total);
+#endif
     const uint start = compute_group_scan(room, total, &unused);
     UNROLL
     for (uint t = 0; t < TEAMS; ++t)
       seen[t][id] = start + before[t];
+#if !USE_PTX
     offsets[id] = alone ? 0 : next - start;
     next += total;
+#endif
     SYNC();
     UNROLL_ON_DEVICE
     for (uint j = 0; j < ITEMS; ++j) {
       ranks[j] = ranks[j] / RADIX + seen[team][ranks[j] % RADIX];
       tile.keys[ranks[j]] = loaded[j];
     }
+#if USE_PTX
+    offsets[id] = alone ? 0 : next + look_back(entry, shift, own_tile, total) - start;
+#endif
     SYNC();
     uint places[ITEMS];
     UNROLL_ON_DEVICE

@@ -50,7 +50,7 @@ private:
 };
 
 actor_forms transpose_signature(const algorithm_spec& what) {
-  require_numbers(what);
+  require_matrix_elements(what, false);
   return {{form_as(value_layout::matrix, what.types[0])},
           {form_as(value_layout::matrix, what.types[1])}};
 }

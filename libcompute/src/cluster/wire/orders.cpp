@@ -84,7 +84,7 @@ void check_type(const element_type& type) {
                                         type.scalar().size <= 8
                                   : kind != element_kind::unknown && lanes == 1 && size >= 1 &&
                                         size <= (kind == element_kind::raw ? 1 : max_struct_size);
-  if (!is_known)
+  if (kind == element_kind::brain_float ? !is_narrow(type) : !is_known)
     malformed("an element type is unknown");
 }
 

@@ -65,7 +65,7 @@ bool is_integer(const element_type& type);
 
 constexpr auto last_of(reader&, usage) { return usage::write; }
 constexpr auto last_of(reader&, value_layout) { return value_layout::sparse; }
-constexpr auto last_of(reader&, element_kind) { return element_kind::structure; }
+constexpr auto last_of(reader&, element_kind) { return element_kind::brain_float; }
 constexpr auto last_of(reader&, parameter_kind) { return parameter_kind::other; }
 constexpr auto last_of(reader&, role_kind) { return role_kind::count; }
 constexpr auto last_of(reader&, filter_mode) { return filter_mode::linear; }

@@ -94,6 +94,8 @@ algorithm_order downgrade(const wire::algorithm_order& order) {
       static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
   if (place == names.size())
     refuse(fmt::format("the built-in actor '{}'", name));
+  if (!types.empty() && is_narrow(types[0].type))
+    refuse(fmt::format("'{}' for {}", name, to_string(types[0].type)));
   algorithm_order result{.device = order.device, .name = name};
   result.product.value = place <= 2 ? static_cast<std::uint8_t>(place) : 0;
   if (types.size() >= 2) {

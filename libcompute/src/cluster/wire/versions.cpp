@@ -72,6 +72,18 @@ bool has_tensor(const spawn_order& order) {
   return actor != nullptr && (is_among(actor->forms.inputs) || is_among(actor->forms.results));
 }
 
+bool has_bfloat16(const spawn_order& order) {
+  const auto is_among = [](const auto& all) {
+    return std::ranges::any_of(
+        all, [](const auto& x) { return x.type.kind == element_kind::brain_float; });
+  };
+  if (const auto* const kernel = std::get_if<kernel_order>(&order))
+    return is_among(kernel->roles);
+  if (const auto* const actor = std::get_if<published_order>(&order))
+    return is_among(actor->forms.inputs) || is_among(actor->forms.results);
+  return is_among(std::get<algorithm_order>(order).what.types);
+}
+
 /// Returns `order` as the variant `To`, with `convert` applied to a built-in actor.
 template <class To, class From, class Convert>
 To convert_order(const From& order, Convert convert) {
@@ -117,6 +129,8 @@ bytes encode_spawn(const spawn_order& order, std::uint64_t version, const spawn_
     v1::refuse("the role 'element_count'");
   if (version == 1 && has_tensor(order))
     v1::refuse("the type 'tensor'");
+  if (version == 1 && has_bfloat16(order))
+    v1::refuse("the type 'bfloat16'");
   if (version == 1)
     return encode(convert_order<v1::spawn_order>(order, v1::downgrade));
   option_map options;
@@ -148,7 +162,7 @@ std::pair<spawn_order, spawn_hints> decode_spawn(std::span<const std::byte> body
   auto order = version == 1 ? convert_order<spawn_order>(
                                   decode_with<v1::spawn_order>(body, version, options), v1::upgrade)
                             : decode_with<spawn_order>(body, version, options);
-  if (version == 1 && (has_count(order) || has_tensor(order)))
+  if (version == 1 && (has_count(order) || has_tensor(order) || has_bfloat16(order)))
     malformed("it has an unknown code");
   spawn_hints hints;
   hints.priority = take(options, "priority", priority_level::high).value_or(hints.priority);

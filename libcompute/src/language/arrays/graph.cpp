@@ -167,6 +167,26 @@ std::string graph::located(std::size_t position, const std::string& reason) cons
   return with_caret(text, text.data() + std::min(position, text.size()), reason);
 }
 
+void widen_where_needed(graph& code) {
+  std::set<node_id> widened;
+  for (const auto& own : code.nodes) {
+    const bool is_addressed = own.kind >= node_kind::reshape && own.kind != node_kind::product;
+    const auto first = is_addressed                     ? 0
+                       : own.kind == node_kind::lookup  ? 1
+                       : own.kind == node_kind::routine ? code.routines[own.subject].inputs.size()
+                                                        : own.operands.size();
+    for (auto base : std::span{own.operands}.subspan(std::min(first, own.operands.size()))) {
+      while (code[base].kind == node_kind::view || code[base].kind == node_kind::broadcast)
+        base = code[base].operands[0];
+      if (code[base].narrow)
+        widened.insert(base);
+    }
+  }
+  for (node_id id = 0; id < code.nodes.size(); ++id)
+    for (auto& operand : code.nodes[id].operands)
+      operand += operand + 1 != id && widened.contains(operand) ? 1U : 0U;
+}
+
 void mark_live(graph& code) {
   std::vector<std::vector<node_id>> stores(code.cells.size());
   auto open = code.outputs;

@@ -107,7 +107,12 @@ struct node {
   /// Whether a result needs its elements.
   bool is_live = false;
 
+  /// The 16-bit type in which an `array` or an output's `store` holds its floats, if it does.
+  std::optional<element_type> narrow{};
+
   std::size_t rank() const noexcept { return extents.size(); }
+
+  element_type storage() const noexcept { return narrow.value_or(storage_of(of)); }
 };
 
 /// Carries a variable from one block to another. Its shape is the broadcast of its `sources`.
@@ -144,6 +149,8 @@ struct array_binding {
   std::optional<cell> constant{};
   /// Whether it is a CSR matrix, which has two axes.
   bool is_sparse = false;
+  /// The 16-bit type in which an array holds its floats, if it does.
+  std::optional<element_type> narrow{};
 };
 
 /// A value that a script gives out.
@@ -152,6 +159,8 @@ struct wanted_output {
   std::optional<std::string> name{};
   /// If set, the value is converted to this type.
   std::optional<type> stored{};
+  /// If set, that float is then rounded to this 16-bit type. The interpreter does not do that.
+  std::optional<element_type> narrow{};
 };
 
 struct array_environment {
@@ -219,6 +228,10 @@ graph lower_arrays(const expr::script& code, const array_environment& with);
 /// Tells whether a script is one that runs for each element of its inputs, if the named arrays are
 /// bound.
 bool is_element_wise(const expr::script& code, const std::set<std::string_view>& arrays);
+
+/// Has a 16-bit array read through the `store` that follows it, if anything needs it as floats in
+/// memory. Element-wise work, `take` and products do not.
+void widen_where_needed(graph& code);
 
 /// Sets `is_live` for what the outputs and the jumps need, and drops the other cells' updates.
 void mark_live(graph& code);

@@ -3,6 +3,7 @@
 #include "language/arrays/host_primitives.hpp"
 #include "language/routine/arithmetic.hpp"
 #include "language/routine/interpreter.hpp"
+#include "values/narrow.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -124,6 +125,12 @@ private:
     });
   }
 
+  strided widened(node_id id, const element_type& narrow) const {
+    return generated(id, [&, from = bound_[code_[id].subject].bytes.data()]() mutable {
+      return cell{.real = load_narrow(narrow, std::exchange(from, from + narrow.size))};
+    });
+  }
+
   strided spread(node_id id, std::size_t rank) const {
     auto value = values_[id];
     value.where = value.where.spread(sizes_.shapes[id], rank);
@@ -149,6 +156,8 @@ private:
       return generated(id, [&] { return sizes_.numbers[id]; });
     switch (own.kind) {
     case node_kind::array:
+      if (own.narrow)
+        return widened(id, *own.narrow);
       return {own.of, bound_[own.subject].bytes.data(), layout::tight(lengths)};
     case node_kind::carried:
       return cells_[own.subject];
@@ -395,12 +404,22 @@ private:
     const auto b_step = std::exchange(factors[1].where.strides[b.strides.size() - 2], 0);
     walker rows{factors[0], lengths};
     walker columns{factors[1], lengths};
+    const auto rounded_to =
+        own.of == type::float32
+            ? narrow_type_of(code_.options.precision.value_or(matmul_precision::full))
+            : std::nullopt;
+    const auto read = [&](std::size_t factor, std::int64_t offset) {
+      auto value = factors.at(factor).at(offset);
+      if (rounded_to)
+        value.real = round_through(*rounded_to, value.real);
+      return value;
+    };
     return generated(id, [&] {
       accumulator total;
       auto from_a = rows.next_offset();
       auto from_b = columns.next_offset();
       for (std::size_t k = 0; k < depth; ++k, from_a += a_step, from_b += b_step)
-        total.add_product(factors[0].at(from_a), factors[1].at(from_b));
+        total.add_product(read(0, from_a), read(1, from_b));
       return total.value();
     });
   }

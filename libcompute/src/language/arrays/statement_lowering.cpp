@@ -42,7 +42,7 @@ public:
       all.lower(body, last);
       result = last != nullptr ? std::optional{all.result()} : std::nullopt;
       auto after = variables_;
-      for (const auto& [name, stored] : with_.outputs)
+      for (const auto& [name, stored, narrow] : with_.outputs)
         if (name && facts_.assigned.contains(*name))
           after.at(*name) = all.value_of(*name);
       variables_ = std::move(after);
@@ -112,6 +112,7 @@ private:
       value = build_.broadcast(value, terms_.inputs);
     code_.outputs.push_back(build_.store(value));
     code_.nodes.back().name = wanted.name.value_or("result");
+    code_.nodes.back().narrow = wanted.narrow;
   }
 
   void block(const term& statements) {
@@ -336,7 +337,7 @@ type real_for(const symbols& names, const array_environment& with) {
   if (with.options.real != type::real)
     return with.options.real;
   std::vector<type> types;
-  for (const auto& [name, stored, rank, constant, is_sparse] : with.bindings)
+  for (const auto& [name, stored, rank, constant, is_sparse, narrow] : with.bindings)
     if (rank && (!name || is_sparse || names.bare.contains(*name)))
       types.push_back(stored);
   return default_real(types);
@@ -441,6 +442,7 @@ graph lower_arrays(const expr::script& code, const array_environment& with) {
     // The text has been parsed before, perhaps on another node.
     if (root.name.find("//") != std::string::npos)
       parse(root.name, &result.notices);
+    widen_where_needed(result);
     drop_unused(result, pass.assigned_values());
     check_sparse_uses(result);
     mark_live(result);

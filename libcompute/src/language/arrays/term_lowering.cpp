@@ -46,14 +46,15 @@ term_lowering::term_lowering(graph& code, const term& root, const symbols& names
 }
 
 void term_lowering::bind(std::size_t index) {
-  const auto& [name, stored, rank, constant, is_sparse] = with_.bindings[index];
+  const auto& [name, stored, rank, constant, is_sparse, narrow] = with_.bindings[index];
   const auto label = name.value_or(fmt::format("_{}", inputs.size() + 1));
   if (rank > max_axes)
     refuse(fmt::format("{} has {} axes, and the limit is {}", mention(label), *rank, max_axes));
   node fields{.kind = rank ? node_kind::array : node_kind::number,
               .of = stored,
               .subject = index,
-              .name = label};
+              .name = label,
+              .narrow = narrow};
   while (fields.rank() < rank.value_or(0))
     fields.extents.push_back(build.new_extent());
   const auto use = name ? names_.variables.find(*name) : names_.variables.end();
@@ -63,6 +64,9 @@ void term_lowering::bind(std::size_t index) {
   fields.is_size = is_counted && fields.of == type::int64;
   const auto id = build.add(std::move(fields));
   build.traits_of(id).is_typed = !code_.is_element_wise && (rank || is_counted);
+  if (narrow)
+    build.add(
+        {.kind = node_kind::store, .of = stored, .operands = {id}, .extents = build[id].extents});
   if (!name)
     inputs.push_back(id);
   else if (!bound_.emplace(*name, id).second)

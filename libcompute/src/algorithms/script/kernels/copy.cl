@@ -23,6 +23,8 @@ KERNEL(GROUP) NAMED(copy_)(global const uchar* from, global uchar* restrict to, 
         ((global ulong*)to)[i] = ((global const ulong*)from)[at];
       else if (size == 4)
         ((global uint*)to)[i] = ((global const uint*)from)[at];
+      else if (size == 2)
+        ((global ushort*)to)[i] = ((global const ushort*)from)[at];
       else
         to[i] = from[at];
     }

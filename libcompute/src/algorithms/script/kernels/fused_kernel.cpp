@@ -295,7 +295,7 @@ private:
           level < first || level > last)
         continue;
       const auto& lengths = lengths_[access.pass.value_or(form_.passes.size())];
-      auto bytes = lang::storage_of(space_.code[access.id].of).size;
+      auto bytes = space_.code[access.id].storage().size;
       for (std::size_t axis = 0; axis < lengths.size(); ++axis)
         bytes *= places_[i].strides[axis] != 0 ? lengths[axis] : 1;
       const bool is_indexed =

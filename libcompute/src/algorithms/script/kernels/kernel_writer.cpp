@@ -149,7 +149,7 @@ public:
     for (std::size_t i = 0; i < form_.given.pointers.size(); ++i) {
       const auto [id, is_written] = form_.given.pointers[i];
       parameters += fmt::format("global {}{}* restrict a{}, ", is_written ? "" : "const ",
-                                to_string(lang::storage_of(code_[id].of)), i);
+                                stored_name(code_[id].storage()), i);
     }
     const auto text = fmt::format(
         "KERNEL(GROUP) @({}{}global uchar* partials{}, SLICED) {{\n{}{}"
@@ -398,42 +398,53 @@ std::vector<written_kernel> write_kernels(const lang::graph& code, fusion& fused
   return kernels;
 }
 
-std::pair<std::string, parameter_form> write_finisher(const lang::graph& code, fusion& fused,
-                                                      const stage& product,
-                                                      const program_builder& builder,
-                                                      source_parts& source) {
+written_finisher write_finisher(const lang::graph& code, fusion& fused, const stage& product,
+                                const program_builder& builder, source_parts& source) {
   const auto& group = product.group;
   const auto& task = group.tasks[0];
-  const auto of = code[task.id].of;
-  const auto lanes =
-      builder.kernels == strategy::cpu ? group_needs{code, fused, group}.lanes_on(builder) : 1;
+  const auto stored = code[task.id].storage();
+  const bool for_gpu = builder.kernels != strategy::cpu;
+  const auto lanes = for_gpu ? 1 : group_needs{code, fused, group}.lanes_on(builder);
   value_writer values{code, source, group, lanes, false};
   const auto last = group.outer.size();
   const auto lengths = numbers_from(values.reserve(last + 1), last + 1);
-  const auto own = fmt::format("(global {}*)c + at", to_string(of));
+  const auto own = fmt::format("(global {}*)c + at", to_string(stored));
   values.given = {product.apart.value(),
-                  lanes > 1 ? fmt::format("{}({}, 1, n)", source.mover("load", of, lanes), own)
-                            : "*(" + own + ")"};
+                  for_gpu ? "value"
+                  : lanes > 1
+                      ? fmt::format("{}({}, 1, n)", source.mover("load", stored, lanes), own)
+                      : "*(" + own + ")"};
   auto needs = fused.trace_for(code, group);
   const auto result = value_writer::name(needs.add_root(task.id, task.axes));
   values.write(needs, 0);
-  const auto text = fmt::format(
+  const auto before =
+      split_index("row", 0, {lengths.begin(), lengths.end() - 1}, 1) + values.before;
+  if (for_gpu) {
+    const auto name =
+        source.add(fmt::format("INLINE {0} @({0} value, long row, long i{1} FINISH_PARAMETERS) "
+                               "{{\n{2}{3}return {4};\n}}\n\n",
+                               to_string(stored), last, before, values.within, result));
+    const auto on_value =
+        fmt::format("variable = {}(variable, row, column FINISH_ARGUMENTS);", name);
+    return {fmt::format("{{ const ulong at = first; c[at] = {0}(c[at], at / {1}, at % {1} "
+                        "FINISH_ARGUMENTS); }}",
+                        name, lengths.back()),
+            on_value, std::move(values.form)};
+  }
+  const auto name = source.add(fmt::format(
       "INLINE void @(global void* c, long at, long end FINISH_PARAMETERS) {{\n"
-      "NO_UNROLL do {{\nconst long row = (ulong)at / {length};\nlong i{last} = at - row * "
-      "{length};\n{split}{before}"
+      "NO_UNROLL do {{\nconst long row = (ulong)at / {length};\n"
+      "long i{last} = at - row * {length};\n{before}"
       "const long stop = min(end, (row + 1) * {length});\n"
       "NO_UNROLL do {{\nconst int n = {lanes} == 1 ? 1 : min(stop - at, "
       "{lanes}L);\n{within}{store};\n"
-      "at += n;\ni{last} += n;\n}} while (!FOR_GPU && at < stop);\n}} while (!FOR_GPU && at < "
-      "end);\n}}\n\n",
-      fmt::arg("length", lengths.back()), fmt::arg("last", last),
-      fmt::arg("split", split_index("row", 0, {lengths.begin(), lengths.end() - 1}, 1)),
-      fmt::arg("before", values.before), fmt::arg("lanes", lanes),
-      fmt::arg("within", values.within),
+      "at += n;\ni{last} += n;\n}} while (at < stop);\n}} while (at < end);\n}}\n\n",
+      fmt::arg("length", lengths.back()), fmt::arg("last", last), fmt::arg("before", before),
+      fmt::arg("lanes", lanes), fmt::arg("within", values.within),
       fmt::arg("store", lanes > 1 ? fmt::format("{}({}, {}, 1, n)",
-                                                source.mover("store", of, lanes), result, own)
-                                  : fmt::format("*({}) = {}", own, result)));
-  return {source.add(text), std::move(values.form)};
+                                                source.mover("store", stored, lanes), result, own)
+                                  : fmt::format("*({}) = {}", own, result))));
+  return {name + "(c, first, (first) + (count) FINISH_ARGUMENTS);", "", std::move(values.form)};
 }
 
 } // namespace compute::detail::script

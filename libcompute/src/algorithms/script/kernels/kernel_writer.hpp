@@ -56,11 +56,16 @@ std::vector<written_kernel> write_kernels(const lang::graph& code, fusion& fused
                                           const fused_group& group, const program_builder& builder,
                                           source_parts& source);
 
-/// Writes the function that finishes a run of a product's elements: see FINISH in matmul.cl. Its
-/// numbers start with the lengths of the loop axes.
-std::pair<std::string, parameter_form> write_finisher(const lang::graph& code, fusion& fused,
-                                                      const stage& product,
-                                                      const program_builder& builder,
-                                                      source_parts& source);
+/// The function that finishes a product's elements. Its numbers start with the lengths of the loop
+/// axes.
+struct written_finisher {
+  /// The statements that call it, for FINISH and for FINISH_VALUE in matmul.cl.
+  std::string on_memory;
+  std::string on_value;
+  parameter_form form;
+};
+
+written_finisher write_finisher(const lang::graph& code, fusion& fused, const stage& product,
+                                const program_builder& builder, source_parts& source);
 
 } // namespace compute::detail::script

@@ -2,6 +2,7 @@
 
 #include "algorithms/script/kernels/kernel_writer.hpp"
 #include "algorithms/script/primitives/selection.hpp"
+#include "values/narrow.hpp"
 
 #include <fmt/core.h>
 
@@ -26,30 +27,52 @@ std::optional<std::uint64_t> batch_step_of(const lang::layout& where,
   return step.value_or(0);
 }
 
+element_type stored_factor(const lang::graph& code, const fusion& fused, node_id id) {
+  return code[base_of(code, fused.in_memory, id)].storage();
+}
+
+/// Tells whether the transpose is computed, so that a selection runs down its panels.
+bool is_turned(const lang::graph& code, const stage& product) {
+  return product.selection && (code[*product.selection].axes[0] == 1 ||
+                               code[code[product.apart.value()].operands[0]].rank() == 1);
+}
+
 } // namespace
 
+product_types types_of(const lang::graph& code, const fusion& fused, const stage& product) {
+  const auto& own = code[product.apart.value()];
+  auto a = stored_factor(code, fused, own.operands[0]);
+  auto b = stored_factor(code, fused, own.operands[1]);
+  if (is_turned(code, product))
+    std::swap(a, b);
+  return {a, b, own.storage(),
+          own.of == expr::type::float32 ? code.options.precision.value_or(own_precision(a, b))
+                                        : matmul_precision::full};
+}
+
 product_kernels::product_kernels(const lang::graph& code, fusion& fused,
-                                 const program_builder& builder, expr::type of,
+                                 const program_builder& builder, const product_types& given,
                                  source_parts& source)
-    : type_{of} {
+    : types{given} {
   std::map<std::string, std::size_t> functions;
   for (const auto& next : fused.stages) {
-    if (!next.apart || next.group.tasks.empty() || code[*next.apart].of != of)
+    if (!next.apart || next.group.tasks.empty() || types_of(code, fused, next) != types)
       continue;
-    auto [name, form] = write_finisher(code, fused, next, builder, source);
-    const auto [found, is_new] = functions.try_emplace(name, functions.size() + 1);
-    if (is_new)
-      calls_ +=
-          fmt::format("if (p.finish == {}) {}(c, first, (first) + (count) FINISH_ARGUMENTS); ",
-                      found->second, name);
+    auto [on_memory, on_value, form] = write_finisher(code, fused, next, builder, source);
+    const auto [found, is_new] = functions.try_emplace(on_memory, functions.size() + 1);
+    if (is_new) {
+      calls_ += fmt::format("if (p.finish == {}) {} ", found->second, on_memory);
+      value_calls_ += fmt::format("if (p.finish == {}) {{ {} }} ", found->second, on_value);
+    }
     pointers_ = std::max(pointers_, form.pointers.size());
     numbers_ = std::max(numbers_, form.numbers);
     finishers_.emplace(*next.apart, finisher{found->second, std::move(form)});
   }
 }
 
-void product_kernels::build(const lang::graph& code, program_builder& builder,
-                            const source_parts& source) {
+std::shared_ptr<const built_program> product_kernels::build(const lang::graph& code,
+                                                            program_builder builder,
+                                                            const source_parts& source) {
   if (!calls_.empty()) {
     for (const bool has_types : {true, false}) {
       std::string list;
@@ -59,11 +82,13 @@ void product_kernels::build(const lang::graph& code, program_builder& builder,
                      list + value_writer::number_list(numbers_, has_types));
     }
     builder.define("FINISH(c, first, count)", "{ " + calls_ + "}");
+    builder.define("FINISH_VALUE(variable, row, column)", "{ " + value_calls_ + "}");
   }
   // Without any generated code, the program is that of `matmul`, and is often in the cache.
   if (!source.empty())
     source.write_to(builder, code);
-  kernels_ = multiplier::make(builder, lang::storage_of(type_), matmul_precision::full);
+  kernels_ = multiplier::make(builder, types);
+  return kernels_->program();
 }
 
 void product_kernels::multiply(workspace& space, const stage& next, product job,
@@ -88,9 +113,8 @@ void product_kernels::multiply(workspace& space, const stage& next, product job,
       job.finish_arguments[i] = reads(space.arrays[form.pointers[i].first].value().memory);
   }
   space.append(job.finish_arguments, numbers);
-  const auto size = lang::storage_of(type_).size;
-  const std::pair bytes{(job.sizes.m + job.sizes.n) * job.sizes.k * size,
-                        job.sizes.m * job.sizes.n * size};
+  const std::pair bytes{(job.sizes.m * types.a.size + job.sizes.n * types.b.size) * job.sizes.k,
+                        job.sizes.m * job.sizes.n * types.result.size};
   kernels_->multiply(space.plan, std::move(job));
   space.note([&] {
     const auto text =
@@ -106,7 +130,7 @@ void product_kernels::select(workspace& space, const stage& next, product whole)
   const auto axis = space.code[id].axes[0];
   const auto rank = space.code[id].rank();
   auto& sizes = whole.sizes;
-  if (axis == 1 || space.code[space.code[next.apart.value()].operands[0]].rank() == 1) {
+  if (is_turned(space.code, next)) {
     std::swap(sizes.m, sizes.n);
     std::swap(sizes.a, sizes.b);
     std::swap(whole.a, whole.b);
@@ -155,7 +179,8 @@ void product_kernels::plan(workspace& space, const stage& next) const {
           std::all_of(strides.begin(), strides.end() - 2, [](auto x) { return x == 0; });
       auto lengths = is_shared ? lang::shape(batch.size(), 1) : batch;
       lengths.insert(lengths.end(), {i == 0 ? m : k, i == 0 ? k : n});
-      factor = copy_view(space, factor, lengths, lang::storage_of(code[id].of).size);
+      factor =
+          copy_view(space, factor, lengths, stored_factor(code, space.fused, operands[i]).size);
       factor.where = factor.where.spread(lengths, lengths.size());
     }
     const auto rows = static_cast<std::uint64_t>(factor.where.strides[batch.size()]);

@@ -5,16 +5,22 @@
 
 namespace compute::detail::script {
 
-/// The products of one type in a script. They share one set of kernels, which call the function
-/// that finishes each product by its number.
+/// Returns how a product of a script is computed.
+product_types types_of(const lang::graph& code, const fusion& fused, const stage& product);
+
+/// The products of a script that have the same types. They share one set of kernels, which call the
+/// function that finishes each product by its number.
 class product_kernels {
 public:
   /// Writes the functions that finish them.
   product_kernels(const lang::graph& code, fusion& fused, const program_builder& builder,
-                  expr::type of, source_parts& source);
+                  const product_types& given, source_parts& source);
 
-  /// Adds `source` and the kernels to a program, and builds it. That blocks.
-  void build(const lang::graph& code, program_builder& builder, const source_parts& source);
+  /// Adds `source` and the kernels to a program, builds it and returns it. That blocks.
+  std::shared_ptr<const built_program> build(const lang::graph& code, program_builder builder,
+                                             const source_parts& source);
+
+  const product_types types;
 
   void plan(workspace& space, const stage& next) const;
 
@@ -29,9 +35,9 @@ private:
                 const lang::shape& lengths) const;
   void select(workspace& space, const stage& next, product whole) const;
 
-  expr::type type_;
-  /// The statements of FINISH.
+  /// The statements of FINISH and of FINISH_VALUE.
   std::string calls_;
+  std::string value_calls_;
   /// By the product's node.
   std::map<node_id, finisher> finishers_;
   std::size_t pointers_ = 0;

@@ -1,5 +1,6 @@
 #include "algorithms/script/kernels/source_parts.hpp"
 
+#include "algorithms/matmul/multiplier.hpp"
 #include "language/routine/generator.hpp"
 
 #include <fmt/core.h>
@@ -66,9 +67,16 @@ std::string neutral_value(lang::reducer folds, expr::type of) {
                      is_greatest ? "MIN" : "MAX");
 }
 
-std::string source_parts::mover(std::string_view verb, expr::type of, std::size_t lanes) {
-  movers_.emplace(of, lanes);
-  return fmt::format("{}_{}", verb, to_string(lang::storage_of(of).vector(lanes)));
+std::string source_parts::mover(std::string_view verb, const element_type& stored,
+                                std::size_t lanes) {
+  movers_.emplace(stored_name(stored), lanes);
+  return fmt::format("{}_{}{}", verb, stored_name(stored), lanes);
+}
+
+std::string source_parts::converter(std::string_view direction, const element_type& narrow,
+                                    std::size_t lanes) {
+  converts_ = true;
+  return narrow_function(direction, narrow, lanes);
 }
 
 std::string source_parts::reducer(lang::reducer folds, expr::type of, std::size_t lanes) {
@@ -109,8 +117,13 @@ void source_parts::write_to(program_builder& builder, const lang::graph& code) c
   builder.add(dialect.helpers());
   for (const auto& [index, text] : routines_)
     builder.add(text);
-  for (const auto& [of, lanes] : movers_) {
-    define_vectors(builder, of, lanes);
+  if (converts_)
+    builder.add(
+#include "algorithms/narrow.cl.inc"
+    );
+  for (const auto& [stored, lanes] : movers_) {
+    builder.define("T", stored);
+    builder.define("LANES", lanes);
     builder.add(
 #include "algorithms/script/kernels/lanes.cl.inc"
     );

@@ -12,7 +12,8 @@ namespace compute::detail::script {
 class source_parts {
 public:
   /// Each of these returns the name of a helper, or what its parts' names begin with.
-  std::string mover(std::string_view verb, expr::type of, std::size_t lanes);
+  std::string mover(std::string_view verb, const element_type& stored, std::size_t lanes);
+  std::string converter(std::string_view direction, const element_type& narrow, std::size_t lanes);
   std::string reducer(lang::reducer folds, expr::type of, std::size_t lanes);
   std::string generator(expr::type of, std::size_t lanes);
   std::string routine(const lang::graph& code, std::size_t index);
@@ -29,7 +30,8 @@ public:
   lang::opencl_dialect dialect{1};
 
 private:
-  std::set<std::pair<expr::type, std::size_t>> movers_;
+  std::set<std::pair<std::string, std::size_t>> movers_;
+  bool converts_ = false;
   std::set<std::pair<expr::type, std::size_t>> generators_;
   /// The narrower ones come first.
   std::set<std::tuple<std::size_t, lang::reducer, expr::type>> reducers_;

@@ -92,18 +92,27 @@ value_writer::located value_writer::locate(const traced_value& value,
   if (index == std::ssize(pointers))
     pointers.push_back(pointer);
   const auto type = fmt::format("global {}{}*", is_written ? "" : "const ",
-                                to_string(lang::storage_of(code_[value.id].of)));
+                                stored_name(code_[value.id].storage()));
   before += fmt::format("{0} const {1} = ({0})a{2} + ({3});\n", type, address, index, per_row);
   return result;
 }
 
-std::string value_writer::load(expr::type of, const located& from) {
-  return source_.dialect
-      .from_stored(of, from.step.empty()
-                           ? splat(of, fmt::format("*({})", from.start))
-                           : fmt::format("{}({}, {}, n)", source_.mover("load", of, lanes_),
-                                         from.start, from.step))
-      .text;
+std::string value_writer::from_memory(node_id id, const std::string& stored) {
+  const auto& own = code_[id];
+  return own.narrow ? fmt::format("{}({})", source_.converter("from", *own.narrow, lanes_), stored)
+                    : source_.dialect.from_stored(own.of, stored).text;
+}
+
+std::string value_writer::load(node_id id, const located& from) {
+  const auto& own = code_[id];
+  if (!from.step.empty())
+    return from_memory(id,
+                       fmt::format("{}({}, {}, n)", source_.mover("load", own.storage(), lanes_),
+                                   from.start, from.step));
+  auto single = fmt::format("*({})", from.start);
+  if (own.narrow)
+    single = fmt::format("{}({})", source_.converter("from", *own.narrow, 1), single);
+  return source_.dialect.from_stored(own.of, splat(own.of, single)).text;
 }
 
 std::string value_writer::store(node_id id, const axis_map& axes, std::optional<std::size_t> pass,
@@ -112,12 +121,14 @@ std::string value_writer::store(node_id id, const axis_map& axes, std::optional<
   for (const auto axis : axes)
     target.axes |= axis != no_axis ? 1U << axis : 0U;
   const auto to = locate(target, pass, true);
-  const auto of = code_[id].of;
-  const auto stored = source_.dialect.to_stored(of, {value});
+  const auto& own = code_[id];
+  const auto stored =
+      own.narrow ? fmt::format("{}({})", source_.converter("to", *own.narrow, lanes_), value)
+                 : source_.dialect.to_stored(own.of, {value});
   if (to.step.empty())
     return fmt::format("*({}) = ({}){};", to.start, stored, lanes_ > 1 ? ".s0" : "");
-  return fmt::format("{}({}, {}, {}, n);", source_.mover("store", of, lanes_), stored, to.start,
-                     to.step);
+  return fmt::format("{}({}, {}, {}, n);", source_.mover("store", own.storage(), lanes_), stored,
+                     to.start, to.step);
 }
 
 std::string value_writer::scalar(const traced_value& value) {
@@ -136,7 +147,6 @@ std::string value_writer::table(const traced_value& value, bool wants_length) {
 
 std::string value_writer::taken(const trace& all, const traced_value& value,
                                 std::optional<std::size_t> pass) {
-  const auto of = code_[value.id].of;
   const auto& array = all.values[value.operands[0]];
   // An axis of length 1 leaves no choice, and the kernel may have computed that element itself.
   if ((array.axes >> gathered_axis & 1U) == 0)
@@ -145,13 +155,12 @@ std::string value_writer::taken(const trace& all, const traced_value& value,
   const auto index = name(value.operands[1]);
   if (lanes_ == 1 || (all.values[value.operands[1]].axes >> lane_axis_ & 1U) == 0) {
     from.start += fmt::format(" + {}{} * {}", index, lanes_ > 1 ? ".s0" : "", from.gathered_step);
-    return load(of, from);
+    return load(array.id, from);
   }
-  return source_.dialect
-      .from_stored(of, fmt::format("{}({}, {}, n, {} * {})", source_.mover("gather", of, lanes_),
-                                   from.start, from.step.empty() ? "0" : from.step, index,
-                                   from.gathered_step))
-      .text;
+  return from_memory(
+      array.id, fmt::format("{}({}, {}, n, {} * {})",
+                            source_.mover("gather", code_[array.id].storage(), lanes_), from.start,
+                            from.step.empty() ? "0" : from.step, index, from.gathered_step));
 }
 
 std::string value_writer::computed(const trace& all, const traced_value& value,
@@ -224,7 +233,7 @@ void value_writer::write(const trace& all, std::optional<std::size_t> pass,
     } else if (given && given->first == value.id) {
       text = given->second;
     } else if (value.is == kind::memory) {
-      text = load(of, locate(value, pass, false));
+      text = load(value.id, locate(value, pass, false));
       if (loads && is_inner(value.axes)) {
         before += fmt::format("{} ahead{}[AHEAD];\n", type_name(of), i);
         *loads += fmt::format("ahead{}[u] = {};\n", i, text);

@@ -83,7 +83,9 @@ private:
   std::size_t access_for(const traced_value& value, std::optional<std::size_t> pass,
                          bool is_written);
   located locate(const traced_value& value, std::optional<std::size_t> pass, bool is_written);
-  std::string load(expr::type of, const located& from);
+  /// Returns the value of what has been read from a node's memory.
+  std::string from_memory(node_id id, const std::string& stored);
+  std::string load(node_id id, const located& from);
   std::string scalar(const traced_value& value);
   std::string computed(const trace& all, const traced_value& value,
                        std::optional<std::size_t> pass);
