@@ -16,6 +16,7 @@ set_tests_properties(algorithms-oclgrind PROPERTIES COST 1000
 compute_add_script(cli-matmul test_matmul.py)
 
 # It needs a large GPU, so it is built and run on demand.
-add_executable(compute-large-test EXCLUDE_FROM_ALL large/large.cpp)
+add_executable(compute-large-test EXCLUDE_FROM_ALL large/large.cpp large/products.cpp)
+set_source_files_properties(large/large.cpp large/products.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(compute-large-test PRIVATE compute-test-support)
 compute_warnings(compute-large-test)
