@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(libcompute VERSION 1.0.0 LANGUAGES CXX
+project(libcompute VERSION 1.1.0 LANGUAGES CXX
         DESCRIPTION "OpenCL kernels as actors for the C++ Actor Framework")
 
 option(COMPUTE_BUILD_APPS "Build the program, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})

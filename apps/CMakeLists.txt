@@ -1,4 +1,4 @@
-find_package(CAF REQUIRED)
+find_package(CAF REQUIRED COMPONENTS io)
 find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -1,6 +1,7 @@
 option(COMPUTE_BUILD_CLUSTER "Build compute::cluster; the program needs it" ON)
-if(COMPUTE_BUILD_APPS AND NOT COMPUTE_BUILD_CLUSTER)
-  message(FATAL_ERROR "COMPUTE_BUILD_APPS needs COMPUTE_BUILD_CLUSTER")
+option(COMPUTE_BUILD_IO "Build compute::io; the program needs it" ${COMPUTE_BUILD_APPS})
+if(COMPUTE_BUILD_APPS AND NOT (COMPUTE_BUILD_CLUSTER AND COMPUTE_BUILD_IO))
+  message(FATAL_ERROR "COMPUTE_BUILD_APPS needs COMPUTE_BUILD_CLUSTER and COMPUTE_BUILD_IO")
 endif()
 
 include(embed)
@@ -19,6 +20,10 @@ set(network_files "/src/cluster/(wire|network|client|server)/[^/]*$")
 set(network_sources ${sources})
 list(FILTER network_sources INCLUDE REGEX "${network_files}")
 list(FILTER sources EXCLUDE REGEX "${network_files}")
+set(io_files "/src/(io\\.cpp|files/(pictures/)?[^/]*)$")
+set(io_sources ${sources})
+list(FILTER io_sources INCLUDE REGEX "${io_files}")
+list(FILTER sources EXCLUDE REGEX "${io_files}")
 add_library(compute ${sources})
 add_library(compute::compute ALIAS compute)
 configure_file(include/compute/config.hpp.in generated/compute/config.hpp @ONLY)
@@ -40,6 +45,9 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
     COMPILE_OPTIONS -fvisibility=hidden SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
+# CAF's code for several hundred message types is slow to optimize, and only moves whole arrays.
+set_source_files_properties(src/setup.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
 # Other nodes are a library of their own, so that programs on one machine need no network modules.
 if(COMPUTE_BUILD_CLUSTER)
   find_package(CAF REQUIRED COMPONENTS io openssl)
@@ -51,6 +59,25 @@ if(COMPUTE_BUILD_CLUSTER)
     PRIVATE CAF::io CAF::openssl OpenSSL::SSL fmt::fmt)
   target_precompile_headers(compute-cluster REUSE_FROM compute)
   list(APPEND libraries compute-cluster)
+endif()
+
+# So are files, for the sake of programs that want none of these codecs.
+if(COMPUTE_BUILD_IO)
+  find_package(PNG REQUIRED)
+  find_package(JPEG REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
+  find_library(EXIF_LIBRARY exif REQUIRED)
+  find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+  find_library(ZIP_LIBRARY zip REQUIRED)
+  add_library(compute-io ${io_sources})
+  add_library(compute::io ALIAS compute-io)
+  set_target_properties(compute-io PROPERTIES EXPORT_NAME io)
+  target_include_directories(compute-io SYSTEM PRIVATE "${EXIF_INCLUDE_DIR}" "${ZIP_INCLUDE_DIR}")
+  target_link_libraries(compute-io PUBLIC compute
+    PRIVATE fmt::fmt PNG::PNG JPEG::JPEG $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+    "$<BUILD_INTERFACE:${EXIF_LIBRARY};${ZIP_LIBRARY}>" "$<INSTALL_INTERFACE:exif;zip>")
+  list(APPEND libraries compute-io)
 endif()
 
 foreach(library IN LISTS libraries)

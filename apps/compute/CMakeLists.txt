@@ -1,5 +1,3 @@
-add_subdirectory(files)
-
 # What the benchmark and the examples share with the program.
 file(GLOB sources CONFIGURE_DEPENDS terminal/*.cpp)
 add_library(compute-terminal STATIC ${sources})
@@ -10,14 +8,14 @@ set_source_files_properties(terminal/arguments.cpp PROPERTIES COMPILE_OPTIONS -O
 
 find_path(MCPP_INCLUDE_DIR mcpp_lib.h REQUIRED)
 find_library(MCPP_LIBRARY mcpp REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp check/*.cpp eval/*.cpp run/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp check/*.cpp data/*.cpp eval/*.cpp run/*.cpp)
 add_executable(compute-program ${sources})
 set_target_properties(compute-program PROPERTIES OUTPUT_NAME compute)
 compute_warnings(compute-program)
-# The heavy loops are in the library and in compute-files.
+# The heavy loops are in the libraries.
 target_compile_options(compute-program PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(compute-program PRIVATE
-  compute::cluster compute-internal compute-files compute-terminal nlohmann_json::nlohmann_json
+  compute::cluster compute::io compute-internal compute-terminal nlohmann_json::nlohmann_json
   "${MCPP_LIBRARY}")
 target_include_directories(compute-program SYSTEM PRIVATE "${MCPP_INCLUDE_DIR}")
 target_precompile_headers(compute-program PRIVATE ${COMPUTE_PRECOMPILED_HEADERS})

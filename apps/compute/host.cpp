@@ -4,6 +4,8 @@
 
 #include "cluster/network/network.hpp"
 
+#include <caf/scoped_actor.hpp>
+
 #include <algorithm>
 #include <sstream>
 
@@ -94,6 +96,17 @@ target host::where() {
         members.push_back(next);
   }
   return value_of(mgr().make_group(members));
+}
+
+caf::expected<std::vector<detail::operand>>
+host::ask_untyped(const caf::actor& receiver, std::vector<detail::operand> request) {
+  using message = detail::operand_message;
+  caf::scoped_actor self{system()};
+  caf::expected<std::vector<detail::operand>> result{std::vector<detail::operand>{}};
+  detail::request(self, receiver, message{std::move(request)})
+      .receive([&](message& reply) { result = std::move(reply.values); },
+               [&](caf::error& error) { result = std::move(error); });
+  return result;
 }
 
 } // namespace compute::cli

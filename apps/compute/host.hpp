@@ -1,10 +1,10 @@
 #pragma once
 
+#include "compute/ask.hpp"
 #include "compute/cluster/node.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
-#include <caf/scoped_actor.hpp>
 
 namespace compute::cli {
 
@@ -56,16 +56,9 @@ public:
   /// device, or without a choice all of the same type as its default.
   target where();
 
-  /// Sends a request, and returns its one reply or throws its error.
-  template <class Reply, class Handle, class... Ts>
-  Reply ask(const Handle& receiver, Ts... values) {
-    caf::scoped_actor self{system()};
-    caf::expected<Reply> result{Reply{}};
-    detail::request(self, receiver, std::move(values)...)
-        .receive([&](Reply& reply) { result = std::move(reply); },
-                 [&](caf::error& error) { result = std::move(error); });
-    return value_of(std::move(result));
-  }
+  /// Sends operands to an actor that has an `operand_adapter`, and waits for its reply.
+  caf::expected<std::vector<detail::operand>> ask_untyped(const caf::actor& receiver,
+                                                          std::vector<detail::operand> request);
 
 private:
   std::string selector_;

@@ -1,5 +1,6 @@
 #include "command.hpp"
 #include "host.hpp"
+#include "signals.hpp"
 
 #include <map>
 
@@ -59,5 +60,6 @@ void run(std::vector<std::string> words) {
 } // namespace compute::cli
 
 int main(int argc, char** argv) {
+  compute::cli::watch_signals();
   return compute::terminal::exit_status("compute", compute::cli::run, argc, argv);
 }

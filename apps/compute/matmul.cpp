@@ -1,4 +1,6 @@
 #include "command.hpp"
+#include "data/inputs.hpp"
+#include "data/outputs.hpp"
 #include "files/convert.hpp"
 #include "files/npy.hpp"
 #include "files/print.hpp"
@@ -44,7 +46,7 @@ struct factors {
 factors read_factors(const std::string& left, const std::string& right,
                      matmul_precision precision) {
   const auto read = [](const std::string& path) {
-    auto values = files::read_npy(path);
+    auto values = array_place{path}.read();
     if (values.shape.empty() || values.shape.size() > 2)
       throw std::runtime_error{
           fmt::format("{}: its shape is {}, and a factor has 1 or 2 dimensions", path,
@@ -118,7 +120,7 @@ void multiply(host& on, const matmul_job& job, const factors& given) {
   if (job.reduce.empty()) {
     const auto matmul = value_of(
         on.mgr().spawn_matmul<host_array<Factor>, host_array<T>>(job.options(), on.where()));
-    const auto c = on.ask<matrix<host_array<T>>>(matmul, std::move(a), std::move(b));
+    const auto c = value_of(ask(matmul, std::move(a), std::move(b)));
     const auto product = as_array<T>(c.data, given.shape);
     if (job.out.empty())
       files::print(stdout, product, true);
@@ -129,8 +131,8 @@ void multiply(host& on, const matmul_job& job, const factors& given) {
   const auto matmul =
       value_of(on.mgr().spawn_matmul<host_array<Factor>, buffer<T>>(job.options(), on.where()));
   const auto reduce = value_of(on.mgr().spawn_reduce<buffer<T>, reduced<T>>(job.op(), on.where()));
-  const auto c = on.ask<matrix<buffer<T>>>(matmul, std::move(a), std::move(b));
-  const auto number = on.ask<reduced<T>>(reduce, c.data);
+  const auto c = value_of(ask(matmul, std::move(a), std::move(b)));
+  const auto number = value_of(ask(reduce, c.data));
   if (!job.out.empty())
     files::write_npy(job.out, as_array<T>(value_of(c.data.read()), given.shape));
   print_number(number);
@@ -172,10 +174,10 @@ void demonstrate(host& on, const matmul_job& job) {
   resident c;
   const auto seconds = best_time([&] {
     c = {};
-    c = on.ask<resident>(matmul, a, b);
+    c = value_of(ask(matmul, a, b));
     value_of(c.data.ready());
   });
-  const auto number = on.ask<float>(reduce, c.data);
+  const auto number = value_of(ask(reduce, c.data));
   const auto product = value_of(c.data.read());
   const auto error = check::product_error<float>(given.size, values_of<float>(given.a),
                                                  values_of<float>(given.b), product);
@@ -196,6 +198,7 @@ void demonstrate(host& on, const matmul_job& job) {
 }
 
 void run_matmul(host& on, const matmul_job& job) {
+  check_npy_output(job.out);
   if (job.paths.empty()) {
     demonstrate(on, job);
     return;
@@ -212,7 +215,8 @@ void run_matmul(host& on, const matmul_job& job) {
 
 action declare_matmul(arguments& line) {
   const auto job = std::make_shared<matmul_job>();
-  line.option("FILES", job->paths, "A.npy and B.npy; without them, seeded matrices are timed");
+  line.option("FILES", job->paths,
+              "A.npy and B.npy, or FILE:NAME; without them, seeded matrices are timed");
   line.option("--out", job->out, "Write the product to this .npy file");
   line.option("--reduce", job->reduce, "Print one number for the product", {"sum", "min", "max"});
   line.option("--size", job->size, "The rows and columns of the seeded matrices");

@@ -1,12 +1,11 @@
 #include "command.hpp"
 #include "host.hpp"
 #include "serve_manifests.hpp"
+#include "signals.hpp"
 
 #include "cluster/server/server_core.hpp"
 
 #include <fmt/core.h>
-
-#include <csignal>
 
 namespace compute::cli {
 
@@ -54,12 +53,7 @@ server_options options_from(const serve_arguments& given) {
 void serve_until_stopped(host& on, const serve_arguments& given) {
   using scope = detail::catalog::scope;
   const auto options = options_from(given);
-  // No thread exists yet, so all will leave these signals to this one.
-  sigset_t stop;
-  sigemptyset(&stop);
-  sigaddset(&stop, SIGTERM);
-  sigaddset(&stop, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &stop, nullptr);
+  const auto stop = expect_stop();
   detail::server_core server{detail::access::state(on.mgr()),
                              given.allow_source ? scope::source : scope::registered, options};
   if (!given.kernels.empty())
@@ -67,12 +61,7 @@ void serve_until_stopped(host& on, const serve_arguments& given) {
   server.listen();
   fmt::print("listening on {}\n", server.address());
   std::fflush(stdout);
-  int received = 0;
-  sigwait(&stop, &received);
-  // A second signal ends the process at once. The driver's compiler may have taken them over.
-  std::signal(SIGTERM, SIG_DFL);
-  std::signal(SIGINT, SIG_DFL);
-  pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
+  stop.wait();
 }
 
 action declare_serve(arguments& line) {

@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "data/outputs.hpp"
 #include "host.hpp"
 #include "matmul_check.hpp"
 #include "terminal/progress.hpp"
@@ -75,7 +76,7 @@ workload matmul_workload(host& on, std::size_t n, const detail::algorithm_spec& 
     const auto precision = spec.get<matmul_precision>("precision");
     const auto actor = spawn_tuned<resident, resident, resident>(on, spec, values);
     const auto start = [actor, &on](const problem& x) {
-      return on.ask<resident>(actor, x.left, x.right).data;
+      return value_of(ask(actor, x.left, x.right)).data;
     };
     const auto solves = [=](const problem& x) {
       return check::product_error<T>(x.size, x.a, x.b, value_of(start(x).read())) <=
@@ -101,7 +102,7 @@ workload array_workload(host& on, std::size_t length, const detail::algorithm_sp
   const auto input = value_of(on.mgr().make_buffer(*numbers));
   return [=, &on](const tuning& values) {
     const auto start = [actor = spawn_tuned<buffer<T>, buffer<T>>(on, spec, values), input, &on] {
-      return on.ask<buffer<T>>(actor, input);
+      return value_of(ask(actor, input));
     };
     return candidate{device_timer(start),
                      [=] { return is_right(*numbers, value_of(start().read())); }};
@@ -184,6 +185,8 @@ void run_tune(host& on, const tune_job& job) {
   detail::tuning_file file{detail::access::state(on.mgr())->options(), info};
   if (file.path().empty())
     throw std::runtime_error{"there is no cache folder: set COMPUTE_CACHE_DIR or HOME"};
+  std::filesystem::create_directories(file.path().parent_path());
+  check_output(file.path());
   // A CPU's compiler builds one program at a time.
   const std::size_t threads =
       info.type == device_type::cpu ? 1 : std::clamp(std::thread::hardware_concurrency(), 1U, 8U);

@@ -2,6 +2,7 @@
 // its weights while they ask. Each answer is checked against the same network in plain C++.
 
 #include <compute/arrays.hpp>
+#include <compute/ask.hpp>
 #include <compute/cluster.hpp>
 #include <compute/replacement.hpp>
 #include <compute/scheduling.hpp>
@@ -68,23 +69,18 @@ std::vector<float> classify_on_host(const model& weights, std::vector<float> x) 
 }
 
 /// Asks again and again, and returns how many answers were of neither model.
-int run_client(caf::actor_system& system, const classifier& service,
-               const std::array<model, 2>& models, std::size_t seed, std::atomic<int>& answers) {
+int run_client(const classifier& service, const std::array<model, 2>& models, std::size_t seed,
+               std::atomic<int>& answers) {
   const auto x = random_rows(1, 784, seed);
   const std::array right{classify_on_host(models[0], x.data), classify_on_host(models[1], x.data)};
   int wrong = 0;
-  caf::scoped_actor self{system};
   for (int turn = 0; turn < 100; ++turn, ++answers) {
-    self->request(service, caf::infinite, x)
-        .receive(
-            [&](const rows& p) {
-              const auto is_near = [](float a, float b) { return std::abs(a - b) < 1e-4F; };
-              const auto is_it = [&](const auto& wanted) {
-                return std::ranges::equal(p.data, wanted, is_near);
-              };
-              wrong += std::ranges::any_of(right, is_it) ? 0 : 1;
-            },
-            [&](const caf::error&) { ++wrong; });
+    const auto p = ask(service, x).get();
+    const auto is_near = [](float a, float b) { return std::abs(a - b) < 1e-4F; };
+    const auto is_it = [&](const auto& wanted) {
+      return std::ranges::equal(p->data, wanted, is_near);
+    };
+    wrong += p && std::ranges::any_of(right, is_it) ? 0 : 1;
   }
   return wrong;
 }
@@ -113,10 +109,9 @@ int main() try {
   for (std::size_t i = 0; i < client_count; ++i) {
     clients.at(i) = std::async(std::launch::async, [&, i] {
       if (i % 2 == 0)
-        return run_client(system, service, models, i, answers);
+        return run_client(service, models, i, answers);
       const manager own{system};
-      return run_client(system, checked(connect<classifier>(own, port.address())), models, i,
-                        answers);
+      return run_client(checked(connect<classifier>(own, port.address())), models, i, answers);
     });
   }
 

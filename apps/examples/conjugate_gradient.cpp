@@ -86,14 +86,9 @@ void solve(std::vector<std::string> words) {
   round.repeat_until(stop, 20 * n);
   const auto solver = checked(on.manager.spawn(round.finish(x, compute::rounds{})));
 
-  caf::scoped_actor self{on.system};
-  self->request(solver, caf::infinite, 1e-10F * static_cast<float>(count))
-      .receive(
-          [&](const std::vector<float>& solution, std::uint64_t rounds) {
-            fmt::print("rounds {}\nresidual {:.3g}\ncentre {}\n", rounds,
-                       relative_residual(solution, n), solution[n / 2 * n + n / 2]);
-          },
-          [](const caf::error& error) { throw std::runtime_error{compute::to_string(error)}; });
+  const auto [solution, turns] = checked(compute::ask(solver, 1e-10F * static_cast<float>(count)));
+  fmt::print("rounds {}\nresidual {:.3g}\ncentre {}\n", turns, relative_residual(solution, n),
+             solution[n / 2 * n + n / 2]);
 }
 
 } // namespace

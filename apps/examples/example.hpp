@@ -3,11 +3,11 @@
 #include "terminal/arguments.hpp"
 
 #include <compute/all.hpp>
+#include <compute/ask.hpp>
 #include <compute/std_vectors.hpp>
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
-#include <caf/scoped_actor.hpp>
 
 /// The start-up and the error handling that the examples share.
 namespace example {
@@ -22,18 +22,9 @@ T checked(caf::expected<T> result) {
     return std::move(*result);
 }
 
-/// Sends a request and waits for its answer, or throws the error's text.
-template <class... Reply, class Handle, class... Values>
-std::tuple<Reply...> answer_of(caf::actor_system& system, const Handle& actor, Values... request) {
-  std::tuple<Reply...> reply;
-  caf::error refusal;
-  caf::scoped_actor self{system};
-  self->request(actor, caf::infinite, std::move(request)...)
-      .receive([&](Reply&... values) { reply = {std::move(values)...}; },
-               [&](caf::error& error) { refusal = std::move(error); });
-  if (refusal != caf::error{})
-    throw std::runtime_error{compute::to_string(refusal)};
-  return reply;
+template <class T>
+T checked(compute::pending<T> result) {
+  return checked(result.get());
 }
 
 /// An actor system and its manager.

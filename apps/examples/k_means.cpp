@@ -59,8 +59,7 @@ int main() try {
                    output<std::int64_t>{"keys"}, scalar_output<std::int64_t>{"turns"}}));
   const auto x = clouds();
   const points start{{x.data.begin(), x.data.begin() + clusters * length}, {clusters, length}};
-  const auto [c, keys, turns] = example::answer_of<points, std::vector<std::int64_t>, std::int64_t>(
-      on.system, actor, x, start);
+  const auto [c, keys, turns] = checked(ask(actor, x, start));
   const bool is_right = is_settled(x, c, keys);
   std::cout << (is_right ? "settled" : "wrong") << " after " << turns << " turns\n";
   return is_right ? 0 : 1;

@@ -1,15 +1,9 @@
 // Renders the Mandelbrot set with a loop that is written in C++ and runs as a kernel actor.
 // Usage: example-mandelbrot [PICTURE.png [WIDTH]]
 
-#include "files/picture.hpp"
-#include "terminal/arguments.hpp"
+#include "example.hpp"
 
-#include <compute/all.hpp>
-#include <compute/std_vectors.hpp>
-
-#include <caf/actor_system.hpp>
-#include <caf/actor_system_config.hpp>
-#include <caf/scoped_actor.hpp>
+#include <compute/io.hpp>
 
 #include <iostream>
 
@@ -33,7 +27,6 @@ void render(std::vector<std::string> words) {
   const auto width = words.size() < 2 ? 1200 : compute::terminal::parse_count(words[1], "WIDTH");
   if (words.size() > 2 || path.starts_with('-') || width < 2 || width > 16'384)
     throw compute::terminal::usage_error{"it takes a picture's name, and a width from 2 to 16384"};
-  compute::files::check_picture_path(path);
   const auto height = width * 3 / 4;
   const auto spacing = 3.2 / static_cast<double>(width);
   std::vector<double> re;
@@ -45,29 +38,17 @@ void render(std::vector<std::string> words) {
     }
   }
 
-  caf::actor_system_config config;
-  compute::setup(config);
-  caf::actor_system system{config};
-  compute::manager mgr{system};
-  const auto shade =
-      mgr.spawn(compute::transform{brightness(), compute::in<double>{}, compute::in<double>{},
-                                   compute::parameter<int>{"turns"}, compute::out<int>{}});
-  if (!shade)
-    throw std::runtime_error{compute::to_string(shade.error())};
-
-  compute::files::picture image{{{width, height}, {compute::channel_order::gray}}, {}};
-  std::string error;
-  caf::scoped_actor self{system};
-  compute::detail::request(self, *shade, std::move(re), std::move(im), 500)
-      .receive(
-          [&](const std::vector<int>& levels) {
-            for (const auto level : levels)
-              image.pixels.push_back(static_cast<std::byte>(level));
-          },
-          [&](const caf::error& cause) { error = compute::to_string(cause); });
-  if (!error.empty())
-    throw std::runtime_error{error};
-  compute::files::write_picture(path, image);
+  using example::checked;
+  example::environment on;
+  const auto shade = on.manager.spawn(
+      compute::transform{brightness(), compute::in<double>{}, compute::in<double>{},
+                         compute::parameter<int>{"turns"}, compute::out<int>{}});
+  const auto levels = checked(compute::ask(shade, std::move(re), std::move(im), 500));
+  auto image =
+      checked(on.manager.make_host_image({{width, height}, {compute::channel_order::gray}}));
+  std::ranges::transform(levels, image.bytes().begin(),
+                         [](int x) { return static_cast<std::byte>(x); });
+  checked(compute::io::write_image(path, image));
   std::cout << "wrote " << path << ", " << width << " x " << height << '\n';
 }
 

@@ -63,7 +63,7 @@ int main() try {
       int right = 0;
       for (std::size_t turn = 1; turn <= 5; ++turn) {
         const auto query = random_points(1, 5 * i + turn);
-        const auto [found] = example::answer_of<indices>(on.system, service, query);
+        const auto found = checked(ask(service, query));
         right += is_nearest(x, query, found) ? 1 : 0;
       }
       return right;

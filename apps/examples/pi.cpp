@@ -23,7 +23,7 @@ int main() try {
   const auto actor = checked(on.manager.spawn(
       array_script{monte_carlo, parameter<std::int64_t>{"n"}, parameter<std::int64_t>{"seed"},
                    scalar_output<float>{}, expr::options{.real = expr::type::float32}}));
-  const auto [estimate] = example::answer_of<float>(on.system, actor, count, std::int64_t{1});
+  const auto estimate = checked(ask(actor, count, 1));
   constexpr auto pi = std::numbers::pi;
   const auto deviations = std::abs(estimate - pi) / std::sqrt(pi * (4 - pi) / count);
   std::cout << "estimate " << estimate << "\ndeviations " << deviations << '\n';

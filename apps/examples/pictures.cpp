@@ -2,7 +2,8 @@
 // blurred picture. Reading, computing and writing overlap.
 
 #include "example.hpp"
-#include "files/picture.hpp"
+
+#include <compute/io.hpp>
 
 #include <fmt/core.h>
 
@@ -65,13 +66,14 @@ auto make_pipeline(const manager& mgr) {
   return builder.finish(soft.as<host_image>(), outline, counts);
 }
 
-files::picture draw_bars(const std::vector<unsigned>& counts) {
+host_image draw_bars(const manager& mgr, const std::vector<unsigned>& counts) {
   constexpr std::size_t height = 100;
   const std::size_t most = *std::max_element(counts.begin(), counts.end());
-  files::picture chart{{{counts.size(), height}, gray}, {}};
-  for (auto row = height; row-- > 0;)
-    for (const auto count : counts)
-      chart.pixels.push_back(count * height > row * most ? std::byte{0} : std::byte{255});
+  auto chart = checked(mgr.make_host_image({{counts.size(), height}, gray}));
+  for (std::size_t row = 0; row < height; ++row)
+    std::ranges::transform(counts, chart.row(height - 1 - row).begin(), [&](unsigned count) {
+      return count * height > row * most ? std::byte{0} : std::byte{255};
+    });
   return chart;
 }
 
@@ -112,18 +114,14 @@ void process(std::vector<std::string> words) {
   auto read = [&, next = paths.begin()]() mutable -> std::optional<host_image> {
     if (next == paths.end())
       return std::nullopt;
-    const auto file = files::read_picture(*next++);
-    auto picture = checked(on.manager.make_host_image(file.shape));
-    std::copy(file.pixels.begin(), file.pixels.end(), picture.bytes().begin());
-    return picture;
+    return checked(io::read_image(*next++));
   };
   auto write = [&, next = paths.begin()](const host_image& soft, const host_image& outline,
                                          const std::vector<unsigned>& counts) mutable {
     const auto name = (to / next++->filename()).string();
-    for (const auto& [suffix, picture] : {std::pair{".blur.png", soft}, {".edges.png", outline}})
-      files::write_picture(name + suffix,
-                           {picture.shape(), {picture.bytes().begin(), picture.bytes().end()}});
-    files::write_picture(name + ".histogram.png", draw_bars(counts));
+    checked(io::write_image(name + ".blur.png", soft));
+    checked(io::write_image(name + ".edges.png", outline));
+    checked(io::write_image(name + ".histogram.png", draw_bars(on.manager, counts)));
   };
   checked(stream_through(on.system, checked(on.manager.spawn(steps)), read, write).get());
   fmt::print(stderr, "{} pictures\n", paths.size());

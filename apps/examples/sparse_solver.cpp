@@ -50,7 +50,7 @@ int main() try {
   const auto solver = checked(on.manager.spawn(
       array_script{conjugate_gradients, constant{"A", checked(make_csr(on.manager, a))},
                    input<float>{"b"}, parameter<float>{"goal"}, output<float>{}}));
-  const auto [x] = example::answer_of<std::vector<float>>(on.system, solver, b, 1e-10F);
+  const auto x = checked(ask(solver, b, 1e-10F));
 
   float error = 0;
   for (int place = 0; const auto value : x)

@@ -1,5 +1,6 @@
 compute_add_script(cli-run test_run.py)
 compute_add_script(cli-load test_load.py)
+compute_add_script(cli-files test_files.py)
 compute_add_script(cli-manage test_manage.py)
 compute_add_script(manual test_manual.py)
 compute_add_script(examples test_examples.py Examples)

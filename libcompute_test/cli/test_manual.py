@@ -14,6 +14,11 @@ PRINTED = """scaled [3, 6]
 error invalid_argument
 pairs [3, 7]
 grid [-1, -2]
+asked [2, 4] [3, 6]
+awaited [4, 8]
+continued [5, 10]
+filled true [22, 28, 49, 64]
+loaded true fc1.weight [1, 2, 3, 4]
 resident [2, 4, 6]
 ticket queued
 gated [5, 10]
@@ -35,6 +40,7 @@ own 6 3 4
 model [3, 7]
 shared [3, 6]
 1 requests in 1 batches
+published [2, inf]
 cluster [-1] [-2] 3
 """
 
@@ -50,7 +56,7 @@ def anchors(text):
 
 class Manual(ProgramTest):
     def test_code_is_from_the_examples(self):
-        examples = [bare(path.read_text()) for path in SOURCES.glob("apps/examples/**/*.cpp")]
+        examples = [bare(path.read_text()) for path in SOURCES.glob("apps/examples/**/*.?pp")]
         shown = [code for text in PAGES.values() for code in re.findall(r"```cpp\n(.*?)```", text, re.S)]
         self.assertGreater(len(shown), 20)
         self.assertEqual([code for code in shown if not any(bare(code) in x for x in examples)], [])
@@ -63,6 +69,12 @@ class Manual(ProgramTest):
             finally:
                 server.kill()
         self.assertEqual(printed.replace("flow [2, 4]\n", ""), PRINTED)  # Only CAF 1.x has flows.
+
+    def test_each_recipe_prints_what_the_manual_shows(self):
+        shown = re.findall(r"`example-recipes (\w+)` prints:\n\n```\n(.*?)```", PAGES[SOURCES / "docs/recipes.md"], re.S)
+        self.assertEqual(len(shown), 6)
+        for name, printed in shown:
+            self.assertEqual(self.start(name, program="example-recipes").stdout, printed)
 
     def test_links(self):
         for page, text in PAGES.items():

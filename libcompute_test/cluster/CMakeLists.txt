@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 compute_add_suite(cluster ${sources})
 set_property(TEST cluster APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread" COMPUTE_DEVICE=0)
-target_link_libraries(compute-cluster-test PRIVATE compute::cluster)
+find_package(CAF REQUIRED COMPONENTS io)
+target_link_libraries(compute-cluster-test PRIVATE compute::cluster CAF::io)
 target_include_directories(compute-cluster-test PRIVATE "${PROJECT_SOURCE_DIR}/apps")
 add_dependencies(compute-cluster-test compute-program)
 

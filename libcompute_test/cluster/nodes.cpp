@@ -55,7 +55,7 @@ CAF_END_TYPE_ID_BLOCK(cluster_test)
 namespace test {
 
 TEST_CASE("a published actor's values arrive bit for bit") {
-  detail::register_types<caf::id_block::cluster_test>();
+  register_test_types<caf::id_block::cluster_test>();
   client owner;
   client user;
   const auto keep = must(

@@ -143,7 +143,7 @@ class Nodes(ServeTest):
 class Manifests(ServeTest):
     def test_opens_each_version(self):
         here = pathlib.Path(__file__).resolve().parent
-        for folder in (here.parent / "released/1.0/formats/kernels", here / "manifests"):
+        for folder in here.parent.glob("released/*/formats/kernels"):
             self.multiplies("--node", self.serve("--kernels", str(folder))[1])
 
     def test_refuses_kernels_without_a_sound_manifest(self):

@@ -3,7 +3,10 @@
 
 #include "compute/all.hpp"
 #include "compute/arrays.hpp"
+#include "compute/ask.hpp"
 #include "compute/std_vectors.hpp"
+
+#include <complex>
 
 struct unregistered {
   int number;
@@ -50,5 +53,23 @@ void make_mistakes(
   input<std::uint16_t>{"x"};
   // error: array_script takes input, parameter, constant
   mgr.spawn(array_script{"_1", in<float>{}, output<float>{}});
+  // error: this actor takes float, double and 32- and 64-bit integers
+  mgr.spawn_matmul<std::complex<float>>();
+  // error: this actor takes float, double and 32- and 64-bit integers
+  mgr.spawn_sort<std::complex<double>>();
+  // error: a request or reply type has no (CAF type id|inspect function)
+  mgr.spawn("", "k", in_out<std::complex<float>>{});
+  // error: this actor's input and result hold the same elements
+  mgr.spawn_matmul<float, double>();
+  // error: a value is not of the type that the actor takes
+  ask(on_floats, std::vector<double>{1.0}).get();
+  // error: the actor takes another number of values
+  ask(on_floats, std::vector<float>{}, 2).get();
+  // error: a span is no matrix or buffer
+  ask(mgr.spawn_transpose<float>(), std::span<float>{}).get();
+  // error: it takes the typed handle that spawn gives
+  ask(caf::actor{}, 1).get();
+  // error: the result must be a span or an Eigen matrix of its elements that is not const
+  ask_into(std::span<const int>{}, on_ints, std::vector<int>{}).get();
 #endif
 }

@@ -1,4 +1,4 @@
-#include "files/picture.hpp"
+#include "files/pictures/picture.hpp"
 
 #include "support.hpp"
 

@@ -6,7 +6,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(compute-fuzz-support OBJECT EXCLUDE_FROM_ALL support/seeds.cpp)
-target_link_libraries(compute-fuzz-support PUBLIC compute-files compute::cluster compute-internal fmt::fmt)
+target_link_libraries(compute-fuzz-support PUBLIC compute::io compute::cluster compute-internal fmt::fmt)
 
 # An input has up to 16 edits from the start. Leaks are looked for at the exit alone: the engine's
 # threads free memory late, so libFuzzer would search the whole heap after most inputs.

@@ -6,7 +6,7 @@ import unittest
 
 LIBRARY = pathlib.Path(__file__).resolve().parents[2] / "libcompute"
 LAYERS = ["values", "support", "language", "driver", "programs", "memory", "engine", "actors",
-          "algorithms", "cluster", "top"]
+          "algorithms", "cluster", "files", "top"]
 # Two installed folders have the names that users know them by.
 INSTALLED = {"expr": "language", "runtime": "programs"}
 MOST_FILES_IN_A_FOLDER = 28

@@ -38,6 +38,14 @@ inline manager& mgr() {
   return shared().mgr;
 }
 
+/// Makes a block of type ids known to every system, where CAF needs that.
+template <class Block>
+bool register_test_types() {
+  caf::actor_system_config unused;
+  detail::register_types<Block>(unused);
+  return true;
+}
+
 /// Returns the device under test.
 const device& current_device();
 

@@ -34,7 +34,7 @@ void try_products(host& on, matmul_precision precision) {
        {std::array<std::size_t, 3>{1, 1, 1}, {17, 31, 13}, {33, 70'001, 9}, {515, 530, 513}}) {
     const auto a = small_matrix<T>(m, k);
     const auto b = small_matrix<T>(k, n);
-    require_equal(reply<matrix<T>>(on, actor, a, b).data, product_of(a, b));
+    require_equal(reply(actor, a, b).data, product_of(a, b));
   }
 }
 
@@ -42,13 +42,11 @@ void try_gemm_and_matvec(host& on) {
   const auto a = small_matrix<float>(131, 1031);
   const auto x = small_matrix<float>(1031, 1);
   auto wanted = product_of(a, x);
-  require_equal(reply<real_list>(on, sound(on.mgr().spawn_matvec<float>()), a, x.data), wanted);
+  require_equal(reply(sound(on.mgr().spawn_matvec<float>()), a, x.data), wanted);
   const auto c = small_matrix<float>(131, 1);
   for (std::size_t i = 0; i < wanted.size(); ++i)
     wanted[i] = 2 * wanted[i] - c.data[i];
-  require_equal(
-      reply<matrix<float>>(on, sound(on.mgr().spawn_gemm<float>()), 2.0F, a, x, -1.0F, c).data,
-      wanted);
+  require_equal(reply(sound(on.mgr().spawn_gemm<float>()), 2.0F, a, x, -1.0F, c).data, wanted);
 }
 
 void try_transpose(host& on) {
@@ -56,7 +54,7 @@ void try_transpose(host& on) {
   real_list wanted(a.data.size());
   for (std::size_t i = 0; i < wanted.size(); ++i)
     wanted[i % a.columns * a.rows + i / a.columns] = a.data[i];
-  require_equal(reply<matrix<float>>(on, sound(on.mgr().spawn_transpose<float>()), a).data, wanted);
+  require_equal(reply(sound(on.mgr().spawn_transpose<float>()), a).data, wanted);
 }
 
 /// Some drivers only go wrong with the long loops of this many elements.
@@ -64,14 +62,13 @@ constexpr std::size_t long_length = 20'000'003;
 
 void try_reduce(host& on) {
   auto values = small_numbers<float>(long_length);
-  require_equal(
-      std::array{reply<float>(on, sound(on.mgr().spawn_reduce<float>(reduce_op::sum)), values)},
-      std::array{std::accumulate(values.begin(), values.end(), 0.0)});
+  require_equal(std::array{reply(sound(on.mgr().spawn_reduce<float>(reduce_op::sum)), values)},
+                std::array{std::accumulate(values.begin(), values.end(), 0.0)});
   values.resize(100'003);
   values[70'001] = -9;
   const auto argmin = sound(on.mgr().spawn_reduce<float, std::uint64_t>(reduce_op::argmin));
-  require_equal(std::array{reply<std::uint64_t>(on, argmin, values)}, std::array{70'001});
-  require_equal(std::array{reply<float>(on, sound(on.mgr().spawn_dot<float>()), values, values)},
+  require_equal(std::array{reply(argmin, values)}, std::array{70'001});
+  require_equal(std::array{reply(sound(on.mgr().spawn_dot<float>()), values, values)},
                 std::array{std::inner_product(values.begin(), values.end(), values.begin(), 0.0)});
 }
 
@@ -79,25 +76,22 @@ void try_rows_and_columns(host& on) {
   const auto a = small_matrix<float>(257, 1031);
   const matrix<float> column{real_list(a.columns, 1), a.columns, 1};
   const matrix<float> row{real_list(a.rows, 1), 1, a.rows};
-  require_equal(reply<real_list>(on, sound(on.mgr().spawn_reduce_rows<float>(reduce_op::sum)), a),
+  require_equal(reply(sound(on.mgr().spawn_reduce_rows<float>(reduce_op::sum)), a),
                 product_of(a, column));
-  require_equal(
-      reply<real_list>(on, sound(on.mgr().spawn_reduce_columns<float>(reduce_op::sum)), a),
-      product_of(row, a));
+  require_equal(reply(sound(on.mgr().spawn_reduce_columns<float>(reduce_op::sum)), a),
+                product_of(row, a));
 }
 
 void try_scan(host& on) {
   auto values = small_numbers<std::int32_t>(long_length);
-  const auto found =
-      reply<whole_list>(on, sound(on.mgr().spawn_scan<std::int32_t>(reduce_op::sum)), values);
+  const auto found = reply(sound(on.mgr().spawn_scan<std::int32_t>(reduce_op::sum)), values);
   std::partial_sum(values.begin(), values.end(), values.begin());
   require_equal(found, values);
 }
 
 void try_filter(host& on) {
   auto values = small_numbers<std::int32_t>(1'000'003);
-  const auto found =
-      reply<whole_list>(on, sound(on.mgr().spawn_filter<std::int32_t>("x > 1")), values);
+  const auto found = reply(sound(on.mgr().spawn_filter<std::int32_t>("x > 1")), values);
   std::erase_if(values, [](int x) { return x <= 1; });
   require_equal(found, values);
 }
@@ -108,8 +102,8 @@ void try_sort(host& on) {
     keys[i] *= static_cast<float>(i % 1031);
   whole_list places(keys.size());
   std::iota(places.begin(), places.end(), 0);
-  const auto [sorted, moved] = replies<real_list, whole_list>(
-      on, sound(on.mgr().spawn_sort_by_key<float, std::int32_t>()), keys, places);
+  const auto [sorted, moved] =
+      reply(sound(on.mgr().spawn_sort_by_key<float, std::int32_t>()), keys, places);
   std::ranges::stable_sort(places, {}, [&](int i) { return keys[static_cast<std::size_t>(i)]; });
   require_equal(moved, places);
   std::ranges::sort(keys);

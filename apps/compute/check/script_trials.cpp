@@ -23,8 +23,7 @@ trial on_each_element(const char* name, const char* text, std::size_t length) {
             const auto code = sound(expr::parse(text));
             const plane x{small_numbers<float>(length), {length}};
             const auto actor = sound(on.mgr().spawn(transform{code, in<float>{}, out<float>{}}));
-            require_equal(reply<std::vector<float>>(on, actor, x.data),
-                          interpreted(code, {{{"_1", x}}}).data, 1e-5);
+            require_equal(reply(actor, x.data), interpreted(code, {{{"_1", x}}}).data, 1e-5);
           }};
 }
 
@@ -52,7 +51,7 @@ trial on_whole_arrays(const char* name, const std::string& statements,
             const auto a = uneven_matrix();
             const auto actor = sound(on.mgr().spawn(array_script{
                 code, input<plane>{"x"}, input<csr_matrix<float>>{"A"}, output<plane>{}}));
-            require_equal(reply<plane>(on, actor, x, a).data,
+            require_equal(reply(actor, x, a).data,
                           interpreted(code, {.arrays = {{"x", x}}, .sparse = {{"A", a}}}).data,
                           1e-4);
           }};

@@ -6,6 +6,8 @@
 #include "compute/scheduling.hpp"
 #include "compute/std_vectors.hpp"
 
+#include <caf/scoped_actor.hpp>
+
 namespace compute::cli {
 
 namespace {
@@ -27,7 +29,7 @@ void try_vectors(host& on) {
   const auto actor = sound(on.mgr().spawn(step_source, "next", in_out<std::int32_t>{}));
   for (const auto length : transfer_lengths) {
     const auto values = small_numbers<std::int32_t>(length);
-    require_equal(reply<int_list>(on, actor, values), plus(values, 1));
+    require_equal(reply(actor, values), plus(values, 1));
   }
 }
 
@@ -38,7 +40,7 @@ void try_host_arrays(host& on) {
     const auto values = small_numbers<std::int32_t>(length);
     auto array = sound(on.mgr().make_host_array<std::int32_t>(length));
     std::ranges::copy(values, array.begin());
-    require_equal(reply<pinned>(on, actor, std::move(array)), plus(values, 1));
+    require_equal(reply(actor, std::move(array)), plus(values, 1));
   }
 }
 
@@ -49,7 +51,7 @@ void try_buffers(host& on) {
   const auto whole = sound(on.mgr().make_buffer(wanted));
   // The first slice is a sub-buffer, and no device can address the second.
   for (const std::size_t first : {4096U, 3U}) {
-    reply<resident>(on, actor, sound(whole.slice(first, 5000)));
+    reply(actor, sound(whole.slice(first, 5000)));
     for (std::size_t i = first; i < first + 5000; ++i)
       ++wanted[i];
   }
@@ -81,8 +83,7 @@ void try_pipeline(host& on) {
   const auto first = sound(on.mgr().spawn(step_source, "next", in_out<std::int32_t, resident>{}));
   const auto second = sound(on.mgr().spawn(step_source, "next", in_out<resident, std::int32_t>{}));
   const auto values = small_numbers<std::int32_t>(1031);
-  require_equal(reply<int_list>(on, sound(on.mgr().spawn(chain(first, second))), values),
-                plus(values, 2));
+  require_equal(reply(sound(on.mgr().spawn(chain(first, second))), values), plus(values, 2));
 }
 
 void try_replay(host& on) {
@@ -94,7 +95,7 @@ void try_replay(host& on) {
     sound(steps.launch(code, "next", nd_range{.global = {values.size()}}, memory));
   const auto actor = sound(on.mgr().spawn(steps.finish()));
   for (int i = 0; i < 3; ++i)
-    replies<>(on, actor, launch{});
+    reply(actor, launch{});
   require_equal(sound(memory.read()), plus(values, 60));
 }
 
@@ -110,7 +111,7 @@ void try_images(host& on) {
       "  const int x = get_global_id(0), y = get_global_id(1);"
       "  write_imagef(to, (int2)(x, y), read_imagef(from, how, (int2)(16 - x, y))); }",
       "mirror", in<host_image>{}, fixed{sampler{}}, out<host_image>{}));
-  require_equal(reply<host_image>(on, actor, pixels).bytes(), mirrored);
+  require_equal(reply(actor, pixels).bytes(), mirrored);
 }
 
 void try_long_loops(host& on) {
@@ -124,7 +125,7 @@ void try_long_loops(host& on) {
   for (std::uint32_t i = 0; i < turns; ++i)
     wanted = (wanted ^ wanted >> 7) * 69069 + i;
   using words = std::vector<std::uint32_t>;
-  require_equal(reply<words>(on, actor, words{1}), words{wanted});
+  require_equal(reply(actor, words{1}), words{wanted});
 }
 
 /// The second manager takes the program from the cache on disk.
@@ -133,7 +134,7 @@ void try_cached_program(host& on) {
   for (int turn = 0; turn < 2; ++turn) {
     const manager own{on.system(), chosen};
     const auto actor = sound(own.spawn(step_source, "next", in_out<std::int32_t>{}));
-    require_equal(reply<int_list>(on, actor, int_list{4}), int_list{5});
+    require_equal(reply(actor, int_list{4}), int_list{5});
   }
 }
 

@@ -34,20 +34,10 @@ T sound(pending<T> result) {
   return sound(std::move(result).get());
 }
 
-/// Sends a request, and returns the values of its reply or throws its error with its code.
-template <class... Reply, class Handle, class... Ts>
-std::tuple<Reply...> replies(host& on, const Handle& receiver, Ts... values) {
-  caf::scoped_actor self{on.system()};
-  caf::expected<std::tuple<Reply...>> result{std::tuple<Reply...>{}};
-  detail::request(self, receiver, std::move(values)...)
-      .receive([&](Reply&... reply) { result = std::tuple{std::move(reply)...}; },
-               [&](caf::error& error) { result = std::move(error); });
-  return sound(std::move(result));
-}
-
-template <class Reply, class Handle, class... Ts>
-Reply reply(host& on, const Handle& receiver, Ts... values) {
-  return std::get<0>(replies<Reply>(on, receiver, std::move(values)...));
+/// Sends a request, and returns its reply or throws its error with its code.
+template <class Handle, class... Ts>
+auto reply(const Handle& receiver, Ts... values) {
+  return sound(ask(receiver, std::move(values)...));
 }
 
 /// Returns whole numbers from -4 to 4, whose sums are exact in any order.

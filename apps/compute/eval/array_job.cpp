@@ -125,15 +125,10 @@ std::vector<files::array> arrays_of(std::vector<lang::host_value> values) {
 /// Throws the actor's error with its code.
 std::vector<lang::host_value> ask_script(host& on, const caf::actor& receiver,
                                          const lang::graph& code, std::vector<operand> request) {
-  caf::scoped_actor self{on.system()};
-  std::vector<operand> reply;
-  std::optional<caf::error> refusal;
-  detail::request(self, receiver, detail::operand_message{std::move(request)})
-      .receive([&](detail::operand_message& values) { reply = std::move(values.values); },
-               [&](caf::error& error) { refusal = std::move(error); });
-  if (refusal)
-    throw detail::failure_of(*refusal);
-  return values_of(code, reply);
+  const auto reply = on.ask_untyped(receiver, std::move(request));
+  if (!reply)
+    throw detail::failure_of(reply.error());
+  return values_of(code, *reply);
 }
 
 detail::actor_options without_bounds(target where) {

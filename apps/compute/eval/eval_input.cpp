@@ -1,7 +1,7 @@
 #include "eval/eval_input.hpp"
 
+#include "eval/bindings.hpp"
 #include "files/convert.hpp"
-#include "files/npy.hpp"
 #include "files/print.hpp"
 #include "files/sparse.hpp"
 #include "terminal/arguments.hpp"
@@ -31,13 +31,13 @@ std::string_view as_typed(std::string_view word) {
 expr::script read_script(const eval_options& options) {
   if (options.file.empty() && options.words.empty())
     throw terminal::usage_error{"an expression or --file is needed"};
-  if (options.file.empty())
-    return lang::parse(as_typed(options.words[0]));
-  const auto text = detail::read_source(options.file);
+  const auto text = options.file.empty() ? std::string{as_typed(options.words[0])}
+                                         : detail::read_source(options.file);
   try {
     return lang::parse(text);
   } catch (const detail::failure& error) {
-    throw error.within(options.file);
+    const detail::failure advised{error.code(), error.what() + advice_on_names(options, text)};
+    throw options.file.empty() ? advised : advised.within(options.file);
   }
 }
 
@@ -46,9 +46,9 @@ expr::script read_script(const eval_options& options) {
 files::array as_numbers(files::array values, const std::string& path, bool is_whole) {
   if (is_whole && (values.holds_bools || detail::is_narrow(values.type)))
     return values;
-  const auto [kind, size, lanes] = values.type;
+  const auto size = values.type.size;
   const bool fits_int = size < 4 || values.type == element_type_of<std::int32_t>;
-  const auto to = kind == element_kind::floating_point
+  const auto to = files::is_float(values.type)
                       ? (size == 8 ? expr::type::float64 : expr::type::float32)
                   : fits_int ? expr::type::int32
                              : expr::type::int64;
@@ -110,73 +110,20 @@ files::array read_list(std::string_view text, expr::type to) {
   }
 }
 
-bool is_list(std::string_view text) {
-  int depth = 0;
-  for (const auto c : text) {
-    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
-    if (c == ',' && depth == 0)
-      return true;
-  }
-  return text.starts_with('[');
-}
-
-/// One `--let`, of a name that the script has.
-struct let_option {
-  std::string name;
-  std::string text;
-  const lang::term* use;
-  bool is_bare;
-
-  bool is_sparse() const { return text.ends_with(".npz"); }
-
-  bool is_file() const { return text.ends_with(".npy") || is_sparse(); }
-
-  bool is_array() const { return is_file() || !is_bare || is_list(text); }
-
-  bool is_declared() const { return use->declared != expr::type::real || use->is_declared; }
-
-  expr::type type_with(expr::type real) const {
-    return use->declared == expr::type::real ? real : use->declared;
-  }
-
-  template <class Read>
-  auto reading(Read read) const try {
-    return read();
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error{fmt::format("--let {}: {}", name, error.what())};
-  }
-};
-
-std::vector<let_option> split_lets(const std::vector<std::string>& lets,
-                                   const lang::symbols& names) {
-  std::vector<let_option> result;
-  for (const auto& let : lets) {
-    const auto equals = let.find('=');
-    if (equals == 0 || equals == std::string::npos)
-      throw terminal::usage_error{"--let takes NAME=VALUE, not " + lang::mention(let)};
-    const auto name = let.substr(0, let.find_last_not_of(' ', equals - 1) + 1);
-    if (const auto use = names.variables.find(name); use != names.variables.end())
-      result.push_back({name, let.substr(equals + 1), use->second, names.bare.contains(name)});
-    else
-      notify("--let: the script has no variable " + lang::mention(name));
-  }
-  return result;
-}
-
-files::array read_dense(const let_option& let) {
-  auto values = files::read_npy(let.text);
+files::array read_dense(const let_option& let, const array_place& file) {
+  auto values = file.read();
   return lang::is_real(let.use->declared)
-             ? as_numbers(std::move(values), let.text, let.is_bare)
-             : files::convert(std::move(values), lang::storage_of(let.use->declared), let.text);
+             ? as_numbers(std::move(values), file.text(), let.is_bare)
+             : files::convert(std::move(values), lang::storage_of(let.use->declared), file.text());
 }
 
-eval_value read_file(const let_option& let) {
+eval_value read_file(const let_option& let, const array_place& file) {
   if (!let.is_sparse())
-    return {let.name, read_dense(let)};
-  auto matrix = files::read_sparse(let.text);
-  const auto values = as_numbers(std::move(matrix.values), let.text, false);
+    return {let.name, read_dense(let, file)};
+  auto matrix = files::read_sparse(file.path);
+  const auto values = as_numbers(std::move(matrix.values), file.path, false);
   const detail::csr_layout size{matrix.rows, matrix.columns, values.size()};
-  const auto words = files::naming_errors(let.text, [&] {
+  const auto words = files::naming_errors(file.path, [&] {
     return detail::pack_csr(size, matrix.offsets, matrix.indices, values.bytes);
   });
   const auto bytes = std::as_bytes(std::span{words});
@@ -208,12 +155,11 @@ void notice_changes(const eval_input& all, const let_option& let, const files::a
       (!let.is_declared() && (let.is_bare || !reads_as_real(all.code, let.name))))
     return;
   if (const auto place = first_changed(values, to))
-    notify(fmt::format(
-        "--let {0}: its elements are read as {1}, which changes {2} at index {3}; to keep "
-        "them, begin the script with: {4} {5}[];",
-        let.name, to_string(to),
-        files::format_value(values.type, &values.bytes[*place * values.type.size]), *place,
-        to_string(values.type), lang::spell(let.name)));
+    notify(fmt::format("{0}: its elements are read as {1}, which changes {2} at index {3}; to keep "
+                       "them, begin the script with: {4} {5}[];",
+                       let.origin, to_string(to),
+                       files::format_value(values.type, &values.bytes[*place * values.type.size]),
+                       *place, to_string(values.type), lang::spell(let.name)));
 }
 
 } // namespace
@@ -230,7 +176,7 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
   if (paths.size() > 3)
     throw terminal::usage_error{fmt::format(
         "it takes one expression and up to three arrays, not {}; --let binds more", paths.size())};
-  const auto given = split_lets(options.lets, lang::check_names(code));
+  const auto given = bindings_of(options, lang::check_names(code));
   std::set<std::string_view> arrays;
   for (const auto& let : given)
     if (let.is_array())
@@ -242,12 +188,12 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
   for (const auto& path : paths)
     types.push_back(inputs
                         .emplace_back(eval_value{
-                            path, as_numbers(files::read_npy(path), path, !is_element_wise)})
+                            path, as_numbers(array_place{path}.read(), path, !is_element_wise)})
                         .type());
   for (const auto& let : given) {
-    lets.push_back(let.is_file() ? let.reading([&] { return read_file(let); })
-                                 : eval_value{let.name, {}, let.is_array()});
-    if (let.is_file() && let.is_bare)
+    lets.push_back(let.file ? let.reading([&] { return read_file(let, *let.file); })
+                            : eval_value{let.name, {}, let.is_array()});
+    if (let.file && let.is_bare)
       types.push_back(lets.back().type());
   }
   how.real = lang::type_named(options.real).value_or(lang::default_real(types));
@@ -257,7 +203,7 @@ eval_input::eval_input(const eval_options& options) : code{read_script(options)}
   for (std::size_t i = 0; i < given.size(); ++i) {
     const auto& let = given[i];
     const auto to = let.type_with(how.real);
-    if (!let.is_file())
+    if (!let.file)
       lets[i].values = let.reading([&] {
         return let.is_array()                         ? read_list(let.text, to)
                : is_element_wise || let.is_declared() ? read_constant(let.text, to)

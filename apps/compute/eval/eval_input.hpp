@@ -16,8 +16,10 @@ struct eval_options {
   std::vector<std::string> words;
   std::string file;
   std::vector<std::string> lets;
+  std::vector<std::string> loads;
   std::vector<std::string> saves;
   std::string out;
+  std::string archive;
   std::string reduce;
   std::string real;
   precision_option precision;

@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "data/outputs.hpp"
 #include "host.hpp"
 #include "run/run_images.hpp"
 #include "run/run_request.hpp"
@@ -109,12 +110,6 @@ const kernel_info& kernel_named(const program& built, const run_options& options
                                        options.kernel, names.empty() ? "none" : names)};
 }
 
-void check_output_folder(const std::string& output) {
-  const auto folder = std::filesystem::path{output}.parent_path();
-  if (!folder.empty() && !std::filesystem::is_directory(folder))
-    throw std::runtime_error{output + ": the folder does not exist"};
-}
-
 /// Takes an array or a picture, and returns its role.
 using memory_binder = std::function<detail::role(const run_argument&, run_data)>;
 
@@ -130,7 +125,7 @@ void bind_arguments(const run_options& options, const program& built, nd_range r
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (given[i].output == "-" && options.load.as_json)
       throw usage_error{"--json takes standard output for itself, so each output needs a file"};
-    check_output_folder(given[i].output);
+    (takes_image(parameters[i]) ? check_output : check_npy_output)(given[i].output);
     if (given[i].is > kind::inout || given[i].is == kind::out ||
         parameters[i].kind == parameter_kind::value)
       continue;
@@ -253,8 +248,7 @@ void run_requests(host& on, const run_options& options, const program& built,
   options.load.prepare(kernel.actor, request.values());
   const auto receiver = spawn_kernel(on, kernel, std::make_shared<detail::operand_adapter>());
   if (!options.load.wanted()) {
-    using message = detail::operand_message;
-    request.save(on.ask<message>(receiver, message{request.values()}).values);
+    request.save(value_of(on.ask_untyped(receiver, request.values())));
     return;
   }
   const load_run clients{on, options.load, receiver, request.values()};

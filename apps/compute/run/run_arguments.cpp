@@ -1,8 +1,10 @@
 #include "run/run_arguments.hpp"
 
 #include "command.hpp"
+#include "data/inputs.hpp"
+#include "files/archive.hpp"
 #include "files/convert.hpp"
-#include "files/picture.hpp"
+#include "files/pictures/picture.hpp"
 
 #include <fmt/core.h>
 
@@ -62,7 +64,8 @@ run_argument parse_out(const std::string& text) {
           .count = terminal::parse_count(text.substr(colon + 1), "the count")};
 }
 
-/// Splits at the first colon that follows an existing file's name, or else at the first.
+/// Splits at the first colon that follows an existing file's name, or else at the first. The name
+/// of an array follows that of an archive.
 run_argument parse_inout(const std::string& text) {
   const auto first = text.find(':');
   if (first == std::string::npos)
@@ -72,6 +75,17 @@ run_argument parse_inout(const std::string& text) {
   while (colon != std::string::npos && !std::filesystem::exists(text.substr(0, colon), ignored))
     colon = text.find(':', colon + 1);
   colon = colon == std::string::npos ? first : colon;
+  if (const auto path = text.substr(0, colon); array_place{path}.is_archive()) {
+    const auto archive = files::open_archive(path);
+    const auto name_until = [&](std::size_t end) {
+      return text.substr(colon + 1, end - colon - 1);
+    };
+    const auto next = text.find(':', colon + 1);
+    auto end = next;
+    while (end != std::string::npos && !archive->contains(name_until(end)))
+      end = text.find(':', end + 1);
+    colon = end != std::string::npos ? end : next != std::string::npos ? next : colon;
+  }
   return {argument_kind::inout, text.substr(0, colon), text.substr(colon + 1)};
 }
 

@@ -1,5 +1,6 @@
 #include "run/run_data.hpp"
 
+#include "data/inputs.hpp"
 #include "files/convert.hpp"
 #include "files/npy.hpp"
 #include "files/print.hpp"
@@ -84,13 +85,13 @@ run_data load_input(const run_argument& given, const run_parameter& parameter) {
     return load_bytes(path, parameter);
   if (takes_image(parameter))
     return load_image(path, parameter);
-  auto values = files::read_npy(path, true);
+  auto values = array_place{path}.read(true);
   const auto type = parameter.type.kind == element_kind::raw ? values.type : parameter.type;
   check_elements(values, parameter, type, path);
   auto compound = values.compound;
   if (values.type != type.scalar()) {
     values = with_type(std::move(values), type.scalar(), parameter, path);
-    compound = compound.empty() ? "" : fmt::format("'{}c{}'", compound[1], 2 * values.type.size);
+    compound = compound.empty() ? "" : files::complex_of(values.type);
   }
   auto bytes = padded(std::move(values.bytes), type);
   return {type,

@@ -1,9 +1,9 @@
 #include "run/run_images.hpp"
 
 #include "command.hpp"
+#include "data/inputs.hpp"
 #include "files/convert.hpp"
-#include "files/npy.hpp"
-#include "files/picture.hpp"
+#include "files/pictures/picture.hpp"
 #include "files/print.hpp"
 
 #include "values/checked.hpp"
@@ -100,8 +100,11 @@ std::optional<std::size_t> channels_of(const run_data& data) {
 }
 
 files::array read_pixels(const std::string& path, std::size_t axes) {
-  if (is_array_path(path))
-    return files::read_npy(path);
+  // A pipe can only be known by its name.
+  if (const array_place place{path};
+      place.format() != files::array_format::other ||
+      (is_array_path(path) && !std::filesystem::is_regular_file(path)))
+    return place.read();
   auto [shape, bytes] = files::read_picture(path);
   const auto& [size, format] = shape;
   files::array values{format.type == channel_type::unorm8 ? element_type_of<std::uint8_t>

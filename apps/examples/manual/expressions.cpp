@@ -2,7 +2,7 @@
 
 namespace manual {
 
-void expressions(const manager& mgr, caf::scoped_actor& self) {
+void expressions(const manager& mgr) {
   using namespace compute::expr;
 
   // An actor that takes and answers std::vector<double>.
@@ -10,7 +10,7 @@ void expressions(const manager& mgr, caf::scoped_actor& self) {
 
   // The same tree in the interpreter, which needs no device. Its result is 3π.
   const outcome done = *evaluate(pi * sqrt(2 + _1), {.arguments = {7.0}});
-  fmt::print("root {:.4f} {:.4f}\n", ask<std::vector<double>>(self, root, std::vector{7.0})[0],
+  fmt::print("root {:.4f} {:.4f}\n", ask(root, std::vector{7.0}).get().value()[0],
              std::get<double>(done.result.value()));
 
   const variable w{"w"}, i{"i"};
@@ -27,8 +27,8 @@ void expressions(const manager& mgr, caf::scoped_actor& self) {
   actor_of<float(resident, resident)> dot = *mgr.spawn(
       transform{_1 * _2, in<resident>{}, in<resident>{}, reduced<float>{reduce_op::sum}});
   const auto x = *mgr.make_buffer(std::vector<float>{1, 2});
-  const auto y = ask<resident>(self, axpy, 3.0F, x, *x.clone());
-  fmt::print("dot {}\n", ask<float>(self, dot, x, y));
+  const auto y = *ask(axpy, 3.0F, x, *x.clone()).get();
+  fmt::print("dot {}\n", *ask(dot, x, y).get());
 }
 
 } // namespace manual

@@ -61,7 +61,7 @@ void kernels(const manager& mgr, caf::scoped_actor& self) {
 
   const auto halved = [](const std::vector<int>& x) { return nd_range{.global = {x.size() / 2}}; };
   auto sum_pairs = *mgr.spawn(code, "sum_pairs", halved, in<int>{}, out<int>{});
-  fmt::print("pairs {}\n", ask<std::vector<int>>(self, sum_pairs, std::vector{1, 2, 3, 4}));
+  fmt::print("pairs {}\n", *ask(sum_pairs, std::vector{1, 2, 3, 4}).get());
 
   const map_request from_grid{[](grid g) -> caf::expected<std::vector<int>> {
     if (g.cells.empty())
@@ -70,7 +70,7 @@ void kernels(const manager& mgr, caf::scoped_actor& self) {
   }};
   const map_reply to_grid{[](std::vector<int> cells) { return grid{std::move(cells)}; }};
   actor_of<grid(grid)> negate = *mgr.spawn(code, "negate", in_out<int>{}, from_grid, to_grid);
-  fmt::print("grid {}\n", ask<grid>(self, negate, grid{{1, 2}}).cells);
+  fmt::print("grid {}\n", ask(negate, grid{{1, 2}}).get()->cells);
 }
 
 } // namespace manual

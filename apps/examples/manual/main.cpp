@@ -9,12 +9,18 @@ int main(int argc, char** argv) try {
   caf::actor_system system{config};
   const compute::manager mgr{system};
   caf::scoped_actor self{system};
-  for (const auto page :
-       {manual::kernels, manual::memory, manual::tensors, manual::streams, manual::expressions,
-        manual::scripts, manual::algorithms, manual::sharing})
-    page(mgr, self);
+  manual::kernels(mgr, self);
+  manual::asking(mgr, self);
+  manual::memory(mgr, self);
+  manual::tensors(mgr);
+  manual::streams(mgr, self);
+  manual::expressions(mgr);
+  manual::scripts(mgr);
+  manual::algorithms(mgr);
+  manual::sharing(mgr);
+  manual::caf_publish(mgr, system);
   if (argc > 1)
-    manual::cluster(mgr, self, argv[1]);
+    manual::cluster(mgr, argv[1]);
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

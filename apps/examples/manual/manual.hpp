@@ -3,6 +3,7 @@
 // The code that the manual shows, one file for each topic. A test keeps the two equal. Like the
 // manual, it leaves out the checks of `caf::expected`.
 
+#include <compute/ask.hpp>
 #include <compute/cluster.hpp>
 #include <compute/std_vectors.hpp>
 
@@ -25,27 +26,18 @@ inline constexpr auto code = R"(
   kernel void negate(global int* x) { x[get_global_id(0)] *= -1; }
 )";
 
-/// Sends a request, and waits for its result.
-template <class Reply, class Handle, class... Ts>
-Reply ask(caf::scoped_actor& self, const Handle& receiver, Ts... values) {
-  Reply reply{};
-  self->request(receiver, caf::infinite, std::move(values)...)
-      .receive(
-          [&](Reply& result) { reply = std::move(result); },
-          [](const caf::error& error) { throw std::runtime_error{compute::to_string(error)}; });
-  return reply;
-}
-
 void register_own_types();
 
 void kernels(const manager& mgr, caf::scoped_actor& self);
 void memory(const manager& mgr, caf::scoped_actor& self);
-void tensors(const manager& mgr, caf::scoped_actor& self);
+void asking(const manager& mgr, caf::scoped_actor& self);
+void caf_publish(const manager& mgr, caf::actor_system& system);
+void tensors(const manager& mgr);
 void streams(const manager& mgr, caf::scoped_actor& self);
-void expressions(const manager& mgr, caf::scoped_actor& self);
-void scripts(const manager& mgr, caf::scoped_actor& self);
-void algorithms(const manager& mgr, caf::scoped_actor& self);
-void sharing(const manager& mgr, caf::scoped_actor& self);
-void cluster(const manager& mgr, caf::scoped_actor& self, const std::string& address);
+void expressions(const manager& mgr);
+void scripts(const manager& mgr);
+void algorithms(const manager& mgr);
+void sharing(const manager& mgr);
+void cluster(const manager& mgr, const std::string& address);
 
 } // namespace manual

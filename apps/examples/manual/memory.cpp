@@ -9,9 +9,8 @@ void memory(const manager& mgr, caf::scoped_actor& self) {
   std::iota(values.begin(), values.end(), 1.0F);
   buffer<float> data = *mgr.make_buffer(values);
   auto twice = *mgr.spawn(code, "scale", in_out<buffer<float>>{}, fixed{2.0F});
-  self->request(twice, caf::infinite, data)
-      .receive([](const buffer<float>& same) { fmt::print("resident {}\n", *same.read().get()); },
-               [](const caf::error& error) { fmt::print("{}\n", compute::to_string(error)); });
+  const buffer<float> same = *ask(twice, data).get();
+  fmt::print("resident {}\n", *same.read().get());
 
   auto scale = *mgr.spawn(code, "scale", in_out<float>{}, scalar<float>{}, ticket{});
   const gate go;

@@ -5,7 +5,7 @@
 
 namespace manual {
 
-void scripts(const manager& mgr, caf::scoped_actor& self) {
+void scripts(const manager& mgr) {
   using rows = tensor<float>;
   const auto w = *make_tensor(mgr, rows{{1, 0, 0, 1, 1, 1}, {3, 2}});
   const auto b = *mgr.make_buffer(std::vector<float>{0, 1});
@@ -13,7 +13,7 @@ void scripts(const manager& mgr, caf::scoped_actor& self) {
       *mgr.spawn(array_script{"softmax(x @ w + b, axis=1)", input<rows>{"x"}, constant{"w", w},
                               constant{"b", b}, output<rows>{}},
                  batching{});
-  const auto p = ask<rows>(self, layer, rows{{2, 1, 3}, {1, 3}});
+  const auto p = *ask(layer, rows{{2, 1, 3}, {1, 3}}).get();
   fmt::print("softmax {} {}\n", p.shape, p.data);
 
   const std::string plan = *explain(mgr, layer, rows{{2, 1, 3}, {1, 3}});
@@ -26,13 +26,11 @@ void scripts(const manager& mgr, caf::scoped_actor& self) {
   const csr_matrix<buffer<float>> resident = *make_csr(mgr, a);
   auto apply = *mgr.spawn(
       array_script{"A @ x", constant{"A", resident}, input<float>{"x"}, output<float>{}});
-  fmt::print("sparse {}\n", ask<std::vector<float>>(self, apply, std::vector<float>{1, 10, 100}));
+  fmt::print("sparse {}\n", *ask(apply, std::vector<float>{1, 10, 100}).get());
 
   auto best = *mgr.spawn_top_k<float>();
-  self->request(best, caf::infinite, std::vector<float>{4, 9, 1, 7}, std::int64_t{2})
-      .receive([](const std::vector<float>& top,
-                  const std::vector<std::int64_t>& at) { fmt::print("best {} at {}\n", top, at); },
-               [](const caf::error& error) { fmt::print("{}\n", compute::to_string(error)); });
+  const auto [top, at] = *ask(best, std::vector<float>{4, 9, 1, 7}, 2).get();
+  fmt::print("best {} at {}\n", top, at);
 
   using namespace compute::expr;
   const variable x{"x"};

@@ -5,12 +5,10 @@
 
 namespace manual {
 
-void tensors(const manager& mgr, caf::scoped_actor& self) {
+void tensors(const manager& mgr) {
   auto negate = *mgr.spawn(transform{-expr::_1, in<tensor<float>>{}, out<tensor<float>>{}});
   const tensor<float> x{.data = {1, 2, 3, 4, 5, 6}, .shape = {3, 1, 2}};
-  self->request(negate, caf::infinite, x)
-      .receive([](const tensor<float>& y) { fmt::print("shape {}\n", y.shape); }, // [3, 1, 2]
-               [](const caf::error& error) { fmt::print("{}\n", compute::to_string(error)); });
+  fmt::print("shape {}\n", ask(negate, x).get()->shape); // [3, 1, 2]
 
   const auto weights = *make_tensor(mgr, tensor<float>{{1, 0, 0, 1}, {2, 2}});
   const auto bias = *mgr.make_buffer(std::vector<float>{1, 1});
@@ -27,7 +25,7 @@ void tensors(const manager& mgr, caf::scoped_actor& self) {
   if (const auto done = std::move(next).commit(); !done)
     fmt::print("{}\n", compute::to_string(done.error()));
 
-  fmt::print("layer {}\n", ask<std::vector<float>>(self, layer, matrix<float>{{1, 2}, 1, 2}));
+  fmt::print("layer {}\n", *ask(layer, matrix<float>{{1, 2}, 1, 2}).get());
 }
 
 } // namespace manual

@@ -1,7 +1,7 @@
 #pragma once
 
-// All of libcompute but the opt-in headers cluster.hpp, flow.hpp, native.hpp, replacement.hpp,
-// scheduling.hpp, std_vectors.hpp and tensor.hpp.
+// All of libcompute but the other headers in this folder, which a program includes as it needs
+// them.
 
 /// \namespace compute
 /// OpenCL kernels as actors. Start with `setup` and `manager`.

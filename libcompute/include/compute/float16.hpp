@@ -6,6 +6,7 @@
 #include "compute/algorithms/matrix.hpp"
 #include "compute/tensor.hpp"
 #include "compute/values/bfloat16.hpp"
+#include "compute/values/optional_types.hpp"
 
 namespace compute {
 
@@ -38,10 +39,8 @@ CAF_END_TYPE_ID_BLOCK(libcompute_float16)
 
 namespace compute::detail {
 
-bool enable_float16() noexcept;
-
 #ifndef COMPUTE_DETAIL_DECLARE_ONLY
-inline const bool float16_enabled = enable_float16();
+inline const bool float16_enabled = enable_types(optional_types::float16);
 #endif
 
 } // namespace compute::detail

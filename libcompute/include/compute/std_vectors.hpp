@@ -4,6 +4,7 @@
 // Leave this header out if your own type id block names one of these vectors.
 
 #include "compute/actors/type_ids.hpp"
+#include "compute/values/optional_types.hpp"
 
 #include <vector>
 
@@ -20,10 +21,8 @@ CAF_END_TYPE_ID_BLOCK(libcompute_vectors)
 
 namespace compute::detail {
 
-bool enable_std_vectors() noexcept;
-
 #ifndef COMPUTE_DETAIL_DECLARE_ONLY
-inline const bool std_vectors_enabled = enable_std_vectors();
+inline const bool std_vectors_enabled = enable_types(optional_types::std_vectors);
 #endif
 
 } // namespace compute::detail

@@ -21,7 +21,8 @@ struct tensor {
 
 template <class Inspector, class X>
 detail::inspect_result<Inspector> inspect(Inspector& f, tensor<X>& value) {
-  return detail::inspect_fields(f, value.shape, value.data);
+  detail::exact_data<detail::message_type<X>> data{&value.data};
+  return detail::inspect_fields(f, value.shape, data);
 }
 
 template <class X>

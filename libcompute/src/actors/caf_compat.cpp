@@ -98,8 +98,16 @@ std::function<void(double)> make_histogram(caf::actor_system& system, const char
       [metric = family->get_or_add({{"actor", actor}})](double value) { metric->observe(value); };
 }
 
+void prepare_errors() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    caf::core::init_global_meta_objects();
+    caf::init_global_meta_objects<caf::id_block::libcompute_errors>();
+  });
+}
+
 void prepare_caf(caf::actor_system_config&) {
-  caf::core::init_global_meta_objects();
+  prepare_errors();
 }
 
 caf::behavior with_error_handler(caf::event_based_actor*, const caf::message_handler& handlers,
@@ -175,6 +183,8 @@ std::function<void(double)> make_histogram(caf::actor_system&, const char*, cons
                                            std::span<const double>) {
   return nullptr;
 }
+
+void prepare_errors() {}
 
 void prepare_caf(caf::actor_system_config& config) {
   config.add_error_category(caf::atom("compute"), [](std::uint8_t code, caf::atom_value category,

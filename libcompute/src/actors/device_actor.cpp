@@ -15,7 +15,7 @@ public:
   device_actor(caf::actor_config& config, std::weak_ptr<manager_core> core,
                std::shared_ptr<const planner> behavior, std::shared_ptr<message_adapter> typed,
                const limits& bounds, terms usual)
-      : request_actor{config, usual.record, std::move(typed), bounds}, core_{std::move(core)},
+      : request_actor{config, usual.record, std::move(typed), bounds, true}, core_{std::move(core)},
         planner_{std::move(behavior)}, terms_{std::move(usual)} {}
 
   const char* name() const override { return "compute.kernel"; }
@@ -49,6 +49,8 @@ private:
   report run(const request_ptr& request, request_values& values) {
     submission next{
         .values = std::move(values), .load = load(), .on_end = answerer(*request), .on = &terms_};
+    if (request->into)
+      next.into = *request->into;
     auto admitted = submit(*planner_, std::move(next));
     // NOLINTNEXTLINE(bugprone-use-after-move): only the elements have been taken
     values = std::move(next.values);

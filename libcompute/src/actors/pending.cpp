@@ -27,9 +27,11 @@ bool completion::is_set() {
 }
 
 caf::expected<std::any> completion::take() {
+  const auto limit = std::chrono::steady_clock::now() + patience;
+  if (help && !is_set())
+    help(*this);
   std::unique_lock lock{mutex_};
   // Waking a thread can take longer than the work that it waits for.
-  const auto limit = std::chrono::steady_clock::now() + patience;
   while (!done_ && std::chrono::steady_clock::now() < limit) {
     lock.unlock();
     std::this_thread::yield();
@@ -47,6 +49,12 @@ void completion::listen(std::function<void()> listener) {
   }
   lock.unlock();
   listener();
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw
+loan::~loan() {
+  done_->set(outcome_ ? std::move(*outcome_)
+                      : make_error(errc::shut_down, "the actor has ended without an answer"));
 }
 
 actor_of<caf::ok_atom(caf::get_atom)> spawn_relay(caf::actor_system& system,

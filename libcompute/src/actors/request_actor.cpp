@@ -9,17 +9,43 @@ namespace {
 
 constexpr std::size_t most_spare_requests = 512;
 
+failure local_handles_away() {
+  return {
+      errc::unsupported,
+      "its messages have a buffer, an image or a ticket, and CAF's own connections cannot carry "
+      "those; use host arrays, or compute::publish"};
+}
+
 } // namespace
 
 request_actor::request_actor(caf::actor_config& config, std::shared_ptr<actor_record> record,
-                             std::shared_ptr<message_adapter> typed, const limits& bounds)
+                             std::shared_ptr<message_adapter> typed, const limits& bounds,
+                             bool keeps_no_input)
     : caller{config}, record_{std::move(record)}, adapter_{std::move(typed)},
+      lendable_{keeps_no_input && adapter_->is_plain() && !adapter_->has_rules()
+                    ? std::optional{adapter_->request_types()}
+                    : std::nullopt},
       load_{std::make_shared<load_gauge>(bounds)}, queue_{std::make_shared<task_queue>(address())},
       replies_{record_} {}
 
+const request_actor* request_actor::behind(const caf::actor& handle) {
+  return handle ? dynamic_cast<const request_actor*>(caf::actor_cast<caf::abstract_actor*>(handle))
+                : nullptr;
+}
+
+bool request_actor::takes_loans(const type_list& types) const {
+  return lendable_ &&
+         std::ranges::equal(*lendable_, types, [](auto* x, auto* y) { return *x == *y; });
+}
+
 caf::behavior request_actor::make_behavior() {
   return catch_all(this, [this](caf::message& message, caf::response_promise& promise) {
-    if (adapter_->accepts(message))
+    const bool is_remote = promise.source() && promise.source()->node() != node();
+    if (is_remote && (adapter_->has_local_handles || !adapter_->accepts(message)))
+      replies_.answer(promise,
+                      refusal(adapter_->has_local_handles ? local_handles_away()
+                                                          : adapter_->unexpected(message)));
+    else if (adapter_->accepts(message) || message.match_elements<ask_message>())
       on_request(message, promise);
     else if (message.match_elements<signal>())
       on_signal();
@@ -54,7 +80,7 @@ void request_actor::on_request(caf::message& message, caf::response_promise& pro
   request->message = std::move(message);
   starting_ = &promise;
   auto& values = values_;
-  auto error = decode(request->message, values);
+  auto error = decode(*request, values);
   const bool has_priority = values.ticket && values.ticket->priority.load().level;
   report known;
   try {
@@ -151,6 +177,7 @@ void request_actor::settle(open_request& request, reply_queue::result outcome, b
 void request_actor::answer(open_request& request, reply_queue::result outcome, bool at_once) {
   request.answered = true;
   request.message = {};
+  request.into.reset();
   request.submitted = nullptr;
   request.ticket = nullptr;
   if (!request.reply) {
@@ -170,7 +197,21 @@ void request_actor::leave_line(reply_queue::place reply) {
   replies_.leave_line(reply);
 }
 
-caf::error request_actor::decode(caf::message& message, request_values& values) {
+caf::error request_actor::decode(open_request& request, request_values& values) {
+  auto& message = request.message;
+  request.into.reset();
+  if (message.match_elements<ask_message>()) {
+    auto asked = std::move(message.get_mutable_as<ask_message>(0));
+    message = std::move(asked.typed);
+    values.ticket = std::move(asked.ticket);
+    request.into = std::move(asked.into);
+    if (message.empty()) {
+      values.inputs = std::move(asked.values);
+      return {};
+    }
+    if (!adapter_->accepts(message))
+      return refusal(adapter_->unexpected(message));
+  }
   try {
     return adapter_->decode(message, values);
   } catch (...) {
@@ -181,6 +222,8 @@ caf::error request_actor::decode(caf::message& message, request_values& values) 
 reply_queue::result request_actor::encode(std::span<operand> outputs, const open_request& request) {
   try {
     request.shapes.apply(outputs);
+    if (request.into)
+      return caf::make_message(operand_message{{std::move(outputs.front())}});
     return adapter_->encode(outputs, request.message);
   } catch (...) {
     return refusal(current_failure(errc::function_failed).within("the reply's mapping"));

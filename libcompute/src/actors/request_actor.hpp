@@ -13,8 +13,17 @@ namespace compute::detail {
 /// against their limits, and answer it exactly once and in order. A subclass says where it runs.
 class request_actor : public caller {
 public:
+  /// `keeps_no_input` says that no reply and no function of the application's gets an input's
+  /// memory.
   request_actor(caf::actor_config& config, std::shared_ptr<actor_record> record,
-                std::shared_ptr<message_adapter> typed, const limits& bounds);
+                std::shared_ptr<message_adapter> typed, const limits& bounds, bool keeps_no_input);
+
+  /// Returns null unless `handle` names such an actor in this process.
+  static const request_actor* behind(const caf::actor& handle);
+
+  /// Tells whether a request of these types may come as operands in lent memory. Any thread may
+  /// ask.
+  bool takes_loans(const type_list& types) const;
 
   caf::behavior make_behavior() final;
 
@@ -38,6 +47,8 @@ protected:
     bool answered = false;
     /// Whether its job is from an earlier planner.
     bool is_outdated = false;
+    /// As in `ask_message`. A subclass may take the memory.
+    std::optional<host_memory> into;
   };
 
   using request_ptr = std::shared_ptr<open_request>;
@@ -84,12 +95,14 @@ protected:
 private:
   void on_request(caf::message& message, caf::response_promise& promise);
   void on_job_end(open_request& request);
-  caf::error decode(caf::message& message, request_values& values);
+  caf::error decode(open_request& request, request_values& values);
   void answer(open_request& request, reply_queue::result outcome, bool at_once);
   void leave_line(reply_queue::place reply);
 
   std::shared_ptr<actor_record> record_;
   std::shared_ptr<message_adapter> adapter_;
+  /// The types of its requests, unless functions of the application's would see lent memory.
+  const std::optional<type_list> lendable_;
   std::shared_ptr<load_gauge> load_;
   std::shared_ptr<task_queue> queue_;
   reply_queue replies_;

@@ -81,6 +81,10 @@ public:
   /// called `on_ending`. Returns false if the time ran out.
   bool flush_and_poll();
 
+  /// For a thread that waits for a job of its own. While the engine has at most one other job, it
+  /// polls their batches and finishes them on this thread, whose core then has all their data.
+  void poll_while_alone(const std::function<bool()>& is_over);
+
   /// Answers a job with `reason` at once, unless it has started.
   void cancel(const job_ptr& subject, const failure& reason);
 
@@ -124,6 +128,8 @@ private:
     bool is_retiring = false;
     bool is_offered = false;
     bool is_asleep = false;
+    /// The last batch that the lane has left to a waiting thread for a moment.
+    std::optional<std::size_t> lingered_for;
     std::condition_variable wake;
     thread_pool thread{1};
   };
@@ -156,7 +162,9 @@ private:
   void serve(std::size_t index);
   void enqueue(lock_type& lock, batch& next, bool blocking_allowed);
   bool offer_to_actor(lock_type& lock, lane& own);
-  bool poll(lock_type& lock, std::size_t index);
+  bool linger(lock_type& lock, lane& own);
+  bool poll(lock_type& lock, std::size_t index, std::chrono::nanoseconds longest,
+            const std::function<bool()>& is_over = nullptr);
   void retire(lock_type& lock, std::size_t index, caller who);
   void wake_lanes(lock_type& lock);
 

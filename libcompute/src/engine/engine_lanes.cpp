@@ -14,6 +14,12 @@ constexpr std::size_t max_polled_jobs = 32;
 /// A device on the host's cores needs the one that polls, so it is polled for no longer than this.
 constexpr std::chrono::microseconds longest_poll_on_cpu{100};
 
+/// A thread that waits for a lone job of its own polls for so many poll times.
+constexpr int lone_wait_factor = 16;
+
+/// The sender of a request that was answered on admission comes to wait within this time.
+constexpr double lingering_seconds = 10e-6;
+
 double seconds_of(std::chrono::nanoseconds time) {
   return std::chrono::duration<double>{time}.count();
 }
@@ -79,12 +85,41 @@ void engine::serve(std::size_t index) {
       own.wake.wait(lock);
       own.is_asleep = false;
       continue;
+    } else if (linger(lock, own)) {
+      continue;
     } else if (!offer_to_actor(lock, own)) {
       retire(lock, index, {index});
     }
     wake_lanes(lock);
     lock.lock();
   }
+}
+
+bool engine::linger(lock_type& lock, lane& own) {
+  const auto& lone = *own.under_way.front();
+  if (info().type == device_type::cpu || options_.poll_time.count() <= 0 || unfinished_ > 2 ||
+      lone.jobs.front()->on_ending != nullptr ||
+      std::exchange(own.lingered_for, lone.number) == lone.number)
+    return false;
+  lock.unlock();
+  for (const auto end = seconds_now() + lingering_seconds; seconds_now() < end;) {
+  }
+  lock.lock();
+  return true;
+}
+
+void engine::poll_while_alone(const std::function<bool()>& is_over) {
+  const auto end = std::chrono::steady_clock::now() + lone_wait_factor * options_.poll_time;
+  lock_type lock{mutex_};
+  const auto is_free = [](const lane& x) { return !x.under_way.empty() && !x.is_retiring; };
+  for (auto left = unfinished_ <= 2 ? unfinished_ : 0; left > 0; --left) {
+    const auto index =
+        static_cast<std::size_t>(std::ranges::find_if(lanes_, is_free) - lanes_.begin());
+    const auto time = end - std::chrono::steady_clock::now();
+    if (index == lanes_.size() || time.count() <= 0 || !poll(lock, index, time, is_over))
+      break;
+  }
+  wake_lanes(lock);
 }
 
 bool engine::offer_to_actor(lock_type& lock, lane& own) {
@@ -129,7 +164,7 @@ bool engine::flush_and_poll() {
       continue;
     const auto& lone = *next.under_way.front();
     if (next.is_offered || (lone.number == before && lone.jobs.size() <= max_polled_jobs)) {
-      in_time = poll(lock, i);
+      in_time = poll(lock, i, options_.poll_time);
       break;
     }
   }
@@ -137,13 +172,13 @@ bool engine::flush_and_poll() {
   return in_time;
 }
 
-bool engine::poll(lock_type& lock, std::size_t index) {
+bool engine::poll(lock_type& lock, std::size_t index, std::chrono::nanoseconds longest,
+                  const std::function<bool()>& is_over) {
   auto& own = lanes_[index];
   auto& lone = *own.under_way.front();
   const bool on_cpu = info().type == device_type::cpu;
   const auto time = seconds_of(
-      on_cpu ? std::min<std::chrono::nanoseconds>(options_.poll_time, longest_poll_on_cpu)
-             : options_.poll_time);
+      on_cpu ? std::min<std::chrono::nanoseconds>(longest, longest_poll_on_cpu) : longest);
   const auto limit = seconds_now() + time;
   // A time that was measured with thread switches is longer than it will be here.
   if (expected_end(lone).value_or(0) > limit + (on_cpu ? time : 0))
@@ -152,7 +187,7 @@ bool engine::poll(lock_type& lock, std::size_t index) {
   own.is_offered = false;
   wake_lanes(lock);
   bool ended = false;
-  while (!(ended = lone.has_ended()) && seconds_now() < limit)
+  while (!(ended = lone.has_ended()) && seconds_now() < limit && !(is_over && is_over()))
     if (on_cpu)
       std::this_thread::yield();
   lock.lock();

@@ -23,19 +23,18 @@ constexpr auto blanks = " \t\f\v";
 } // namespace
 
 std::shared_ptr<const fs::path> make_private_folder() {
-  const char* const preferred = std::getenv("TMPDIR");
-  for (const std::string base : {preferred != nullptr ? preferred : "", "/tmp"}) {
-    // Drivers cannot take these characters in an option.
-    auto name = base + "/libcompute-XXXXXX";
-    if (base.starts_with('/') && base.find_first_of(" \t\n\"'\\") == npos &&
-        ::mkdtemp(name.data()) != nullptr)
-      return {new fs::path{name}, [](const fs::path* folder) {
-                std::error_code ignored;
-                fs::remove_all(*folder, ignored);
-                delete folder;
-              }};
-  }
-  throw failure{errc::invalid_source, "includes need a temporary folder: set TMPDIR"};
+  const auto folder = std::make_shared<const temporary_path>([] {
+    const char* const preferred = std::getenv("TMPDIR");
+    for (const std::string base : {preferred != nullptr ? preferred : "", "/tmp"}) {
+      // Drivers cannot take these characters in an option.
+      auto name = base + "/libcompute-XXXXXX";
+      if (base.starts_with('/') && base.find_first_of(" \t\n\"'\\") == npos &&
+          ::mkdtemp(name.data()) != nullptr)
+        return fs::path{name};
+    }
+    throw failure{errc::invalid_source, "includes need a temporary folder: set TMPDIR"};
+  });
+  return {folder, &folder->get()};
 }
 
 snapshot::snapshot(const source& code, compiler_input input)

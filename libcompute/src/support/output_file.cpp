@@ -18,26 +18,29 @@ output_file::output_file(const std::filesystem::path& path) : path_{path} {
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  } else {
-    if (exists)
-      path_ = std::filesystem::canonical(path);
+    if (descriptor_ < 0)
+      fail();
+    return;
+  }
+  if (exists)
+    path_ = std::filesystem::canonical(path);
+  temporary_.emplace([this] {
     // The cut keeps the name within the file system's limit.
-    temporary_ =
+    auto name =
         path_.parent_path() / fmt::format("{}{}{:06x}", path_.filename().string().substr(0, 200),
                                           temporary_suffix, std::random_device{}() & 0xffffffU);
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (exists && descriptor_ >= 0)
-      ::fchmod(descriptor_, old.st_mode & 0777);
-  }
-  if (descriptor_ < 0)
-    fail();
+    descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0)
+      fail();
+    return name;
+  });
+  if (exists)
+    ::fchmod(descriptor_, old.st_mode & 0777);
 }
 
 output_file::~output_file() {
   if (descriptor_ >= 0)
     ::close(descriptor_);
-  if (!temporary_.empty())
-    ::unlink(temporary_.c_str());
 }
 
 void output_file::write(std::span<const std::byte> bytes) {
@@ -52,9 +55,9 @@ void output_file::write(std::span<const std::byte> bytes) {
 
 void output_file::commit() {
   if (::close(std::exchange(descriptor_, -1)) != 0 ||
-      (!temporary_.empty() && ::rename(temporary_.c_str(), path_.c_str()) != 0))
+      (temporary_ && ::rename(temporary_->get().c_str(), path_.c_str()) != 0))
     fail();
-  temporary_.clear();
+  temporary_.reset();
 }
 
 void output_file::fail() const {

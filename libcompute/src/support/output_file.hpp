@@ -1,7 +1,10 @@
 #pragma once
 
+#include "support/temporary_path.hpp"
+
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 
 namespace compute::detail {
@@ -30,7 +33,8 @@ private:
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path temporary_; // Empty for a device or pipe, which is written directly.
+  /// Empty for a device or pipe, which is written directly.
+  std::optional<temporary_path> temporary_;
   int descriptor_ = -1;
 };
 

@@ -27,7 +27,7 @@ namespace {
 
 using ints = std::vector<int>;
 
-const bool registered = (detail::register_types<caf::id_block::kernel_tests>(), true);
+const bool registered = register_test_types<caf::id_block::kernel_tests>();
 
 constexpr auto basics = R"(
   kernel void matrix_square(global const int* m, global int* out) {

@@ -48,6 +48,13 @@ public:
     return detail::write(to, detail::to_operand(std::move(values)));
   }
 
+  /// Writes a copy of `values` from index `first`.
+  template <class U, std::size_t N>
+  requires std::same_as<const U, const T>
+  [[nodiscard]] caf::expected<void> write(std::span<U, N> values, std::size_t first = 0) const {
+    return write(std::vector(values.begin(), values.end()), first);
+  }
+
   /// Writes a block from values without gaps.
   [[nodiscard]] caf::expected<void> write_block(const array_block& to,
                                                 std::vector<T> values) const {
@@ -89,10 +96,10 @@ public:
     return read_vector(select(from), true);
   }
 
-  /// Fills `into` from index `first`. Its memory must stay until the result has arrived.
+  /// Fills `into` from index `first`. Its memory must stay until the result has arrived, and is not
+  /// touched after that, even if it is an error.
   pending<void> read_into(std::span<T> into, std::size_t first = 0) const {
-    return {detail::read(run(first, into.size()), {.into = std::as_writable_bytes(into).data()}),
-            nullptr};
+    return {detail::read_into(run(first, into.size()), std::as_writable_bytes(into)), nullptr};
   }
 
   /// Reads the contents as they are, without waiting for work that is still held on the host.

@@ -20,13 +20,29 @@
 #  include <caf/init_global_meta_objects.hpp>
 #  define COMPUTE_HAS_FLOWS
 #  define COMPUTE_DETAIL_NOT_SENDABLE                                                              \
-    "compute: a request or reply type has no CAF type id. Include <compute/std_vectors.hpp> for "  \
-    "vectors, or add the type to your type id block"
+    "compute: a request or reply type has no CAF type id. Include <compute/std_vectors.hpp>, "     \
+    "float16.hpp or complex.hpp for those, or add the type to your type id block"
+// Has CAF send a type of another library as its bytes.
+#  define COMPUTE_DETAIL_SEND_AS_BYTES(type)                                                       \
+    template <>                                                                                    \
+    struct caf::inspector_access<type> : caf::inspector_access_base<type> {                        \
+      template <class Inspector>                                                                   \
+      static bool apply(Inspector& f, type& value) {                                               \
+        return compute::detail::inspect_bytes(f, &value, sizeof value);                            \
+      }                                                                                            \
+    };
 CAF_ERROR_CODE_ENUM(compute::errc)
 #else
 #  define COMPUTE_DETAIL_NOT_SENDABLE                                                              \
     "compute: a request or reply type has no inspect function. Give it one, or name it in "        \
-    "CAF_ALLOW_UNSAFE_MESSAGE_TYPE"
+    "CAF_ALLOW_UNSAFE_MESSAGE_TYPE; for std::complex, include <compute/complex.hpp>"
+#  define COMPUTE_DETAIL_SEND_AS_BYTES(type)                                                       \
+    namespace caf {                                                                                \
+    template <class Inspector>                                                                     \
+    typename Inspector::result_type inspect(Inspector& f, type& value) {                           \
+      return compute::detail::inspect_bytes(f, &value, sizeof value);                              \
+    }                                                                                              \
+    }
 CAF_ERROR_CODE_ENUM(compute::errc, "compute")
 #endif
 
@@ -66,7 +82,7 @@ bool is_registered() {
 }
 
 template <class Block>
-void register_types() {
+void register_types(caf::actor_system_config&) {
   caf::init_global_meta_objects<Block>();
 }
 
@@ -77,6 +93,12 @@ inline bool is_exclusive(const caf::message& message) {
 template <class Self, class Handle, class... Ts>
 auto request(Self& self, const Handle& receiver, Ts&&... values) {
   return self->mail(std::forward<Ts>(values)...).request(receiver, caf::infinite);
+}
+
+template <class Self, class... Ts>
+auto request_within(Self& self, const caf::actor& receiver, std::optional<caf::timespan> time,
+                    Ts&&... values) {
+  return self->mail(std::forward<Ts>(values)...).request(receiver, time.value_or(caf::infinite));
 }
 
 template <class Self, class Handle, class... Ts>
@@ -120,6 +142,18 @@ bool inspect_bytes(Inspector& f, void* data, std::size_t bytes) {
   return f.value(caf::make_span(static_cast<std::byte*>(data), bytes));
 }
 
+template <class Inspector, class T>
+bool inspect_exactly(Inspector& f, std::vector<T>& values) {
+  std::uint64_t count = values.size();
+  if (f.has_human_readable_format())
+    return f.apply(values);
+  if (!f.apply(count))
+    return false;
+  if constexpr (Inspector::is_loading)
+    values.resize(count);
+  return inspect_bytes(f, values.data(), count * sizeof(T));
+}
+
 template <class Inspector>
 bool inspect(Inspector& f, host_memory& memory) {
   std::uint64_t bytes = memory.bytes;
@@ -153,7 +187,9 @@ bool is_registered() {
 }
 
 template <class Block>
-void register_types() {}
+void register_types(std::derived_from<caf::actor_system_config> auto& config) {
+  config.template add_message_types<Block>();
+}
 
 inline bool is_exclusive(const caf::message& message) {
   return !message.shared();
@@ -162,6 +198,13 @@ inline bool is_exclusive(const caf::message& message) {
 template <class Self, class Handle, class... Ts>
 auto request(Self& self, const Handle& receiver, Ts&&... values) {
   return self->request(receiver, caf::infinite, std::forward<Ts>(values)...);
+}
+
+template <class Self, class... Ts>
+auto request_within(Self& self, const caf::actor& receiver, std::optional<caf::timespan> time,
+                    Ts&&... values) {
+  return self->request(receiver, time ? caf::duration{*time} : caf::duration{caf::infinite},
+                       std::forward<Ts>(values)...);
 }
 
 template <class Self, class Handle, class... Ts>
@@ -200,6 +243,20 @@ inspect_result<Inspector> inspect_enum(Inspector& f, Enum& value) {
   return inspect_bytes(f, &value, sizeof value);
 }
 
+template <class Inspector, class T>
+inspect_result<Inspector> inspect_exactly(Inspector& f, std::vector<T>& values) {
+  std::uint64_t count = values.size();
+  if constexpr (requires { f.apply_raw(count, values.data()); }) {
+    if (auto error = f(count))
+      return error;
+    if constexpr (Inspector::writes_state)
+      values.resize(count);
+    return f.apply_raw(count * sizeof(T), values.data());
+  } else {
+    return f(values);
+  }
+}
+
 template <class Inspector>
 inspect_result<Inspector> inspect(Inspector& f, host_memory& memory) {
   std::uint64_t bytes = memory.bytes;
@@ -213,6 +270,24 @@ inspect_result<Inspector> inspect(Inspector& f, host_memory& memory) {
 }
 
 #endif
+
+/// The data of a matrix or a tensor. CAF damages some floats, so those travel as their bytes.
+template <class Data>
+struct exact_data {
+  template <class Inspector>
+  friend inspect_result<Inspector> inspect(Inspector& f, exact_data& x) {
+    if constexpr (std::is_same_v<Data, std::vector<float>> ||
+                  std::is_same_v<Data, std::vector<double>>)
+      return inspect_exactly(f, *x.data);
+    else
+      return inspect_fields(f, *x.data);
+  }
+
+  Data* data;
+};
+
+/// Lets `make_error` work before `setup`.
+void prepare_errors();
 
 /// Tells whether `error` holds an error.
 bool failed(const caf::error& error) noexcept;

@@ -221,6 +221,12 @@ public:
     return upload<buffer<T>>(std::move(values), where);
   }
 
+  /// Gives a copy of `values`, which are not needed once the call has returned.
+  template <class T, std::size_t N>
+  auto make_buffer(std::span<T, N> values, target where = {}) const {
+    return make_buffer(std::vector(values.begin(), values.end()), where);
+  }
+
   /// Gives an image of zeros.
   Result<image> make_image(const image_shape& shape, target where = {}) const {
     return run_for<image>(detail::zeroed_image_task(shape, where));

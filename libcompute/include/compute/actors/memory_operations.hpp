@@ -51,12 +51,15 @@ struct read_options {
   /// The container to create. Null for pooled host memory.
   host_factory make = nullptr;
   /// The caller's memory, in place of a container.
-  std::byte* into = nullptr;
+  host_memory into{};
   bool ordered = true;
 };
 
 /// The result is an `operand`.
 std::shared_ptr<completion> read(const selection& from, const read_options& options);
+
+/// Has its result only once nothing can write to `into` any more.
+std::shared_ptr<completion> read_into(const selection& from, std::span<std::byte> into);
 
 std::shared_ptr<completion> ready(const device_memory& memory);
 

@@ -53,6 +53,8 @@ public:
   /// Tells whether requests and replies are the planner's own inputs and outputs, with no mapping.
   virtual bool is_plain() const noexcept { return false; }
 
+  const type_list& request_types() const noexcept { return request_types_; }
+
   bool has_rules() const noexcept { return !rules_.empty(); }
 
   /// Runs the rules that take the request, or else those that take the mapped inputs.
@@ -60,6 +62,8 @@ public:
 
   /// They are final once the actor exists.
   shape_rules shapes;
+  /// Whether its messages have a buffer, an image or a ticket, which mean nothing on another node.
+  bool has_local_handles = false;
 
 private:
   struct bound_rule {

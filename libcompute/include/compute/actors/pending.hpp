@@ -2,10 +2,12 @@
 
 #include "compute/actors/actor.hpp"
 #include "compute/actors/error.hpp"
+#include "compute/values/access.hpp"
 
 #include <any>
 #include <condition_variable>
 #include <functional>
+#include <future>
 #include <mutex>
 
 namespace compute {
@@ -28,6 +30,8 @@ public:
 
   /// How long `take` polls before it sleeps. Set it before anybody else has this object.
   std::chrono::nanoseconds patience = std::chrono::microseconds{300};
+  /// What `take` does first, to bring the result about on its own thread. Set it as early.
+  std::function<void(completion&)> help;
 
 private:
   std::mutex mutex_;
@@ -35,6 +39,25 @@ private:
   bool done_ = false;
   caf::expected<std::any> outcome_{std::any{}};
   std::vector<std::function<void()>> listeners_;
+};
+
+/// Stands for memory that the application has lent. Whatever may use that memory holds this, and
+/// the last holder passes the result on.
+class loan {
+public:
+  explicit loan(std::shared_ptr<completion> done) : done_{std::move(done)} {}
+
+  loan(const loan&) = delete;
+  loan& operator=(const loan&) = delete;
+
+  ~loan();
+
+  /// Sets the result. Only one holder may call it.
+  void settle(caf::expected<std::any> outcome) { outcome_.emplace(std::move(outcome)); }
+
+private:
+  std::shared_ptr<completion> done_;
+  std::optional<caf::expected<std::any>> outcome_;
 };
 
 /// Returns an actor that answers one request once `state` has its result, and then ends.
@@ -57,8 +80,8 @@ caf::expected<T> convert(caf::expected<std::any> outcome, converter<T> typed) {
 
 } // namespace detail
 
-/// The coming result of an operation that has started. Take it once, with `get` or with `then`;
-/// a second try gives an error.
+/// The coming result of an operation that has started. Take it once, with `get`, `then` or
+/// `future`; a second try gives an error.
 template <class T>
 class [[nodiscard]] pending {
 public:
@@ -90,7 +113,18 @@ public:
             [handlers](caf::error& error) { handlers->second(error); });
   }
 
+  /// Returns a future that gets the result. Errors arrive in its value, and not as exceptions.
+  std::future<caf::expected<T>> future() {
+    const auto promise = std::make_shared<std::promise<caf::expected<T>>>();
+    state_->listen([promise, state = state_, typed = typed_] {
+      promise->set_value(detail::convert(state->take(), typed));
+    });
+    return promise->get_future();
+  }
+
 private:
+  friend detail::access;
+
   std::shared_ptr<detail::completion> state_;
   detail::converter<T> typed_;
 };

@@ -26,12 +26,22 @@ struct operand_message {
   std::vector<operand> values;
 };
 
+/// Brings a request from `ask` with what the actor's interface has no place for.
+struct ask_message {
+  /// The request. If it is empty, `values` stand for it.
+  caf::message typed{};
+  std::vector<operand> values{};
+  std::shared_ptr<ticket_state> ticket{};
+  /// If set, the reply is an `operand_message`, whose result may have been written here.
+  std::optional<host_memory> into{};
+};
+
 /// A type that means something on this node alone. It reaches others empty, and is refused there.
 template <class T>
 inline constexpr bool is_local_handle =
     std::is_same_v<T, image> || std::is_same_v<T, ticket> || std::is_same_v<T, gate> ||
     std::is_same_v<T, launch> || std::is_same_v<T, signal> || std::is_same_v<T, task_message> ||
-    std::is_same_v<T, operand_message>;
+    std::is_same_v<T, operand_message> || std::is_same_v<T, ask_message>;
 
 template <class T>
 inline constexpr bool is_local_handle<buffer<T>> = true;
@@ -112,6 +122,7 @@ CAF_BEGIN_TYPE_ID_BLOCK(libcompute, COMPUTE_FIRST_TYPE_ID + 10)
   COMPUTE_DETAIL_FOR_OWN_ELEMENTS(COMPUTE_ADD_ARRAYS)
   COMPUTE_DETAIL_FOR_NUMBERS(COMPUTE_ADD_ARRAYS)
   COMPUTE_ADD_ARRAYS(std::byte)
+  COMPUTE_ADD_TYPE(compute::detail::ask_message)
 CAF_END_TYPE_ID_BLOCK(libcompute)
 
 // clang-format on

@@ -48,6 +48,13 @@ inline constexpr bool are_sendable = false;
 template <class... Ts>
 inline constexpr bool are_sendable<std::tuple<Ts...>> = (is_sendable<Ts> && ...);
 
+template <class Tuple>
+inline constexpr bool has_local_handle = false;
+
+template <class... Ts>
+inline constexpr bool has_local_handle<std::tuple<Ts...>> =
+    ((std::is_same_v<Ts, ticket> || carrier<Ts>::where.resident) || ...);
+
 /// Stops the compiler if CAF cannot send one of the types, and throws if one is not registered.
 template <class... Rs, class... Os>
 void check_registered(std::tuple<Rs...>*, std::tuple<Os...>*) {
@@ -87,6 +94,8 @@ public:
         to_inputs_{std::move(to_inputs)}, to_reply_{std::move(to_reply)} {
     shapes =
         shape_rules_for(static_cast<Inputs*>(nullptr), static_cast<std::tuple<Os...>*>(nullptr));
+    has_local_handles =
+        has_local_handle<std::tuple<Rs...>> || has_local_handle<typename reply::type>;
   }
 
   void check_types() const override {

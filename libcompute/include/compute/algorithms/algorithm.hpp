@@ -115,18 +115,24 @@ algorithm_spec describe_arrays(const char* name, const Options&... options) {
   return describe_algorithm<message_type<X>, message_type<Y>, Own>(name, options...);
 }
 
+// Each of these returns true, or stops the compiler with one message. Its caller then goes on with
+// floats, so that no other error follows.
+
 template <class X, class Y>
-constexpr void require_same_elements() {
-  static_assert(std::is_same_v<typename carrier_of<X>::element, typename carrier_of<Y>::element>,
-                "compute: this actor's input and result hold the same elements");
+constexpr bool require_same_elements() {
+  constexpr bool holds =
+      std::is_same_v<typename carrier_of<X>::element, typename carrier_of<Y>::element>;
+  static_assert(holds, "compute: this actor's input and result hold the same elements");
+  return holds;
 }
 
-/// Stops the compiler unless the arrays `X` and `Y` hold the same kind of number.
 template <class X, class Y>
-constexpr void require_same_numbers() {
-  static_assert(number<typename carrier_of<X>::element>,
-                "compute: this actor takes float, double and 32- and 64-bit integers");
-  require_same_elements<X, Y>();
+constexpr bool require_same_numbers() {
+  constexpr bool holds = number<typename carrier_of<X>::element>;
+  static_assert(holds, "compute: this actor takes float, double and 32- and 64-bit integers");
+  if constexpr (holds)
+    return require_same_elements<X, Y>();
+  return false;
 }
 
 /// Returns the message adapter of an actor with these `Results`. If a `ticket` is among its

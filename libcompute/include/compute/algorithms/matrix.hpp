@@ -21,8 +21,9 @@ struct matrix {
 
 template <class Inspector, class X>
 detail::inspect_result<Inspector> inspect(Inspector& f, matrix<X>& value) {
+  detail::exact_data<detail::message_type<X>> data{&value.data};
   return detail::inspect_fields(f, value.rows, value.columns, value.leading_dimension, value.batch,
-                                value.data);
+                                data);
 }
 
 namespace detail {

@@ -38,13 +38,16 @@ template <template <class> class Result>
 template <class X, class Y, class... Options>
 auto basic_manager<Result>::spawn_filter(const std::string& condition,
                                          const Options&... options) const {
-  detail::require_same_numbers<X, Y>();
-  const auto typed =
-      detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>(options...);
-  auto spec = detail::describe_arrays<X, Y>("filter", options...);
-  if (!condition.empty())
-    spec.options.emplace("condition", condition);
-  return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
+  if constexpr (!detail::require_same_numbers<X, Y>()) {
+    return spawn_filter<float>(condition);
+  } else {
+    const auto typed =
+        detail::adapter_for<detail::message_type<Y>, detail::message_type<X>>(options...);
+    auto spec = detail::describe_arrays<X, Y>("filter", options...);
+    if (!condition.empty())
+      spec.options.emplace("condition", condition);
+    return run_spawn(typed, detail::algorithm_task(std::move(spec), typed));
+  }
 }
 
 } // namespace compute

@@ -32,8 +32,13 @@ void submit_direct(const std::shared_ptr<engine>& device, const char* label,
   const direct_planner behavior{device, label, plan};
   auto& owner = *behavior.owner;
   // A GPU does not need the core of a thread that waits for it.
-  if (done && owner.info().type != device_type::cpu)
+  if (done && owner.info().type != device_type::cpu) {
     done->patience = 4 * owner.options().poll_time;
+    done->help = [weak = std::weak_ptr{behavior.owner}](completion& own) {
+      if (const auto alive = weak.lock())
+        alive->poll_while_alone([&own] { return own.is_set(); });
+    };
+  }
 
   auto tell = [label, done = std::move(done)](report news) {
     if (done && news.error)

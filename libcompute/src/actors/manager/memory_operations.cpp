@@ -198,12 +198,26 @@ std::shared_ptr<completion> read(const selection& from, const read_options& opti
       const auto result = plan.scratch({source.bytes});
       copy_between(plan, memory, source, result, {});
       plan.download(result, options.make);
-      plan.slots[result.slot].result.data = options.into;
+      plan.slots[result.slot].result.owner = options.into.owner;
+      plan.slots[result.slot].result.data = options.into.data;
       plan.slots[result.slot].result.exclusive = true;
       contents = {{.shape = from.shape}, result.slot};
     };
     submit_direct(from.memory, "read", add_steps, done);
   });
+}
+
+std::shared_ptr<completion> read_into(const selection& from, std::span<std::byte> into) {
+  auto done = std::make_shared<completion>();
+  const auto lent = std::make_shared<loan>(done);
+  const auto reading = read(from, {.into = {lent, into.data(), into.size()}});
+  done->patience = reading->patience;
+  done->help = reading->help;
+  reading->listen([lent, reading] {
+    const auto outcome = reading->take();
+    lent->settle(outcome ? caf::expected<std::any>{std::any{}} : outcome.error());
+  });
+  return done;
 }
 
 std::shared_ptr<completion> ready(const device_memory& memory) {

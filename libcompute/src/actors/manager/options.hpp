@@ -16,10 +16,6 @@ bool has_options(const caf::actor_system_config& config);
 
 settings read_settings(const caf::actor_system_config& config);
 
-/// Set before `main` if the application includes std_vectors.hpp, or float16.hpp.
-inline void (*register_std_vectors)() = nullptr;
-inline void (*register_float16)() = nullptr;
-
 } // namespace compute::detail
 
 #pragma GCC visibility pop

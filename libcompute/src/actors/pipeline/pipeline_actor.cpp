@@ -16,8 +16,8 @@ public:
   pipeline_actor(caf::actor_config& config, std::shared_ptr<const pipeline_units> units,
                  std::shared_ptr<message_adapter> typed, const limits& bounds, priority_level usual,
                  std::shared_ptr<actor_record> record)
-      : request_actor{config, std::move(record), std::move(typed), bounds}, units_{std::move(
-                                                                                units)},
+      : request_actor{config, std::move(record), std::move(typed), bounds, false}, units_{std::move(
+                                                                                       units)},
         priority_{usual}, tickets_{this, queue(), [this](std::uint64_t id) { on_ticket(id); }} {}
 
   const char* name() const override { return "compute.pipeline"; }

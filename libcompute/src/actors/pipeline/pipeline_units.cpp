@@ -14,10 +14,6 @@ namespace {
 constexpr limits unbounded{std::numeric_limits<std::size_t>::max(),
                            std::numeric_limits<std::size_t>::max() / 2};
 
-bool is_request_actor(const caf::actor& handle) {
-  return dynamic_cast<request_actor*>(caf::actor_cast<caf::abstract_actor*>(handle)) != nullptr;
-}
-
 void call_segment(caller* self, const caf::actor& receiver, operands values,
                   const std::shared_ptr<ticket_state>& control, stage_answer done) {
   const auto shared = std::make_shared<stage_answer>(std::move(done));
@@ -55,7 +51,7 @@ pipeline_units::pipeline_units(manager_core& core, pipeline_schedule schedule,
       stage.call = call_segment;
       follows_tickets_[i] = true;
     } else {
-      follows_tickets_[i] = stage.takes_ticket && is_request_actor(stage.handle);
+      follows_tickets_[i] = stage.takes_ticket && request_actor::behind(stage.handle) != nullptr;
     }
   }
 }

@@ -250,7 +250,7 @@ exchange_ptr client_session::exchange_for(memory_request& request, std::optional
   } else if (what == memory_action::read) {
     const auto bytes = bytes_in(subject);
     expect_contents(*next, subject.shape, request.options.make);
-    next->into = {.data = request.options.into, .bytes = bytes};
+    next->into = request.options.into;
     take_contents(*next, bytes,
                   [done = request.done, shape = subject.shape](
                       host_memory contents, const std::optional<failure>& error) {

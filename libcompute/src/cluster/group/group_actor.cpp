@@ -25,7 +25,7 @@ public:
   group_actor(caf::actor_config& config, std::shared_ptr<actor_record> record, actor_spec what,
               std::vector<team::mate> mates, std::shared_ptr<message_adapter> typed,
               const limits& bounds, std::size_t batch_size, std::shared_ptr<thread_pool> helpers)
-      : request_actor{config, std::move(record), std::move(typed), bounds} {
+      : request_actor{config, std::move(record), std::move(typed), bounds, true} {
     is_local_ = std::any_of(mates.begin(), mates.end(),
                             [](const team::mate& x) { return x.info.node.empty(); });
     spec_.emplace(std::move(what));

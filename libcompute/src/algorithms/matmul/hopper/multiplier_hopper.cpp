@@ -17,6 +17,9 @@ constexpr std::size_t tile_width = 128;
 constexpr double tile_pause = 1.5;
 constexpr double launch_pause = 4;
 
+/// The microseconds for which a product waits for the host to launch it after a brief copy.
+constexpr double host_pause = 16;
+
 /// No other work can use a compute unit while a group has it. It stays for so many microseconds, or
 /// for one tile.
 constexpr double longest_stay = 400;
@@ -215,7 +218,9 @@ private:
         shapes_, {}, [&](const tile_shape& shape) { return microseconds(sizes, shape); });
     auto time = launch_pause + microseconds(sizes, best);
     for (const auto& next : copies)
-      time += next.bytes > 0 ? launch_pause + static_cast<double>(next.bytes) / 1.3e6 : 0;
+      time += next.bytes > 0
+                  ? std::max(host_pause, launch_pause + static_cast<double>(next.bytes) / 1.3e6)
+                  : 0;
     if (time >= microseconds_without(sizes) || !has_room(plan, copies[0].bytes, copies[1].bytes))
       return false;
     add_tiles(plan, arranged(plan, job, copies), best, true);

@@ -60,8 +60,9 @@ OWN(multiply_tiles)(PRODUCT_PARAMETERS, global uchar* maps, uint wave, uint roun
   ring at = {room, buffers + BUFFER_BYTES + 3 * 128, 0, 0};
   const bool a_along_k = A_ALONG_K;
   const bool b_along_k = B_ALONG_K;
+  // The copy engine stores 16 bytes at a time, also past the end of a row.
   const bool sends = IS_NARROW(p) && beta == 0 && p.finish == 0 &&
-                     (p.c_row_step | p.c_batch_step) % 8 == 0;
+                     (p.n | p.c_row_step | p.c_batch_step) % 8 == 0;
   const ulong own_maps = (((ulong)maps + 127) & ~127UL) + (ulong)GROUP_INDEX * 384;
 
   // A warp for each of A, B and C drafts its description in local memory.
