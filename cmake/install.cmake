@@ -18,6 +18,7 @@ install(DIRECTORY libcompute/include/compute "${PROJECT_BINARY_DIR}/libcompute/g
 install(EXPORT libcompute-targets NAMESPACE compute:: DESTINATION "${package_dir}")
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY apps/examples DESTINATION "${CMAKE_INSTALL_DOCDIR}/apps")
 if(TARGET compute-program)
   file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(compute-program PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}" ${finds_caf})

@@ -123,7 +123,7 @@ int main() try {
       ++replacements;
       for (std::size_t i = 0; i < w.size(); ++i)
         next.add(w.at(i), models.at(replacements % 2).at(i));
-      checked(std::move(next).commit());
+      checked(next.commit());
       checked(w[0].data.ready().get());
     } while (client.wait_for(std::chrono::milliseconds{10}) != std::future_status::ready);
     wrong += client.get();

@@ -61,7 +61,11 @@ caf::expected<void> detail::write_npy_of(const std::filesystem::path& path,
                                          const element_type& type,
                                          std::span<const std::size_t> shape,
                                          std::span<const std::byte> bytes) {
-  return attempt_file([&] { files::write_npy(path, array_from(type, shape, bytes)); });
+  return attempt_file([&] {
+    if (files::has_extension(path, ".npz") || files::has_extension(path, ".safetensors"))
+      throw std::runtime_error{path.string() + ": write_tensor writes .npy; use archive_writer"};
+    files::write_npy(path, array_from(type, shape, bytes));
+  });
 }
 
 namespace io {

@@ -97,9 +97,9 @@ TEST_CASE("each request sees all old constants or all new ones") {
     for (int i = 0; i < 20; ++i) {
       open.push_back(post<plane>(actor, x));
       if (i == round % 20)
-        must(std::move(replacement{}
-                           .add(a, filled(static_cast<float>(round)))
-                           .add(b, filled(static_cast<float>(round))))
+        must(replacement{}
+                 .add(a, filled(static_cast<float>(round)))
+                 .add(b, filled(static_cast<float>(round)))
                  .commit());
     }
     for (auto& next : open) {

@@ -309,7 +309,7 @@ class Mistakes(PrimitiveTest):
             with zipfile.ZipFile(io.BytesIO(archive())) as whole, zipfile.ZipFile(lacking, "w") as part:
                 for name in set(whole.namelist()) - {"indptr.npy"}:
                     part.writestr(name, whole.read(name))
-            cases = [(dense.getvalue(), "no sparse matrix"), (lacking.getvalue(), "indptr.npy: No such file")]
+            cases = [(dense.getvalue(), "no sparse matrix"), (lacking.getvalue(), "has no array 'indptr'")]
         for content, expected in cases + [
                 (archive(indices=[0, 3]), "the column 3 at [1], in row 1, is out of range for 3 columns"), (archive(indices=[-1, 0]), "the column -1 at [0]"),
                 (archive(indptr=[0, 3, 2]), "the offset 2 at [2] is less"), (archive(indptr=[1, 1, 2]), "first offset is 1"), (archive(indptr=[0, 1, 1]), "last offset is 1"),

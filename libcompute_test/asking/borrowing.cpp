@@ -93,6 +93,21 @@ TEST_CASE("a request that borrows is not answered on admission") {
   }
 }
 
+TEST_CASE("an answer that borrows waits when it is dropped, and another does not") {
+  const auto copy = mgr().spawn(asked_kernels, "copy", in<float>{}, out<float>{});
+  const auto x = iota<float>(1009);
+  floats y(x.size());
+  std::optional<busy_device> busy{mgr()};
+  static_cast<void>(compute::ask(copy, x));
+  auto reading = std::async([&] { static_cast<void>(compute::ask(copy, std::span{x})); });
+  auto writing = std::async([&] { const pending<void> kept = ask_into(std::span{y}, copy, x); });
+  CHECK(stays_away(reading));
+  CHECK(stays_away(writing));
+  busy.reset();
+  writing.get();
+  CHECK(y == x);
+}
+
 TEST_CASE("borrowed memory is left alone after an error") {
   for (const std::size_t size : {5U, 4'000'003U}) {
     for (int delay = 0; delay < 6; ++delay) {

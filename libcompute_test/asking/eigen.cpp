@@ -60,6 +60,13 @@ TEST_CASE("blocks, expressions, temporaries and vectors of Eigen") {
   CHECK(same_matrix(y, a.lazyProduct(a.col(2))));
   CHECK(to_tensor(a.topLeftCorner(2, 3)) == tensor<float>{{-5, -2, 1, 2, -5, -1}, {2, 3}});
   CHECK(same_matrix(as_eigen(to_tensor(a)), a));
+  const auto negate = mgr().spawn(transform{-expr::_1, in<tensor<float>>{}, out<tensor<float>>{}});
+  const auto row = must(compute::ask(negate, a.row(2)));
+  CHECK(same_matrix(as_eigen(row), -a.row(2)));
+  CHECK(must(compute::ask(negate, a.col(2))).shape == std::vector<std::size_t>{6});
+  must(ask_into(y, mgr().spawn_matvec<float>(), a, a.row(2)));
+  CHECK(same_matrix(y, a.lazyProduct(a.row(2).transpose())));
+  CHECK(must(statistics_for(mgr(), negate)).errors == 0);
 }
 
 TEST_CASE("Eigen's complex matrices go to a kernel of float2") {

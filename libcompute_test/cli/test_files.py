@@ -172,6 +172,7 @@ class Writing(ProgramTest):
                           ["eval", "y = _1;", "b.npy", "--host", "--save", "y=" + name]):
                 self.assertEqual(f"{name} is written as .npy" in self.start(*words).stderr, name in ("r.csv", "r.NPZ"))
                 self.holds(name, B)
+        self.assertIn("--archive", self.start("eval", "_1", "b.npy", "--host", "--out", "r.npz:y").stderr)
 
     def test_an_output_is_checked_before_the_inputs_are_read(self):
         self.write("k.cl", "kernel void copy(global float* y, global const float* x) {}")

@@ -37,7 +37,7 @@ TEST_CASE("a replacement on a node takes large values and buffers") {
   const auto b = must(user.mgr.make_buffer<int>(4, far));
   replacement next;
   next.add(a, iota<int>(size)).add(must(b.slice(1, 2)), must(user.mgr.make_buffer(ints{7, 8})));
-  must(std::move(next).commit());
+  must(next.commit());
   CHECK((must(b.read()) == ints{0, 7, 8, 0}));
   CHECK((must(a.read()) == iota<int>(size)));
 }

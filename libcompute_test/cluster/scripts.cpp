@@ -33,7 +33,7 @@ TEST_CASE("a script runs on a server that takes no source, and is split over a g
       CHECK((y == std::get<plane>(wanted.result.value())));
       CHECK((best == std::get<indices>(wanted.variables.at("best"))));
       w = random_tensor({6}, rows + 2);
-      must(std::move(replacement{}.add(held, w)).commit());
+      must(replacement{}.add(held, w).commit());
     }
     CHECK((detail::route_of(where) == detail::route_of(far) ||
            user.mgr.statistics().launches > before));

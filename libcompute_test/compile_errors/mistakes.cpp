@@ -71,5 +71,7 @@ void make_mistakes(
   ask(caf::actor{}, 1).get();
   // error: the result must be a span or an Eigen matrix of its elements that is not const
   ask_into(std::span<const int>{}, on_ints, std::vector<int>{}).get();
+  // error: In ask_into, that stands after the result
+  ask_into(on_ints, std::span<int>{}, std::vector<int>{}).get();
 #endif
 }

@@ -34,6 +34,8 @@ TEST_CASE("a tensor goes through a .npy file, in any type that holds it") {
       says(io::write_tensor(file.path, tensor<int>{{1}, {2}}), "4 bytes do not make a (2,) array"));
   CHECK(says(io::write_tensor(file.path, tensor<bfloat16>{{bfloat16{1}}, {}}), "safetensors can"));
   CHECK(io::read_tensor<double>(file.path).value().data.size() == 4);
+  CHECK(
+      says(io::write_tensor(file.path.string() + ".npz", tensor<int>{{1}, {}}), "archive_writer"));
 
   REQUIRE(io::write_tensor(file.path, tensor<std::complex<double>>{{{1, 2}, {3, 4}}, {2}}));
   CHECK(io::read_tensor<std::complex<float>>(file.path).value() ==

@@ -22,7 +22,7 @@ TEST_CASE("a replacement takes values in every form") {
     next.add(must(wide.slice(1, size)), must(mgr().make_buffer(iota<int>(size, 2))));
     next.add(shaped, {iota<int>(size, 3), shaped.shape});
     next.add(table, matrix<int>{iota<int>(size + 5, 4), size / 2, 2});
-    must(std::move(next).commit());
+    must(next.commit());
     auto framed = iota<int>(size + 2, 1);
     framed.front() = framed.back() = 0;
     CHECK((must(plain.read()) == iota<int>(size, 1)));
@@ -39,7 +39,7 @@ TEST_CASE("a replacement with one mistake changes nothing") {
   const auto refuses = [&](const auto& target, auto values, std::string_view text) {
     replacement next;
     next.add(first, {1, 2, 3, 4}).add(target, std::move(values));
-    fails(std::move(next).commit(), errc::invalid_argument, {"replacement", text});
+    fails(next.commit(), errc::invalid_argument, {"replacement", text});
     CHECK((must(first.read()) == whole_numbers(4)));
     CHECK((must(second.read()) == whole_numbers(4)));
   };

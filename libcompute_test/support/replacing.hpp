@@ -25,7 +25,7 @@ struct buffer_pair {
   caf::expected<void> set(int value) const {
     replacement next;
     next.add(a, std::vector<int>(64, value)).add(b, std::vector<int>(64, value));
-    return std::move(next).commit();
+    return next.commit();
   }
 
   buffer<int> a;

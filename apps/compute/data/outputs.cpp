@@ -33,10 +33,15 @@ void check_npy_output(const std::string& path) {
   constexpr std::array others{".csv", ".tsv",  ".txt", ".json", ".xlsx", ".npz", ".safetensors",
                               ".zip", ".gz",   ".png", ".jpg",  ".jpeg", ".tif", ".tiff",
                               ".h5",  ".hdf5", ".mat", ".pt",   ".pth",  ".pkl", ".parquet"};
-  const auto* const other =
-      std::ranges::find_if(others, [&](const char* x) { return files::has_extension(path, x); });
-  if (other != others.end())
-    fmt::print(stderr, "compute: {} is written as .npy, although its name says {}\n", path, *other);
+  // As an input, FILE:NAME would be an array of an archive.
+  const auto says = [&](const char* x) {
+    return files::has_extension(path, x) ||
+           files::has_extension(path.substr(0, path.rfind(':')), x);
+  };
+  if (const auto* const other = std::ranges::find_if(others, says); other != others.end())
+    fmt::print(
+        stderr, "compute: {} is written as .npy, although its name says {}{}\n", path, *other,
+        says(".npz") || says(".safetensors") ? "; 'compute eval --archive' writes that" : "");
 }
 
 } // namespace compute::cli

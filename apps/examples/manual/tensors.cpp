@@ -22,7 +22,7 @@ void tensors(const manager& mgr) {
   replacement next;
   next.add(weights, tensor<float>{{0, 1, 1, 0}, {2, 2}});
   next.add(bias, std::vector<float>{10, 20});
-  if (const auto done = std::move(next).commit(); !done)
+  if (const auto done = next.commit(); !done)
     fmt::print("{}\n", compute::to_string(done.error()));
 
   fmt::print("layer {}\n", *ask(layer, matrix<float>{{1, 2}, 1, 2}).get());

@@ -80,7 +80,7 @@ struct constant : detail::script_role_base<std::tuple<>, std::tuple<>> {
             detail::describe_script_role<T>(detail::role_kind::fixed, std::move(name.text))} {
     static_assert(element<T> || detail::carrier<T>::where.resident,
                   "compute::constant: it takes a number, or data on a device; make_buffer, "
-                  "make_tensor and make_csr put it there");
+                  "make_tensor and make_csr put it there, and give it in a caf::expected");
     const auto& packed = in_script.value = detail::to_operand(std::move(value));
     in_script.axes =
         packed.axes ? packed.axes->size() : std::max(in_script.axes, packed.shape.size.size());
@@ -180,6 +180,13 @@ caf::expected<std::string> explain(const basic_manager<Result>& mgr, const Handl
   return detail::explain_script(*detail::access::state(mgr),
                                 caf::actor_cast<caf::actor_addr>(actor),
                                 {detail::to_operand(std::move(request))...});
+}
+
+/// Does the same for what `spawn` gives, and passes its error on.
+template <template <class> class Result, class Handle, class... Values>
+caf::expected<std::string> explain(const basic_manager<Result>& mgr,
+                                   const caf::expected<Handle>& actor, Values... request) {
+  return actor ? explain(mgr, *actor, std::move(request)...) : actor.error();
 }
 
 namespace expr {

@@ -19,7 +19,10 @@ struct ask_options {
 };
 
 /// A `pending` result that a coroutine can also await. That gives a `caf::expected<T>`, and goes on
-/// in one of the actor system's scheduler threads.
+/// in one of the actor system's scheduler threads, where `get` must not be called.
+///
+/// If the request borrows memory and nothing has taken the result, the last copy waits for it when
+/// it is destroyed.
 template <class T>
 class [[nodiscard]] answer : public pending<T> {
 public:
@@ -67,14 +70,30 @@ constexpr bool check_handle() {
   constexpr bool is_typed = typed_handle<handle> && !std::is_same_v<handle, caf::actor>;
   static_assert(
       is_typed,
-      "compute::ask: it takes the typed handle that spawn gives, or a caf::expected of one");
+      "compute::ask: it takes the typed handle that spawn gives, or a caf::expected of one. "
+      "In ask_into, that stands after the result");
   return is_typed;
+}
+
+template <class Result, class Reply>
+constexpr bool check_target() {
+  constexpr bool fits = requires(Result & result) {
+    foreign<Result>::target(result);
+    requires is_host_array<Reply>;
+    requires is_alike < typename foreign<Result>::element,
+    typename carrier<Reply>::element > ;
+  };
+  static_assert(fits,
+                "compute::ask_into: the actor must answer one array on the host, and the result "
+                "must be a span or an Eigen matrix of its elements that is not const. "
+                "Eigen needs <compute/eigen.hpp>");
+  return fits;
 }
 
 /// Calls `send` with a question for the actor, and returns its answer.
 template <class T, class Actor, class Send>
 answer<T> begin_asking(const Actor& actor, const ask_options& options, converter<T> typed,
-                       Send send) {
+                       bool borrows, Send send) {
   using handle = typename handle_in<Actor>::type;
   const auto done = std::make_shared<completion>();
   const auto lent = std::make_shared<loan>(done);
@@ -93,7 +112,8 @@ answer<T> begin_asking(const Actor& actor, const ask_options& options, converter
   });
   if (!sent)
     lent->settle(std::move(sent.error()));
-  return {receiver ? &receiver->home_system() : nullptr, {done, typed}};
+  return {receiver ? &receiver->home_system() : nullptr,
+          {borrows ? waiting_when_dropped(done) : done, typed}};
 }
 
 /// Stands for the answer after a mistake that has its own message.
@@ -114,7 +134,7 @@ auto ask(const Actor& actor, ask_options options, Values&&... values) {
   } else {
     using asking = detail::asking_for<typename detail::handle_in<Actor>::type>;
     return detail::begin_asking<typename asking::value>(
-        actor, options, asking::take, [&](auto& asked) {
+        actor, options, asking::take, (detail::is_foreign<Values> || ...), [&](auto& asked) {
           if constexpr (asking::template check<Values...>())
             asking::send(asked, std::forward<Values>(values)...);
         });
@@ -136,21 +156,17 @@ requires(!std::is_same_v<std::remove_cvref_t<First>, ask_options>) auto ask(cons
 template <class Result, class Actor, class... Values>
 answer<void> ask_into(Result&& result, const Actor& actor, ask_options options,
                       Values&&... values) {
-  return detail::begin_asking<void>(actor, options, nullptr, [&](auto& asked) {
+  if constexpr (!detail::check_handle<Actor>()) {
+    return {nullptr, {nullptr, nullptr}};
+  } else {
     using asking = detail::asking_for<typename detail::handle_in<Actor>::type>;
-    constexpr bool fits = requires {
-      detail::foreign<Result>::target(result);
-      requires detail::is_host_array<typename asking::value>;
-      requires detail::is_alike < typename detail::foreign<Result>::element,
-      typename detail::carrier<typename asking::value>::element > ;
-    };
-    static_assert(fits,
-                  "compute::ask_into: the actor must answer one array on the host, and the result "
-                  "must be a span or an Eigen matrix of its elements that is not const");
-    if constexpr (fits && asking::template check<Values...>())
-      asking::send_into(detail::foreign<Result>::target(result), asked,
-                        std::forward<Values>(values)...);
-  });
+    return detail::begin_asking<void>(actor, options, nullptr, true, [&](auto& asked) {
+      if constexpr (detail::check_target<Result, typename asking::value>() &&
+                    asking::template check<Values...>())
+        asking::send_into(detail::foreign<Result>::target(result), asked,
+                          std::forward<Values>(values)...);
+    });
+  }
 }
 
 /// Does the same without options.

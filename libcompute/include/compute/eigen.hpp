@@ -23,9 +23,9 @@ struct foreign_array<Dense> {
 
   static constexpr bool has_shape = true;
 
-  /// A vector has one axis, unless a matrix is wanted.
+  /// A column vector has one axis, unless a matrix is wanted.
   static std::vector<std::size_t> shape_of(const Dense& x, bool is_matrix) {
-    if (Dense::IsVectorAtCompileTime != 0 && !is_matrix)
+    if (Dense::ColsAtCompileTime == 1 && !is_matrix)
       return {static_cast<std::size_t>(x.size())};
     return {static_cast<std::size_t>(x.rows()), static_cast<std::size_t>(x.cols())};
   }
@@ -92,7 +92,7 @@ struct foreign_array<Dense> {
 
 } // namespace detail
 
-/// Returns a copy of an Eigen matrix, array or expression. That of a vector has one axis.
+/// Returns a copy of an Eigen matrix, array or expression. That of a column vector has one axis.
 template <class Dense>
 tensor<typename Dense::Scalar> to_tensor(const Eigen::DenseBase<Dense>& values) {
   auto [elements, shape, keeper] = detail::foreign_array<Dense>::view(values.derived(), false);

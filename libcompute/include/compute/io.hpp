@@ -63,7 +63,7 @@ caf::expected<tensor<X>> read_tensor(const std::filesystem::path& path) {
       detail::read_npy_as(path, detail::file_type_of<X>(), detail::carrier_of<X>::where.make));
 }
 
-/// Writes a .npy file.
+/// Writes a .npy file. A name that ends in `.npz` or `.safetensors` is an error.
 template <class X>
 [[nodiscard]] caf::expected<void> write_tensor(const std::filesystem::path& path,
                                                const tensor<X>& values) {

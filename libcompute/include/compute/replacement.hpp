@@ -26,8 +26,10 @@ public:
   }
 
   /// Makes all changes, or after an error none. It does not block: as with `buffer::write`, all
-  /// later uses of the buffers see the new contents.
-  [[nodiscard]] caf::expected<void> commit() && { return detail::replace(std::move(changes_)); }
+  /// later uses of the buffers see the new contents. This object is then empty.
+  [[nodiscard]] caf::expected<void> commit() {
+    return detail::replace(std::exchange(changes_, {}));
+  }
 
 private:
   template <class Target, class Values>

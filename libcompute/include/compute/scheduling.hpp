@@ -83,4 +83,11 @@ caf::expected<actor_statistics> statistics_for(const basic_manager<Result>& mgr,
                                caf::actor_cast<caf::actor_addr>(actor));
 }
 
+/// Does the same for what `spawn` gives, and passes its error on.
+template <template <class> class Result, class Handle>
+caf::expected<actor_statistics> statistics_for(const basic_manager<Result>& mgr,
+                                               const caf::expected<Handle>& actor) {
+  return actor ? statistics_for(mgr, *actor) : actor.error();
+}
+
 } // namespace compute

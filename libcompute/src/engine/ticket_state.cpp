@@ -106,7 +106,8 @@ void ticket_state::check_running() const {
   if (aborted_)
     throw failure{errc::cancelled, "its ticket was aborted"};
   if (has_come(finish_time_))
-    throw failure{errc::deadline_exceeded, "it had not finished by its ticket's finish time"};
+    throw failure{errc::deadline_exceeded,
+                  "it had not finished by its finish time, from a ticket or from ask_options"};
   if (whole_)
     whole_->check_running();
 }

@@ -19,8 +19,9 @@ struct known_product {
 /// They reach both heights of tiles, several rounds, a split depth, batches and thin factors.
 const std::vector<known_product>& known_products() {
   static const std::vector<known_product> all{
-      {{2040, 2056, 264}},   {{1001, 1003, 541}},      {{4100, 2200, 72}}, {{136, 264, 30'008}},
-      {{264, 392, 136, 40}}, {{392, 264, 200, 23}, 1}, {{64, 40'000, 64}}, {{30'000, 72, 200}}};
+      {{2040, 2056, 264}},   {{1001, 1003, 541}},      {{4100, 2200, 72}},    {{136, 264, 30'008}},
+      {{264, 392, 136, 40}}, {{392, 264, 200, 23}, 1}, {{64, 40'000, 64}},    {{30'000, 72, 200}},
+      {{60, 68, 20'004}},    {{900, 1000, 996}},       {{68, 124, 36, 50}, 1}};
   return all;
 }
 

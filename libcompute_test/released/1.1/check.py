@@ -74,7 +74,7 @@ class Release(unittest.TestCase):
         self.assertEqual(np.load("r.npz")["result"], 290)
         np.testing.assert_array_equal(np.load("r.npz")["y"], SQUARE @ SQUARE)
         np.testing.assert_array_equal(np.load("z.npy"), SQUARE @ SQUARE @ SQUARE)
-        self.prints(["matmul", "a.npy", "a.npy", "--precision", "fp16", "--compute.strategy=ptx"], 7, 10, 15, 22)
+        self.prints(["matmul", "a.npy", "a.npy", "--precision", "fp16"], 7, 10, 15, 22)
 
     def test_load(self):
         load = ["--clients", 2, "--seconds", 0.1, "--json"]

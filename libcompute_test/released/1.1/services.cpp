@@ -41,7 +41,7 @@ void scripts(const manager& mgr) {
   EXPECT(reply(layer, x, 1) == std::tuple{rows{{2, 3}, {1, 2}}, 3.0F});
   replacement next;
   next.add(w, rows{{0, 1, 1, 0}, {2, 2}}).add(b, floats{10, 20});
-  must(std::move(next).commit());
+  must(next.commit());
   EXPECT(std::get<1>(reply(layer, x, 2)) == 41);
   EXPECT(!must(explain(mgr, layer, x, 1.0F)).empty());
   const actor_statistics seen = must(statistics_for(mgr, layer));

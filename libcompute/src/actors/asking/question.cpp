@@ -121,6 +121,11 @@ void fill_target(loan& lent, const result_target& target, const operand& result,
   }));
 }
 
+std::shared_ptr<completion> waiting_when_dropped(std::shared_ptr<completion> state) {
+  auto* const same = state.get();
+  return {same, [kept = std::move(state)](completion*) { static_cast<void>(kept->take()); }};
+}
+
 void resume_when_set(caf::actor_system& system, const std::shared_ptr<completion>& state,
                      std::function<void()> function) {
   const auto resume = [](caf::event_based_actor* self,

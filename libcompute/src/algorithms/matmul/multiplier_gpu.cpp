@@ -6,7 +6,7 @@
 
 namespace compute::detail {
 
-bool gpu_multiplier::has_tall(const program_builder& builder) const {
+bool gpu_multiplier::has_aligned(const program_builder& builder) const {
   constexpr auto plain = element_type_of<float>;
   return builder.kernels == strategy::ptx && types.a == plain && types.b == plain &&
          !narrow_type_of(types.precision);
@@ -23,15 +23,24 @@ void gpu_multiplier::build_all(program_builder& builder) {
 #include "algorithms/matmul/matmul_direct.cl.inc"
     );
   }
-  if (has_tall(builder))
+  for (const bool aligned_b : {true, false}) {
+    if (!has_aligned(builder))
+      break;
+    builder.define("ALIGNED_B", aligned_b ? 1U : 0U);
+    builder.define("TILE_ROWS", aligned_b ? 64U : 128U);
+    builder.define("TILE_STAGES", aligned_b ? 4U : 3U);
     builder.add(
-#include "algorithms/matmul/matmul_tall.cl.inc"
+#include "algorithms/matmul/matmul_aligned.cl.inc"
     );
+  }
   build(builder);
   small_ = {program(), "multiply_direct_8"};
   medium_ = {program(), "multiply_direct_16"};
-  if (has_tall(builder))
-    tall_.emplace(program(), "multiply_tall");
+  if (has_aligned(builder)) {
+    has_aligned_ = true;
+    aligned_ = {program(), "multiply_aligned_64"};
+    tall_ = {program(), "multiply_aligned_128"};
+  }
 }
 
 bool gpu_multiplier::has_room(const job_plan& plan, std::size_t a_bytes, std::size_t b_bytes) {
@@ -45,25 +54,30 @@ void gpu_multiplier::add_steps(job_plan& plan, const product& job) const {
   const auto tiles = [&](std::size_t side) {
     return sizes.batch * divide_up(sizes.m, side) * divide_up(sizes.n, side);
   };
+  const auto tall_tiles = sizes.batch * divide_up(sizes.m, 128) * divide_up(sizes.n, 64);
   if (sizes.n == 1 || sizes.m * sizes.n <= 32)
     add_dots(plan, job);
   else if (add_large(plan, job))
     return;
   else if (2 * tiles(16) <= 16 * tiles(64))
     launch(plan, small_, job, {tiles(16), 16 * compute_units_, 64});
-  else if (!add_tall(plan, job))
+  else if (is_aligned(job))
+    launch(plan, aligned_, job, {tiles(64), 2 * compute_units_, 64});
+  else if (has_aligned_a(sizes) && sizes.m > 64 && tall_tiles >= 2 * compute_units_)
+    launch(plan, tall_, job, {tall_tiles, 0, 64});
+  else
     launch(plan, medium_, job, {tiles(64), 4 * compute_units_, 64});
 }
 
-// Returns false unless A's rows are aligned and fill the device with tiles.
-bool gpu_multiplier::add_tall(job_plan& plan, const product& job) const {
-  const auto& sizes = job.sizes;
-  const auto tiles = sizes.batch * divide_up(sizes.m, 128) * divide_up(sizes.n, 64);
-  if (!tall_ || sizes.a.depth != 1 || (sizes.a.outer | sizes.a.batch | sizes.k) % 4 != 0 ||
-      sizes.k > INT32_MAX / 2 || sizes.m <= 64 || tiles < 2 * compute_units_)
-    return false;
-  launch(plan, *tall_, job, {tiles, 0, 64});
-  return true;
+bool gpu_multiplier::has_aligned_a(const product_sizes& sizes) const {
+  return has_aligned_ && sizes.a.depth == 1 && (sizes.a.outer | sizes.a.batch | sizes.k) % 4 == 0 &&
+         sizes.k <= INT32_MAX / 2;
+}
+
+bool gpu_multiplier::is_aligned(const product& job) const {
+  const auto& b = job.sizes.b;
+  return has_aligned_a(job.sizes) && b.outer == 1 &&
+         (b.depth | b.batch | job.sizes.n | job.starts[1]) % 4 == 0;
 }
 
 void gpu_multiplier::add_dots(job_plan& plan, const product& job) const {

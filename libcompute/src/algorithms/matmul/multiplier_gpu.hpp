@@ -18,16 +18,23 @@ protected:
   /// Tells whether the device can hold copies of the factors with so many bytes.
   static bool has_room(const job_plan& plan, std::size_t a_bytes, std::size_t b_bytes);
 
-  bool has_tall(const program_builder& builder) const;
+  /// Tells whether the program gets the kernels of matmul_aligned.cl.
+  bool has_aligned(const program_builder& builder) const;
+
+  /// Tells whether the quicker of those takes the product.
+  bool is_aligned(const product& job) const;
 
 private:
   void add_steps(job_plan& plan, const product& job) const final;
-  bool add_tall(job_plan& plan, const product& job) const;
+  bool has_aligned_a(const product_sizes& sizes) const;
   void add_dots(job_plan& plan, const product& job) const;
 
   own_kernel small_;
   own_kernel medium_;
-  std::optional<own_kernel> tall_;
+  bool has_aligned_ = false;
+  own_kernel aligned_;
+  /// For a B that is not aligned.
+  own_kernel tall_;
 };
 
 } // namespace compute::detail

@@ -22,8 +22,8 @@ public:
     height_ = unit * values.at("down") * values.at("rows");
     width_ = unit * values.at("across") * values.at("columns");
     builder.define("PRODUCTS", products);
-    // Four groups of the tall kernel then fit a compute unit.
-    if (has_tall(builder) && products == 0 && values.at("rows") * values.at("columns") <= 64)
+    // Four groups of 128 items of matmul_aligned.cl then fit a compute unit.
+    if (has_aligned(builder) && products == 0 && values.at("rows") * values.at("columns") <= 64)
       builder.options.raw += " -cl-nv-maxrregcount=128";
     builder.add(
 #include "algorithms/matmul/matmul_packed.cl.inc"

@@ -54,6 +54,9 @@ private:
 void fill_target(loan& lent, const result_target& target, const operand& result,
                  std::size_t element_size);
 
+/// Returns the same state, through a pointer whose last copy waits for the result.
+std::shared_ptr<completion> waiting_when_dropped(std::shared_ptr<completion> state);
+
 /// Has one of the system's scheduler threads call `function` once `state` has its result.
 void resume_when_set(caf::actor_system& system, const std::shared_ptr<completion>& state,
                      std::function<void()> function);
@@ -92,7 +95,8 @@ constexpr bool check_value() {
   constexpr bool lacks_shape =
       !fits && array_for<Given, std::vector<typename carrier<Wanted>::element>>;
   static_assert(fits || lacks_shape,
-                "compute::ask: a value is not of the type that the actor takes");
+                "compute::ask: a value is not of the type that the actor takes. "
+                "Eigen needs <compute/eigen.hpp>");
   static_assert(!lacks_shape,
                 "compute::ask: a span is no matrix or buffer; see with_shape and make_buffer");
   return fits;
@@ -133,7 +137,8 @@ struct asking<std::tuple<Rs...>, std::tuple<Os...>> {
   template <class... Values>
   static constexpr bool check() {
     static_assert(sizeof...(Values) == sizeof...(Rs),
-                  "compute::ask: the actor takes another number of values");
+                  "compute::ask: the actor takes another number of values. "
+                  "Any ask_options stand before them");
     if constexpr (sizeof...(Values) == sizeof...(Rs))
       return (check_value<Values, Rs>() & ...);
     return false;
