@@ -21,12 +21,10 @@ protected:
   /// Tells whether the program gets the kernels of matmul_aligned.cl.
   bool has_aligned(const program_builder& builder) const;
 
-  /// Tells whether the quicker of those takes the product.
-  bool is_aligned(const product& job) const;
-
 private:
   void add_steps(job_plan& plan, const product& job) const final;
   bool has_aligned_a(const product_sizes& sizes) const;
+  bool is_aligned(const product& job) const;
   void add_dots(job_plan& plan, const product& job) const;
 
   own_kernel small_;

@@ -198,12 +198,9 @@ private:
   }
 
   /// Returns what the other kernels would take, roughly.
-  double microseconds_without(const product& job) const {
-    const auto& sizes = job.sizes;
-    const double rate = is_aligned(job) ? 1.8e7
-                        : types.a == element_type_of<float> && sizes.m > 64
-                            ? 1.5e7
-                            : 4e7 / static_cast<double>(type_.size);
+  double microseconds_without(const product_sizes& sizes) const {
+    const double rate = (types.a == element_type_of<float> && sizes.m > 64 ? 1.5e7 : 1e7) * 4 /
+                        static_cast<double>(type_.size);
     const auto side = [](std::size_t length) {
       return static_cast<double>(round_up(length, length <= 32 ? 16 : 64));
     };
@@ -224,7 +221,7 @@ private:
       time += next.bytes > 0
                   ? std::max(host_pause, launch_pause + static_cast<double>(next.bytes) / 1.3e6)
                   : 0;
-    if (time >= microseconds_without(job) || !has_room(plan, copies[0].bytes, copies[1].bytes))
+    if (time >= microseconds_without(sizes) || !has_room(plan, copies[0].bytes, copies[1].bytes))
       return false;
     add_tiles(plan, arranged(plan, job, copies), best, true);
     return true;
