@@ -28,6 +28,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 target_sources(fuzz-manifest PRIVATE "${PROJECT_SOURCE_DIR}/apps/compute/serve_manifests.cpp")
+target_include_directories(fuzz-manifest PRIVATE "${PROJECT_SOURCE_DIR}/apps/compute")
 target_link_libraries(fuzz-manifest PRIVATE nlohmann_json::nlohmann_json)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")

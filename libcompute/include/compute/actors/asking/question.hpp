@@ -174,7 +174,7 @@ struct asking<std::tuple<Rs...>, std::tuple<Os...>> {
 
   /// Returns what sends a message, and calls `on_reply` with the reply's values.
   template <class OnReply>
-  static question::sender sender_for(const question& asked, OnReply on_reply) {
+  static question::sender sender_for(const question& asked, const OnReply& on_reply) {
     return [on_reply,
             on_error = asked.on_error()](caf::event_based_actor* self, const caf::actor& receiver,
                                          std::optional<caf::timespan> time, caf::message request) {
