@@ -68,6 +68,22 @@ void check_large(test_system& on, matmul_precision precision) {
   }
 }
 
+/// Loads of C delay a kernel's loads from local memory, which must still precede the next copy
+/// there.
+template <class T>
+void check_repeats(test_system& on) {
+  const shape size{2040, 2056, 264};
+  const auto a = any_matrix<T>(size.m, size.k, 1, 0, 1);
+  const auto b = any_matrix<T>(size.k, size.n, 1, 0, 2);
+  const auto c = any_matrix<T>(size.m, size.n, 1, 0, 3);
+  std::vector<T> wanted;
+  for (const auto sum : exact_product(a, b, size))
+    wanted.push_back(static_cast<T>(sum) + c.data[wanted.size()]);
+  const auto gemm = must(on.mgr.spawn_gemm<T>());
+  for (int turn = 0; turn < 200; ++turn)
+    check_same(must(ask_on<matrix<T>>(on, gemm, T{1}, a, b, T{1}, c)).data, wanted);
+}
+
 bool has_large_kernels() {
   if (current_device().type != device_type::gpu)
     skip("products that fill a GPU", "the device is no GPU");
@@ -86,6 +102,14 @@ TEST_CASE("large products of floats are exact in each layout and precision") {
 TEST_CASE("large products of doubles are exact in each layout") {
   if (has_large_kernels() && current_device().fp64)
     check_large<double>(shared(), matmul_precision::full);
+}
+
+TEST_CASE("a large product that adds to its result is exact every time") {
+  if (!has_large_kernels())
+    return;
+  if (current_device().fp64)
+    check_repeats<double>(shared());
+  check_repeats<float>(shared());
 }
 
 TEST_CASE("large products of 16-bit floats are exact in each layout") {

@@ -54,6 +54,11 @@ INLINE uint take_stage(const ring* at, uint stage_bytes) {
 
 // Says that this warp has done with a stage.
 INLINE void release_stage(const ring* at, uint index) {
+#if !USES_WGMMA
+  // The barrier does not keep the copy engine from overtaking loads that are still under way. A
+  // `wgmma` that has ended has had its operands.
+  DO("fence.proxy.async.shared::cta;");
+#endif
   DO("bar.warp.sync 0xffffffff;");
   if (get_local_id(0) % 32 == 0)
     DO_WITH("mbarrier.arrive.shared::cta.b64 _, [%0];", "r"(EMPTY(at, index)));
