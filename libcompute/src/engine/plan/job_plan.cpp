@@ -143,14 +143,16 @@ void job_plan::reform_image(argument& image, image_form form, std::vector<copy_s
   if (form <= image_form::line_buffer)
     size = {size[0] * size[1], 1};
   kind.form = form;
-  // OpenCL copies between images only where their regions have one shape.
-  const auto pixels = scratch({kind.bytes});
-  const auto reformed = scratch(kind);
-  copy(image.where, pixels);
-  copy(pixels, reformed);
-  if (image.written)
-    copies_back.insert(copies_back.end(), {{reformed, pixels}, {pixels, image.where}});
-  image.where = reformed;
+  // OpenCL copies between images only where their regions have one shape, so most pass through a
+  // buffer. NVIDIA refuses to fill an array of lines from one.
+  std::vector way{image.where, scratch(kind)};
+  if (form != image_form::line_array)
+    way.insert(way.begin() + 1, scratch({kind.bytes}));
+  for (std::size_t i = 1; i < way.size(); ++i)
+    copy(way[i - 1], way[i]);
+  for (auto i = way.size() - 1; image.written && i > 0; --i)
+    copies_back.push_back({way[i], way[i - 1]});
+  image.where = way.back();
 }
 
 void job_plan::launch(const std::shared_ptr<kernel_object>& kernel, const nd_range& range,
