@@ -109,7 +109,7 @@ class Tune(ProgramTest):
             self.assertEqual(self.start(*demo, env=env).stderr.count(notice), 1)
 
     def test_usage(self):
-        self.refuses(2, ["tune", "--only", "fft"], "fft", "matmul.32")
+        self.refuses(2, ["tune", "--only", "fft"], "fft", "reduce.32")
         self.refuses(2, ["tune", "--seconds", 0], "--seconds")
 
 
