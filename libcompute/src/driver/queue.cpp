@@ -107,6 +107,13 @@ void queue::copy_image(memory_ref from, memory_ref to, const dims& size, event* 
           zero_origin.data(), extent_of(size).data());
 }
 
+void queue::copy_lines(memory_ref from, memory_ref to, const dims& size, event* done) {
+  const auto line = extent_of({size[0]});
+  for (auto origin = zero_origin; origin[1] < size[1]; ++origin[1])
+    enqueue(done, COMPUTE_CL(clEnqueueCopyImage), native(), from, to, origin.data(), origin.data(),
+            line.data());
+}
+
 void queue::fill(address to, std::span<const std::byte> pattern, std::size_t bytes, event* done) {
   constexpr std::size_t piece = std::size_t{1} << 30; // NVIDIA can hang on 2 GiB at once.
   for (std::size_t start = 0; start < bytes; start += piece)

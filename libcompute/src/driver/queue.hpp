@@ -43,6 +43,9 @@ public:
 
   void copy_image(memory_ref from, memory_ref to, const dims& size, event* done = nullptr);
 
+  /// Copies between a 2D image and an array of lines, which NVIDIA takes only line by line.
+  void copy_lines(memory_ref from, memory_ref to, const dims& size, event* done = nullptr);
+
   /// Repeats `pattern`, whose size is a power of two up to 128 that divides the offset and `bytes`.
   void fill(address to, std::span<const std::byte> pattern, std::size_t bytes,
             event* done = nullptr);

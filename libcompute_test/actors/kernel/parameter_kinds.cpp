@@ -35,6 +35,10 @@ TEST_CASE("an image stands for a line and for an array of lines") {
     kernel void line(read_only image1d_t in, global int* out) { out[X] = read_imageui(in, X).x; }
     kernel void lines(read_only image1d_array_t in, global int* out) {
       out[X] = read_imageui(in, (int2)(X % 2, X / 2)).x;
+    }
+    kernel void turn(read_only image2d_t in, write_only image1d_array_t out) {
+      int2 at = (int2)(X, get_global_id(1));
+      write_imageui(out, at, read_imageui(in, (int2)(1, 2) - at));
     })";
   const auto gray = [](std::size_t width, std::size_t height) {
     auto picture = must(
@@ -49,6 +53,10 @@ TEST_CASE("an image stands for a line and for an array of lines") {
   CHECK(must(ask<whole_numbers>(spawn("line"), gray(4, 1))) == whole_numbers{0, 10, 20, 30});
   CHECK(must(ask<whole_numbers>(spawn("lines"), gray(2, 2))) == whole_numbers{0, 10, 20, 30});
   fails(ask<whole_numbers>(spawn("line"), gray(2, 2)), errc::invalid_argument, {"one row"});
+  const auto turn = must(mgr().spawn(code, "turn", in<host_image>{}, out<host_image>{}));
+  auto turned = must(ask<host_image>(turn, gray(2, 3)));
+  for (std::size_t i = 0; i < 6; ++i)
+    CHECK(turned.row<std::uint8_t>(i / 2)[i % 2] == 50 - 10 * i);
 }
 
 } // namespace

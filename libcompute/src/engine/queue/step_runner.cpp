@@ -152,14 +152,18 @@ void step_runner::launch(const launch_step& next, std::size_t first,
 void step_runner::operator()(const copy_step& next) const {
   const auto from = address_of(next.from);
   const auto to = address_of(next.to);
-  const auto& from_image = subject.plan.slots[next.from.slot].kind.image.size;
-  const auto& to_image = subject.plan.slots[next.to.slot].kind.image.size;
+  const auto& from_kind = subject.plan.slots[next.from.slot].kind;
+  const auto& to_kind = subject.plan.slots[next.to.slot].kind;
+  const auto& from_image = from_kind.image.size;
+  const auto& to_image = to_kind.image.size;
   if (from_image.empty() && to_image.empty())
     queue().copy(from, to, next.from.bytes, done);
   else if (from_image.empty())
     queue().copy_to_image(from, to.object, to_image, done);
   else if (to_image.empty())
     queue().copy_from_image(from.object, to, from_image, done);
+  else if (from_kind.form == image_form::line_array || to_kind.form == image_form::line_array)
+    queue().copy_lines(from.object, to.object, from_image, done);
   else
     queue().copy_image(from.object, to.object, from_image, done);
 }
