@@ -77,6 +77,8 @@ class Parameters(KernelTest):
                   atomic_fetch_add_explicit(c, 1, memory_order_relaxed, memory_scope_work_group);
                 }""".replace("TYPE", name)
             self.assertEqual(self.printed(source, "--cl-std", "3.0", "--global", 7, "--local", 7, "out:-:1"), [7])
+            self.printed(source, "--cl-std", "3.0", "--global", 7, "--local", 7, "out:o.npy:1")
+            self.holds("o.npy", np.array([7], "i4" if name == "atomic_int" else "u4"))
 
     def test_complex_numbers(self):
         values = np.complex64([[1 + 2j, 3 - 4j, 5j]])

@@ -26,7 +26,7 @@ struct probe_answer {
   /// Zero for a pointer.
   std::uint64_t size;
   std::uint64_t place;
-  /// That of its elements if it is an array, however its name spells that.
+  /// That of its elements if it is an array or an atomic of 32 bits, however its name spells that.
   std::uint64_t element_place;
   /// As `__builtin_classify_type` has it.
   std::uint64_t category;
@@ -34,9 +34,6 @@ struct probe_answer {
 
 std::string probe_kernel(std::span<const std::string> types,
                          const std::vector<std::string>& names) {
-  std::string text = "enum compute_probe_enum { compute_probe_enumerator };\n"
-                     "#define COMPUTE_PROBE_IS __builtin_types_compatible_p\n"
-                     "__kernel void compute_probe(__global ulong* compute_probe_out) {\n";
   const auto place_of = [&](std::string_view type, std::string_view suffix) {
     std::string choices;
     for (std::size_t i = 0; i < names.size(); ++i)
@@ -44,6 +41,19 @@ std::string probe_kernel(std::span<const std::string> types,
         choices += fmt::format("COMPUTE_PROBE_IS({}, {}{}) ? {} : ", type, names[i], suffix, i + 1);
     return choices + '0';
   };
+  std::string atomics;
+  for (const auto* const name : {"int", "uint", "float"})
+    atomics += fmt::format("COMPUTE_PROBE_IS(T, atomic_{}) ? {} : ", name,
+                           std::ranges::find(names, name) - names.begin() + 1);
+  auto text = fmt::format("enum compute_probe_enum {{ compute_probe_enumerator }};\n"
+                          "#define COMPUTE_PROBE_IS __builtin_types_compatible_p\n"
+                          "#if __OPENCL_C_VERSION__ >= 200\n"
+                          "#define COMPUTE_PROBE_ATOMIC(T) {}\n"
+                          "#else\n"
+                          "#define COMPUTE_PROBE_ATOMIC(T)\n"
+                          "#endif\n"
+                          "__kernel void compute_probe(__global ulong* compute_probe_out) {{\n",
+                          atomics);
   for (const auto& type : types) {
     const auto own = fmt::format("__typeof__({})", type);
     const auto value = fmt::format("*({}*)0", own);
@@ -56,7 +66,8 @@ std::string probe_kernel(std::span<const std::string> types,
         "__builtin_classify_type({1}) == 5, {1}, (void)0)))) ? 0 : sizeof({0});\n"
         "*compute_probe_out++ = COMPUTE_PROBE_IS({0}, uint) && "
         "!COMPUTE_PROBE_IS({0}, enum compute_probe_enum) ? 0 : {2};\n"
-        "*compute_probe_out++ = {3};\n*compute_probe_out++ = __builtin_classify_type({1});\n",
+        "*compute_probe_out++ = COMPUTE_PROBE_ATOMIC({0}) {3};\n"
+        "*compute_probe_out++ = __builtin_classify_type({1});\n",
         own, value, place_of(own, ""), base != type ? place_of(base, "") : place_of(own, "[]"));
   }
   return text + "}\n";
@@ -72,9 +83,16 @@ probed_type interpret_answer(const std::string& name, const probe_answer& answer
   if (answer.place > 0 || answer.size == 0)
     return {named(answer.place)};
   probed_type result{{element_kind::structure, answer.size}, named(answer.element_place)};
+  if (answer.element_place > 0)
+    return result;
   constexpr std::uint64_t integer = 1;
   constexpr std::uint64_t boolean = 4;
   constexpr std::uint64_t real = 8;
+  // The atomics of 64 bits may be undeclared, so no code compares with them. NVIDIA's are structs.
+  if (constexpr std::string_view prefix = "atomic_"; name.starts_with(prefix))
+    if (const auto plain = parse_element_type(name.substr(prefix.size()));
+        plain && plain->size == answer.size)
+      return {result.type, *plain};
   const bool is_unsigned = answer.size == 1 || name.starts_with("atomic_u");
   if (answer.category == real)
     result.numbers = {element_kind::floating_point, answer.size};
