@@ -3,6 +3,8 @@
 #include "scenario.hpp"
 #include "support/busy_device.hpp"
 
+#include "compute/scheduling.hpp"
+
 #include <random>
 #include <set>
 #include <thread>
@@ -152,7 +154,6 @@ TEST_CASE("every request is answered, whatever ends meanwhile") {
 }
 
 struct footprint {
-
   static std::ptrdiff_t count(const char* folder) {
     return std::distance(std::filesystem::directory_iterator{folder}, {});
   }
@@ -164,21 +165,33 @@ struct footprint {
 
 TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
   const char* const wanted = std::getenv("COMPUTE_SOAK_REQUESTS");
-  const auto total = wanted != nullptr ? std::stoul(wanted) : 50'000;
+  const auto total = wanted != nullptr ? std::stoul(wanted) : 100'000;
   // Idle blocks are freed at once, so that the heap holds only what is in use.
   test_system host{[](auto& config) { config.set("compute.pool-size", 0); }};
   const auto increment = must(spawn_increment(host.mgr));
+  const auto merging = must(spawn_increment(host.mgr, ticket{}, independent{}));
+  // Every other request may merge, and may pass earlier ones.
+  const auto send = [&](std::size_t i, numbers values) {
+    if (i % 2 == 0)
+      return detail::send(host.self, increment, std::move(values));
+    const ticket mine;
+    mine.set_priority(std::array{priority::low, priority::normal, priority::high}.at(i / 20 % 3));
+    detail::send(host.self, merging, std::move(values), mine);
+  };
   const auto run = [&](std::size_t count) {
     std::size_t right = 0;
     for (std::size_t first = 0; first < count; first += 500) {
-      const auto size_of = [](std::size_t i) {
-        return i == 0 ? 70'000 : i % 100 == 0 ? 5000 : i % 17;
-      };
+      std::multiset<std::size_t> sizes;
+      for (std::size_t i = 0; i < 500; ++i) {
+        const auto size = *sizes.insert(i == 0 ? 70'000 : i % 100 < 2 ? 5000 : i % 17);
+        send(i, numbers(size, static_cast<int>(size)));
+      }
       for (std::size_t i = 0; i < 500; ++i)
-        detail::send(host.self, increment, numbers(size_of(i)));
-      for (std::size_t i = 0; i < 500; ++i)
-        host.self->receive(
-            [&](numbers& reply) { right += reply == numbers(size_of(i), 1) ? 1U : 0U; });
+        host.self->receive([&](numbers& reply) {
+          const auto size = reply.size();
+          if (sizes.extract(size) && reply == numbers(size, static_cast<int>(size) + 1))
+            ++right;
+        });
     }
     CHECK(right >= count);
   };
@@ -186,7 +199,7 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
     // What the library keeps for reuse grows with the most requests that have waited at once.
     const busy_device busy{host.mgr};
     for (std::size_t i = 0; i < 500; ++i)
-      detail::send(host.self, increment, numbers(1));
+      send(i, numbers(1));
     CHECK(!post_from<int>(host.self, caf::actor_cast<actor_of<int(int)>>(increment), 0).get());
   }
   for (std::size_t i = 0; i < 500; ++i)
@@ -201,10 +214,13 @@ TEST_CASE("soak: a long load leaves memory, threads and descriptors flat") {
     later.heap = std::min(later.heap, heap_bytes());
   }
   MESSAGE("the heap grew by ", later.heap - warm.heap, " bytes in ", total, " requests");
+  const auto seen =
+      must(post_from<statistics>(host.self, host.mgr.handle(), caf::get_atom_v).get());
+  CHECK(seen.launches < seen.requests * 3 / 4);
   CHECK(later.threads <= warm.threads);
   CHECK(later.descriptors <= warm.descriptors);
   // The smallest leak in each request, 32 bytes, gives more than twice this.
-  CHECK(later.heap - warm.heap < 700'000);
+  CHECK(later.heap - warm.heap < 1'400'000);
 }
 
 } // namespace
