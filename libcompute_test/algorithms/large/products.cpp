@@ -71,14 +71,16 @@ void check_large(test_system& on, matmul_precision precision) {
 /// Loads of C delay a kernel's loads from local memory, which must still precede the next copy
 /// there.
 template <class T>
-void check_repeats(test_system& on) {
-  const shape size{2040, 2056, 264};
-  const auto a = any_matrix<T>(size.m, size.k, 1, 0, 1);
-  const auto b = any_matrix<T>(size.k, size.n, 1, 0, 2);
-  const auto c = any_matrix<T>(size.m, size.n, 1, 0, 3);
-  std::vector<T> wanted;
-  for (const auto sum : exact_product(a, b, size))
-    wanted.push_back(static_cast<T>(sum) + c.data[wanted.size()]);
+void check_repeats(test_system& on, const known_product& known) {
+  const auto as_is = [](const matrix<float>& x) {
+    return matrix<T>{{x.data.begin(), x.data.end()}, x.rows, x.columns};
+  };
+  const auto a = as_is(known.a);
+  const auto b = as_is(known.b);
+  const auto c = any_matrix<T>(known.size.m, known.size.n, 1, 0, 3);
+  auto wanted = c.data;
+  for (std::size_t i = 0; i < wanted.size(); ++i)
+    wanted[i] += static_cast<T>(known.sums[i]);
   const auto gemm = must(on.mgr.spawn_gemm<T>());
   for (int turn = 0; turn < 200; ++turn)
     check_same(must(ask_on<matrix<T>>(on, gemm, T{1}, a, b, T{1}, c)).data, wanted);
@@ -107,9 +109,10 @@ TEST_CASE("large products of doubles are exact in each layout") {
 TEST_CASE("a large product that adds to its result is exact every time") {
   if (!has_large_kernels())
     return;
+  const known_product known{{2040, 2056, 264}};
   if (current_device().fp64)
-    check_repeats<double>(shared());
-  check_repeats<float>(shared());
+    check_repeats<double>(shared(), known);
+  check_repeats<float>(shared(), known);
 }
 
 TEST_CASE("large products of 16-bit floats are exact in each layout") {
