@@ -115,10 +115,11 @@ def main():
     groups = {name: own for name, own in groups.items() if len({row["name"] for row in own}) > 1}
     if not groups:
         sys.exit("plot.py: there are no rows from --sweep")
-    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{2 * WIDTH}" '
+    width = min(len(groups), 2) * WIDTH
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" '
           f'height="{(len(groups) + 1) // 2 * HEIGHT + 20}" font-family="sans-serif" font-size="12">')
     print('<rect width="100%" height="100%" fill="white"/>')
-    print(text(WIDTH, 18, rows[0]["device"], 'text-anchor="middle" font-size="14"'))
+    print(text(width / 2, 18, rows[0]["device"], 'text-anchor="middle" font-size="14"'))
     for index, (name, own) in enumerate(groups.items()):
         print(f'<g transform="translate({index % 2 * WIDTH} {index // 2 * HEIGHT + 20})">')
         print("\n".join(panel(name, own)))
