@@ -3,6 +3,7 @@
 #include "crowd.hpp"
 
 #include "compute/native.hpp"
+#include "driver/quirks.hpp"
 #include "support/histogram.hpp"
 
 #include <nlohmann/json.hpp>
@@ -36,6 +37,31 @@ TEST_CASE("unrelated work passes a queue that is held up, and related work waits
   release.set_value();
   must(std::move(lent));
   CHECK(must(std::move(behind)) == ints{5});
+}
+
+TEST_CASE("one kernel runs for several actors and managers at once, whatever their ranges") {
+  const auto code = R"(
+    kernel __attribute__((reqd_work_group_size(1, 1, 1))) void count(int turns, global int* out) {
+      volatile int done = 0;
+      for (int i = 0; i < turns; ++i)
+        done = done + 1;
+      out[get_global_id(0) - get_global_offset(0)] = done;
+    })";
+  const auto spawn = [&](const manager& from, const nd_range& range) {
+    return must(from.spawn(code, "count", range, scalar<int>{}, out<int>{range.global[0]}));
+  };
+  const int turns = driver::quirks_of(current_device()).cuts_loops_short ? 1000 : 50'000'000;
+  const manager second{shared().system, std::to_string(current_device().index)};
+  const auto slow = spawn(mgr(), {.global = {1}});
+  const auto also_slow = spawn(second, {.global = {1}});
+  for (std::size_t width = 2; width < 10; ++width) {
+    const auto quick =
+        spawn(width % 3 == 0 ? second : mgr(), {.global = {width}, .offset = {width % 2}});
+    std::array others{post<ints>(slow, turns), post<ints>(also_slow, turns)};
+    CHECK(must(ask<ints>(quick, 7)) == ints(width, 7));
+    for (auto& other : others)
+      CHECK(must(other.get()) == ints{turns});
+  }
 }
 
 ticket with_priority(priority level) {

@@ -174,7 +174,8 @@ std::vector<kernel_info> program::kernels() const {
 }
 
 kernel program::make_kernel(const std::string& name) const {
-  return kernel{stock_->take(object_.get(), name)};
+  return {stock_->take(object_.get(), name),
+          turns_name_.empty() ? nullptr : launch_turns::of(turns_name_ + ' ' + name)};
 }
 
 } // namespace compute::driver

@@ -3,6 +3,7 @@
 #include "compute/values/kernel_info.hpp"
 #include "driver/context.hpp"
 #include "driver/kernel_stock.hpp"
+#include "driver/launch_turns.hpp"
 
 #include <span>
 #include <string>
@@ -12,12 +13,16 @@ namespace compute::driver {
 /// A kernel object. Its arguments are state, so one thread at a time may use it.
 class kernel {
 public:
-  explicit kernel(std::shared_ptr<_cl_kernel> object) : object_{std::move(object)} {}
+  kernel(std::shared_ptr<_cl_kernel> object, std::shared_ptr<launch_turns> turns)
+      : object_{std::move(object)}, turns_{std::move(turns)} {}
 
   kernel(kernel&&) = default;
   kernel& operator=(kernel&&) = default;
 
   _cl_kernel* native() const noexcept { return object_.get(); }
+
+  /// Returns null if its launches may overlap freely.
+  launch_turns* turns() const noexcept { return turns_.get(); }
 
   /// Sets a value, or reserves local memory if `value` is null. Both forms leave an argument alone
   /// that already has that value, as a change slows the next launch on NVIDIA.
@@ -38,6 +43,7 @@ private:
   void set(std::size_t index, const void* value, std::size_t bytes, std::uint64_t generation);
 
   std::shared_ptr<_cl_kernel> object_;
+  std::shared_ptr<launch_turns> turns_;
   std::vector<known_argument> known_;
 };
 
@@ -62,6 +68,9 @@ public:
   /// built-in type names are resolved.
   std::vector<kernel_info> kernels() const;
 
+  /// Has the kernels that are made from now on take turns with those of the programs of this name.
+  void take_turns_as(std::string name) { turns_name_ = std::move(name); }
+
   kernel make_kernel(const std::string& name) const;
 
 private:
@@ -73,6 +82,7 @@ private:
   handle<_cl_program> object_;
   _cl_device_id* device_ = nullptr;
   std::shared_ptr<kernel_stock> stock_;
+  std::string turns_name_;
 };
 
 } // namespace compute::driver

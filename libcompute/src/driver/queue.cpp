@@ -122,10 +122,16 @@ void queue::fill(address to, std::span<const std::byte> pattern, std::size_t byt
 }
 
 void queue::launch(const kernel& code, const nd_range& range, event* done) {
-  enqueue(done, COMPUTE_CL(clEnqueueNDRangeKernel), native(), code.native(),
-          static_cast<cl_uint>(range.global.size()),
-          range.offset.empty() ? nullptr : range.offset.data(), range.global.data(),
-          range.local.empty() ? nullptr : range.local.data());
+  const auto start = [&] {
+    enqueue(done, COMPUTE_CL(clEnqueueNDRangeKernel), native(), code.native(),
+            static_cast<cl_uint>(range.global.size()),
+            range.offset.empty() ? nullptr : range.offset.data(), range.global.data(),
+            range.local.empty() ? nullptr : range.local.data());
+  };
+  if (auto* const turns = code.turns())
+    turns->take(native(), range, std::cref(start));
+  else
+    start();
 }
 
 event queue::marker() {

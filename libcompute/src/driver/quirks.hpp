@@ -2,6 +2,8 @@
 
 #include "compute/values/device.hpp"
 
+#include <cstdlib>
+
 namespace compute::driver {
 
 /// Where a driver gives more or less than the specification. No other file asks for its name.
@@ -25,6 +27,8 @@ struct quirks {
   /// Fetching a program's binary compiles all its kernels, and aborts on some. The driver has a
   /// cache of its own, which builds from source then use.
   bool binary_compiles_all = false;
+  /// It can abort if launches of a kernel overlap that have one local size but different ranges.
+  bool mixes_up_ranges = false;
   /// With optimization, it turns the portable sort's `scatter` into code that crashes.
   bool miscompiles_scatter = false;
   /// All loops of a work item together take `most_loop_turns`. After that, each ends in silence.
@@ -55,6 +59,7 @@ inline quirks quirks_of(const device& info) {
           .slow_command_buffers = pocl_cpu || intel_cpu,
           .one_waiter_per_queue = info.platform.name == "Oclgrind",
           .binary_compiles_all = pocl_cpu,
+          .mixes_up_ranges = pocl_cpu && std::strtol(info.driver_version.c_str(), nullptr, 10) < 6,
           .miscompiles_scatter = pocl_cpu && !info.driver_version.starts_with("3."),
           .cuts_loops_short = llvmpipe,
           .widens_wrongly = llvmpipe,

@@ -57,6 +57,8 @@ program_cache::load_or_compile(const build_site& site, const std::shared_ptr<con
                                const std::string& key) {
   const auto& context = site.context;
   const auto finish = [&](driver::program object, cache_entry& entry) {
+    if (context.quirks().mixes_up_ranges)
+      object.take_turns_as(key.empty() ? key_of(context, *text) : key);
     const auto alignment = text->may_use_wide_types() ? site.context.info().alignment : 16;
     return std::make_shared<const built_program>(built_program{
         site.owner, context.info(), std::move(object), std::move(entry.kernels),
