@@ -53,8 +53,11 @@ std::shared_ptr<launch_turns> launch_turns::of(const std::string& code) {
 void launch_turns::take(_cl_command_queue* queue, const nd_range& range,
                         const std::function<void()>& start) {
   const std::lock_guard lock{mutex_};
-  std::erase_if(queues_,
-                [](const pending& x) { return progress_of(x.last) != progress::under_way; });
+  // Asking for an event's status contends with the driver's threads, so a series does without.
+  std::erase_if(queues_, [&](const pending& x) {
+    const bool goes_on = x.queue == queue && x.range && takes_same_code(*x.range, range);
+    return !goes_on && progress_of(x.last) != progress::under_way;
+  });
   for (const auto& other : queues_)
     if (other.queue != queue && !(other.range && (takes_same_code(*other.range, range) ||
                                                   differs_in_local_size(*other.range, range))))
