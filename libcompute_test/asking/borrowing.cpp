@@ -63,10 +63,12 @@ TEST_CASE("a span with a shape is a matrix or a tensor") {
         tensor<float>{times(a, -1), {3, 1, 2}});
 }
 
-TEST_CASE("a device in the host's memory works in the spans themselves") {
-  if (!current_device().shares_host_memory ||
-      !caf::get_or(shared().config, "compute.in-place", true))
-    return;
+TEST_CASE("only a device in the host's memory works in the spans themselves") {
+  const bool writes_in_place =
+      current_device().shares_host_memory && caf::get_or(shared().config, "compute.in-place", true);
+  // Requests may share an input, and only PoCL is known to allow two buffers over one memory.
+  const bool reads_in_place =
+      writes_in_place && current_device().platform.name == "Portable Computing Language";
   struct alignas(4096) page {
     std::array<std::byte, 4096> bytes;
   };
@@ -75,8 +77,8 @@ TEST_CASE("a device in the host's memory works in the spans themselves") {
   const std::span x{reinterpret_cast<const float*>(pages.data()), count};
   const std::span y{reinterpret_cast<std::uint64_t*>(&pages[pages.size() / 3]), count};
   must(ask_into(y, mgr().spawn(asked_kernels, "addresses", in<float>{}, out<std::uint64_t>{}), x));
-  CHECK(y[0] == reinterpret_cast<std::uintptr_t>(x.data()));
-  CHECK(y[1] == reinterpret_cast<std::uintptr_t>(y.data()));
+  CHECK((y[0] == reinterpret_cast<std::uintptr_t>(x.data())) == reads_in_place);
+  CHECK((y[1] == reinterpret_cast<std::uintptr_t>(y.data())) == writes_in_place);
 }
 
 TEST_CASE("a request that borrows is not answered on admission") {
