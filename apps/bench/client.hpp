@@ -64,10 +64,11 @@ timer requests(caf::actor_system& system, const Handle& receiver, const Make& ma
   return [=, &system](std::size_t rounds) {
     client<Reply, Handle, Make, Take> state{receiver, make, take, width, rounds};
     auto result = state.seconds.get_future();
-    system.spawn([&state](caf::event_based_actor* self) {
-      state.start = std::chrono::steady_clock::now();
-      state.start_round(self);
-    });
+    const auto begin = [](caf::event_based_actor* self, decltype(state)* own) {
+      own->start = std::chrono::steady_clock::now();
+      own->start_round(self);
+    };
+    system.spawn(begin, &state);
     const auto seconds = result.get();
     require(state.error.empty(), state.error);
     return seconds;

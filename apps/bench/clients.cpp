@@ -72,7 +72,7 @@ struct setting {
 void compare_with_echo(run& on, const setting& row, service& ours, double target,
                        std::vector<baseline> others, const std::function<void()>& check) {
   const auto echo = on.system.spawn(
-      [] { return caf::behavior{[](client_array& values) { return std::move(values); }}; });
+      [](int) { return caf::behavior{[](client_array& values) { return std::move(values); }}; }, 0);
   service echoed{on, row.clients, echo};
   others.insert(others.begin(), {"an actor that echoes", echoed.per_request(row.turn_seconds()),
                                  row.in_sweep ? 0 : target});

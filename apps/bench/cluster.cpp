@@ -85,7 +85,7 @@ void small_request(run& on) {
   networked here{on};
   networked there{on};
   const auto echo = there.system.spawn(
-      []() -> caf::behavior { return {[](std::string& text) { return std::move(text); }}; });
+      [](int) -> caf::behavior { return {[](std::string& text) { return std::move(text); }}; }, 0);
   const auto port = value_of(there.system.middleman().publish(echo, 0, "127.0.0.1"));
   std::string text(4096, 'x');
   const auto echoes = requests<std::string>(

@@ -35,8 +35,7 @@ public:
     using kind = client<Reply, Handle, Make, Take>;
     shared_->running = count;
     for (std::size_t i = 0; i < count; ++i)
-      system.spawn([next = std::make_shared<kind>(kind{shared_, receiver, make, take, i})](
-                       caf::event_based_actor* self) { kind::send(self, next); });
+      system.spawn(kind::send, std::make_shared<kind>(kind{shared_, receiver, make, take, i}));
   }
 
   waiting_clients(const waiting_clients&) = delete;
