@@ -63,8 +63,4 @@ inline floats odd_floats(std::size_t count) {
   return values;
 }
 
-inline bool same_bits(const floats& x, const floats& y) {
-  return x.size() == y.size() && std::memcmp(x.data(), y.data(), x.size() * sizeof(float)) == 0;
-}
-
 } // namespace test

@@ -4,7 +4,6 @@
 
 #include "compute/scheduling.hpp"
 
-#include <cstring>
 #include <random>
 
 namespace test {
@@ -48,12 +47,6 @@ inline floats random_floats(std::size_t count, std::size_t seed) {
   for (auto& x : values)
     x = std::uniform_real_distribution<float>{-1, 1}(random) * (random() % 16 == 0 ? 1e7F : 4.0F);
   return values;
-}
-
-template <class T>
-bool same_bits(const std::vector<T>& x, const std::vector<T>& y) {
-  return x.size() == y.size() &&
-         (x.empty() || std::memcmp(x.data(), y.data(), x.size() * sizeof(T)) == 0);
 }
 
 inline constexpr auto shared_kernels = R"(

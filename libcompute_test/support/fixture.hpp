@@ -9,8 +9,10 @@
 #include <caf/scoped_actor.hpp>
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <numeric>
+#include <span>
 
 /// What the tests share. `main` runs all tests once for each device, and once more with staging
 /// forced if the device works on host memory in place.
@@ -151,6 +153,11 @@ std::vector<T> iota(std::size_t count, T first = T{0}) {
   std::vector<T> values(count);
   std::iota(values.begin(), values.end(), first);
   return values;
+}
+
+template <class T>
+bool same_bits(const std::vector<T>& x, const std::vector<T>& y) {
+  return std::ranges::equal(std::as_bytes(std::span{x}), std::as_bytes(std::span{y}));
 }
 
 /// A folder that is removed with this object.
