@@ -128,6 +128,17 @@ class Images(KernelTest):
             }"""
         self.assertEqual(self.printed(source, "--global", 1, GRAY, GRAY, "out:-:2"), [200, 400])
 
+    def test_the_locale_does_not_change_how_calls_are_read(self):
+        # In Shift JIS the last byte of this letter would take the backslash with it.
+        source = r"""#define ONE(text) 1
+            kernel void k(read_only image2d_t a, global uint* o) {
+              o[0] = ONE("あ\"") * read_imageui(a, (int2)(2, 0)).x;
+            }"""
+        (self.folder / "k.cl").write_text(source, encoding="utf-8")
+        for name in ("C", "C.UTF-8", "ja_JP.SJIS"):
+            done = self.start("run", "k.cl", "k", "--global", 1, GRAY, "out:-:1", env={"LC_ALL": name})
+            self.assertEqual(done.stdout.split(), ["200"], name)
+
     def test_an_image_that_is_read_in_two_ways(self):
         self.write("k.cl", """kernel void k(read_only image2d_t a, int whole, global float* o) {
             if (whole) o[0] = read_imageui(a, (int2)(0)).x; else o[0] = read_imagef(a, (int2)(0)).x; }""")

@@ -49,8 +49,9 @@ std::string preprocessed(const detail::built_program& program) {
   const auto path = *folder / "program.cl";
   const auto text = predefined_macros(program.info, input.flags) + input.text;
   files::write_file(path, {std::as_bytes(std::span{text})});
-  // C99, with none of the host's macros or folders, and no line marks.
-  std::vector<std::string> words{"mcpp", "-V199901L", "-N", "-I-", "-P", "-W0"};
+  // C99, with none of the host's macros or folders, and no line marks. The text is read as plain
+  // bytes, where mcpp would take an encoding from the locale.
+  std::vector<std::string> words{"mcpp", "-V199901L", "-N", "-I-", "-P", "-W0", "-e", "c"};
   std::istringstream flags{input.flags};
   for (std::string flag; flags >> flag;)
     if (flag.starts_with("-I"))
