@@ -12,10 +12,16 @@ find_program(Python3_EXECUTABLE python3 VALIDATOR compute_has_python_modules REQ
 
 set(CAF_ROOT "$ENV{CAF_ROOT}" CACHE PATH "The CAF of this build, for the projects that tests configure")
 
+# A sanitizer makes the slowest tests take several times as long.
+set(test_seconds 900)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(test_seconds 2700)
+endif()
+
 # Registers a test that keeps its caches in the build folder.
 function(compute_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds} ENVIRONMENT
     "COMPUTE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/compute;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl")
 endfunction()
 
