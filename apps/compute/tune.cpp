@@ -75,7 +75,7 @@ workload matmul_workload(host& on, std::size_t n, const detail::algorithm_spec& 
   return [=, &on](const tuning& values) {
     const auto precision = spec.get<matmul_precision>("precision");
     const auto actor = spawn_tuned<resident, resident, resident>(on, spec, values);
-    const auto start = [actor, &on](const problem& x) {
+    const auto start = [actor](const problem& x) {
       return value_of(ask(actor, x.left, x.right)).data;
     };
     const auto solves = [=](const problem& x) {
@@ -101,7 +101,7 @@ workload array_workload(host& on, std::size_t length, const detail::algorithm_sp
     (*numbers)[i] = static_cast<T>(check::scramble(i));
   const auto input = value_of(on.mgr().make_buffer(*numbers));
   return [=, &on](const tuning& values) {
-    const auto start = [actor = spawn_tuned<buffer<T>, buffer<T>>(on, spec, values), input, &on] {
+    const auto start = [actor = spawn_tuned<buffer<T>, buffer<T>>(on, spec, values), input] {
       return value_of(ask(actor, input));
     };
     return candidate{device_timer(start),

@@ -141,13 +141,12 @@ TEST_CASE("random traffic that never ends starves nobody") {
 }
 
 TEST_CASE("actors of one priority get the same time, however long and many their jobs are") {
-  for (const auto& [first, second] :
-       {std::pair{1e-4, 1e-4}, {1e-4, 4e-4}, {1e-4, 0.02}, {5e-3, 0.05}}) {
-    CAPTURE(first);
-    CAPTURE(second);
+  for (const auto& job_times : {std::pair{1e-4, 1e-4}, {1e-4, 4e-4}, {1e-4, 0.02}, {5e-3, 0.05}}) {
+    CAPTURE(job_times.first);
+    CAPTURE(job_times.second);
     simulation world;
-    sender modest{first};
-    sender greedy{second};
+    sender modest{job_times.first};
+    sender greedy{job_times.second};
     world.saturate(greedy, 500);
     world.run_for(0.5);
     greedy.served = 0;

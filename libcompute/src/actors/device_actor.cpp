@@ -97,11 +97,11 @@ private:
     const auto renewal = std::make_shared<completion>();
     core->send([old = planner_](manager_core& on) { return old->renewed(on); }, renewal);
     renewal->listen([this, tasks = queue(), renewal] {
-      tasks->post([this, renewal] { resume(renewal->take()); });
+      tasks->post([this, renewal] { take_renewal(renewal->take()); });
     });
   }
 
-  void resume(caf::expected<std::any> fresh) {
+  void take_renewal(caf::expected<std::any> fresh) {
     if (fresh) {
       planner_ = std::any_cast<std::shared_ptr<const planner>>(std::move(*fresh));
       terms_.payer = make_account();

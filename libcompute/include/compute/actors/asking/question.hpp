@@ -140,7 +140,7 @@ struct asking<std::tuple<Rs...>, std::tuple<Os...>> {
                   "compute::ask: the actor takes another number of values. "
                   "Any ask_options stand before them");
     if constexpr (sizeof...(Values) == sizeof...(Rs))
-      return (check_value<Values, Rs>() & ...);
+      return (check_value<Values, Rs>() && ...);
     return false;
   }
 

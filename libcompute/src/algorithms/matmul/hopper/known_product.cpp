@@ -47,7 +47,9 @@ std::vector<std::byte> known_matrix(const element_type& type, std::size_t rows, 
 
 void check_known_product(const std::shared_ptr<engine>& device, const multiplier& kernels,
                          const std::function<void(job_plan&, product)>& add_steps) {
-  const auto [m, n, k] = std::array{known_sizes.m, known_sizes.n, known_sizes.k};
+  const auto m = known_sizes.m;
+  const auto n = known_sizes.n;
+  const auto k = known_sizes.k;
   std::array<std::array<int, 5>, 7> sums{};
   for (std::size_t i = 0; i < 35 * k; ++i)
     sums.at(i % 7).at(i / 7 % 5) += known_a(i % 7, i / 35) * known_b(i / 35, i / 7 % 5);
