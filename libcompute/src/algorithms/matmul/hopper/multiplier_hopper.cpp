@@ -1,5 +1,6 @@
 #include "algorithms/matmul/hopper/cores.hpp"
 #include "algorithms/matmul/hopper/known_product.hpp"
+#include "algorithms/matmul/hopper/waves.hpp"
 #include "algorithms/matmul/multiplier_gpu.hpp"
 #include "programs/hopper_binary.hpp"
 #include "values/checked.hpp"
@@ -19,10 +20,6 @@ constexpr double launch_pause = 4;
 
 /// The microseconds for which a product waits for the host to launch it after a brief copy.
 constexpr double host_pause = 16;
-
-/// No other work can use a compute unit while a group has it. It stays for so many microseconds, or
-/// for one tile.
-constexpr double longest_stay = 400;
 
 std::string condition_for(direction wanted, char factor) {
   return wanted == direction::either    ? fmt::format("p.{}.depth_step == 1", factor)
@@ -232,14 +229,9 @@ private:
     auto tiles = tiling_of(job.sizes, shape);
     tiles.enough = may_split ? tiles.enough : 0;
     split(plan, job, tiles, [&](const product& part) {
-      const auto count = tiles.blocks * part.sizes.splits;
-      const auto wave = std::min(count, compute_units_);
-      const auto all_rounds = divide_up(count, wave);
-      const auto rounds = std::clamp<std::size_t>(
-          static_cast<std::size_t>(longest_stay / shape.microseconds(part.sizes.split_depth)), 1,
-          all_rounds);
-      const auto waves = divide_up(all_rounds, rounds);
-      const auto groups = (waves - 1) * wave + std::min(wave, count - (waves - 1) * wave * rounds);
+      const auto [wave, rounds, groups] =
+          waves_for(tiles.blocks * part.sizes.splits, shape.microseconds(part.sizes.split_depth),
+                    compute_units_);
       auto arguments = arguments_of(plan, part);
       arguments.insert(arguments.end(), {writes(plan.scratch({384 * groups + 128})),
                                          plan.value(static_cast<std::uint32_t>(wave)),
