@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/script/kernels/value_writer.hpp"
+#include "language/arrays/layout.hpp"
 
 namespace compute::detail::script {
 

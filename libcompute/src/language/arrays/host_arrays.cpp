@@ -1,6 +1,7 @@
 #include "language/arrays/host_arrays.hpp"
 
 #include "language/arrays/host_primitives.hpp"
+#include "language/arrays/layout.hpp"
 #include "language/routine/arithmetic.hpp"
 #include "language/routine/interpreter.hpp"
 #include "values/narrow.hpp"
