@@ -115,23 +115,25 @@ public:
     using floats = buffer<float>;
     const auto actor = value_of(on_.mgr.spawn(
         transform{value_of(expr::parse(row.script)), in<floats>{}, in<floats>{}, out<floats>{}}));
-    floats last;
+    std::vector<floats> round(round_length);
     const auto send_round = requests<floats>(
         on_.system, actor,
         [&](std::size_t) {
           return std::tuple{our_xs_, our_ys_};
         },
-        [&](std::size_t, floats results) { last = std::move(results); }, round_length);
+        [&](std::size_t i, floats results) { round.at(i) = std::move(results); }, round_length);
     // A resident result is answered on admission. Each round is awaited once the next is sent.
+    // Requests can end out of order, so the time runs until each of the last round has.
     const auto ours = per_launch([&](std::size_t rounds) {
       return timed([&] {
         send_round(1);
         for (std::size_t i = 1; i < rounds; ++i) {
-          auto earlier = last.ready();
+          auto earlier = round.back().ready();
           send_round(1);
           value_of(std::move(earlier));
         }
-        value_of(last.ready());
+        for (const auto& results : round)
+          value_of(results.ready());
       })(1);
     });
 
@@ -148,7 +150,7 @@ public:
       baselines.push_back({"Boost.Compute", back_to_back(peer), 1});
 
     on_.compare(name, ours, baselines, [&](notes& extra) {
-      check_results(value_of(last.read()), row);
+      check_results(value_of(round.back().read()), row);
       for (const auto& other : baselines) {
         cl_.queue.enqueueFillBuffer(their_results_, -1.0F, 0, count_ * sizeof(float));
         other.time(1);
