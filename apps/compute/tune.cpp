@@ -1,5 +1,6 @@
 #include "command.hpp"
 #include "data/outputs.hpp"
+#include "device_timer.hpp"
 #include "host.hpp"
 #include "matmul_check.hpp"
 #include "terminal/progress.hpp"
@@ -19,30 +20,7 @@ namespace compute::cli {
 namespace {
 
 using detail::tuning;
-using tune_clock = std::chrono::steady_clock;
 using workload = std::function<candidate(const tuning&)>;
-
-double seconds_since(tune_clock::time_point start) {
-  return std::chrono::duration<double>{tune_clock::now() - start}.count();
-}
-
-/// Returns a timer for work that `start` begins and whose result is a buffer. It keeps a few in
-/// flight, so that the time is the device's.
-template <class Start>
-std::function<double()> device_timer(Start start) {
-  return [start] {
-    const auto run = [&](std::size_t count) {
-      const auto begin = tune_clock::now();
-      for (std::size_t i = 1; i < count; ++i)
-        start();
-      value_of(start().ready());
-      return seconds_since(begin) / static_cast<double>(count);
-    };
-    run(1);
-    const auto count = static_cast<std::size_t>(std::clamp(0.01 / run(1), 1.0, 8.0));
-    return std::min({run(count), run(count), run(count), run(count)});
-  };
-}
 
 /// Spawns the actor of `spec` for resident arrays, with other tuning `values`.
 template <class Result, class... Inputs>

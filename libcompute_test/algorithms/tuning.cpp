@@ -1,4 +1,5 @@
 #include "algorithms/support.hpp"
+#include "device_timer.hpp"
 #include "tune_search.hpp"
 
 #include "actors/manager/manager_core.hpp"
@@ -73,6 +74,22 @@ TEST_CASE("the search finds the quickest candidate that is right") {
       rejected += trial.fault.empty() ? 0U : 1U;
   CHECK((search.best().values == detail::tuning{{"x", 3}, {"y", 1}}));
   CHECK(rejected == 2);
+}
+
+TEST_CASE("a candidate's timer waits for all the work that it starts") {
+  struct work {
+    caf::expected<bool> ready() const { return ++*awaited > 0; }
+
+    int* awaited;
+  };
+  int started = 0;
+  int awaited = 0;
+  cli::device_timer([&] {
+    ++started;
+    return work{&awaited};
+  })();
+  CHECK(started >= 6);
+  CHECK(awaited == started);
 }
 
 } // namespace test
