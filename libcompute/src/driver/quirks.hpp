@@ -29,6 +29,9 @@ struct quirks {
   bool binary_compiles_all = false;
   /// It can abort if launches of a kernel overlap that have one local size but different ranges.
   bool mixes_up_ranges = false;
+  /// It drops its references to a command's sub-buffers after the command has ended. If that frees
+  /// one while a command on the parent is being enqueued, it crashes.
+  bool frees_sub_buffers_late = false;
   /// With optimization, it turns the portable sort's `scatter` into code that crashes.
   bool miscompiles_scatter = false;
   /// All loops of a work item together take `most_loop_turns`. After that, each ends in silence.
@@ -51,6 +54,7 @@ inline quirks quirks_of(const device& info) {
   const bool intel_cpu = info.platform.name.starts_with("Intel") && info.type == device_type::cpu;
   const bool nvidia = info.platform.name.starts_with("NVIDIA");
   const bool llvmpipe = info.platform.name == "rusticl" && info.name.starts_with("llvmpipe");
+  const auto major = std::strtol(info.driver_version.c_str(), nullptr, 10);
   return {.coherent_host_memory = pocl_cpu,
           .understates_group_size = nvidia || llvmpipe,
           .passes_failures_on = nvidia || pocl_cpu,
@@ -59,7 +63,8 @@ inline quirks quirks_of(const device& info) {
           .slow_command_buffers = pocl_cpu || intel_cpu,
           .one_waiter_per_queue = info.platform.name == "Oclgrind",
           .binary_compiles_all = pocl_cpu,
-          .mixes_up_ranges = pocl_cpu && std::strtol(info.driver_version.c_str(), nullptr, 10) < 6,
+          .mixes_up_ranges = pocl_cpu && major < 6,
+          .frees_sub_buffers_late = pocl_cpu && major >= 7,
           .miscompiles_scatter = pocl_cpu && !info.driver_version.starts_with("3."),
           .cuts_loops_short = llvmpipe,
           .widens_wrongly = llvmpipe,

@@ -2,6 +2,8 @@
 
 #include "driver/opencl.hpp"
 
+#include <thread>
+
 namespace compute::driver {
 
 memory_ref sub_buffers::find(memory_ref parent, std::size_t offset, std::size_t bytes) {
@@ -17,6 +19,18 @@ memory_ref sub_buffers::find(memory_ref parent, std::size_t offset, std::size_t 
                                   cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &part)});
   full_ = by_age_.size() >= 2048 || overlaps_ >= 32;
   return by_place_[{offset, bytes}] = by_age_.back().get();
+}
+
+void sub_buffers::make_room(const quirks& driver_has) {
+  if (driver_has.frees_sub_buffers_late) {
+    const auto end = std::chrono::steady_clock::now() + patience;
+    for (const auto& view : by_age_)
+      while (query<cl_uint>(COMPUTE_CL(clGetMemObjectInfo), view.get(),
+                            cl_mem_info{CL_MEM_REFERENCE_COUNT}) > 1 &&
+             std::chrono::steady_clock::now() < end)
+        std::this_thread::sleep_for(std::chrono::microseconds{20});
+  }
+  clear();
 }
 
 void sub_buffers::clear() noexcept {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "driver/handles.hpp"
+#include "driver/quirks.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <vector>
 
@@ -12,6 +14,9 @@ namespace compute::driver {
 /// are released in any order but newest first, so they only go all together.
 class sub_buffers {
 public:
+  /// The longest that `make_room` waits for a driver.
+  static constexpr std::chrono::milliseconds patience{200};
+
   sub_buffers() = default;
   sub_buffers(const sub_buffers&) = delete;
   sub_buffers& operator=(const sub_buffers&) = delete;
@@ -21,11 +26,14 @@ public:
   /// Returns a view of a part of `parent`, which must not be such a view itself.
   memory_ref find(memory_ref parent, std::size_t offset, std::size_t bytes);
 
-  /// Tells whether it is time to `clear`. On NVIDIA, launches slow down with many that overlap. Any
-  /// thread may ask.
+  /// Tells whether it is time to `make_room`. On NVIDIA, launches slow down with many that overlap.
+  /// Any thread may ask.
   bool is_full() const noexcept { return full_.load(std::memory_order_relaxed); }
 
-  /// No command that uses one may be pending.
+  /// Releases all of them, while the parent stays in use. No command that uses one may be pending.
+  void make_room(const quirks& driver_has);
+
+  /// Releases all of them, before the parent goes.
   void clear() noexcept;
 
 private:

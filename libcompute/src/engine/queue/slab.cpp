@@ -48,7 +48,7 @@ void slab::place(std::span<job* const> jobs, bool direct) {
   copies_ = !direct && on_host_;
   host_ = copies_ ? on_host_->host : seen.host;
   if (seen.views.is_full())
-    seen.views.clear();
+    seen.views.make_room(device_.context().quirks());
   std::size_t next = 0;
   sources_end_ = results_end_ = 0;
   const auto place_all = [&](bool uploads, bool downloads) {

@@ -38,7 +38,7 @@ void make_room(const step_runner& runner, const launch_step& next,
         runner.device.queue(lane).finish();
     lock.lock();
     if (round == parent->view_rounds) {
-      parent->views.clear();
+      parent->views.make_room(runner.device.context().quirks());
       parent->view_lanes = 0;
       ++parent->view_rounds;
     }
